@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <iterator>
 
@@ -21,7 +22,15 @@ struct Digest {
     for (const auto value : values) add(value);
   }
 
-  bool operator==(const Digest&) const = default;
+  void add(const Digest& part) { add(part.low, part.high); }
+
+  /// Makes this stand for a collection whose order does not count.
+  void include(const Digest& member) {
+    low += member.low;
+    high += member.high;
+  }
+
+  auto operator<=>(const Digest&) const = default;
 
  private:
   static std::uint64_t scramble(std::uint64_t bits, std::uint64_t odd) {

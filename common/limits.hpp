@@ -31,6 +31,9 @@ inline constexpr std::uint64_t copy_bytes = 1ULL << 30U;
 inline constexpr std::uint64_t buffer_bytes = 64ULL << 30U;
 inline constexpr std::chrono::hours time{24};
 
+/// Of a schedule that is kept, and so of a replay. Alike steps in a row count as one.
+inline constexpr std::uint64_t schedule_steps = 10'000;
+
 /// Of one thread in one stream. Only a run can find this limit passed, and it then ends as an error.
 inline constexpr std::uint64_t unfinished_calls = 16384;
 

@@ -12,12 +12,17 @@ namespace {
 
 constexpr std::int64_t format_version = 1;
 constexpr std::uint64_t mebi = 1U << 20U;
+constexpr std::string_view how_to_mark = "write {measured: X}, {documented: X} or {assumed: X}";
+
+Words marks() {
+  return {"measured", "documented", "assumed"};
+}
 
 /// Each value stands under the word that says how it is known: `sms: {measured: 132}`.
 const Node& marked(const Node& parent, std::string_view key) {
   const Node& entry = parent.require(key);
-  if (entry.children.size() != 1) entry.refuse("write {measured: X}, {documented: X} or {assumed: X}");
-  entry.allow_only({"measured", "documented", "assumed"});
+  if (entry.children.size() != 1) entry.refuse(std::string(how_to_mark));
+  entry.allow_only(marks());
   return entry.children.front();
 }
 
@@ -75,8 +80,19 @@ Node with_base(Node root) {
   return root;
 }
 
-CallRule read_call_rule(const Node& node) {
-  node.allow_only({"needs", "holds", "device_wait", "unsafe_in_capture"});
+/// The parts of a rule may be known in different ways: `{measured: {holds: launches}, assumed: {needs:
+/// launches}}`.
+CallRule read_call_rule(const Node& entry) {
+  if (entry.children.empty()) entry.refuse(std::string(how_to_mark));
+  entry.allow_only(marks());
+  Node node;
+  for (const Node& group : entry.children) {
+    group.allow_only({"needs", "holds", "device_wait", "unsafe_in_capture"});
+    for (const Node& part : group.children) {
+      if (node.find(part.key) != nullptr) part.refuse("this is given twice");
+      node.child(part.key) = part;
+    }
+  }
   const Values values;
   const Node* unsafe = node.find("unsafe_in_capture");
   return {.needs = values.choice_in(node, "needs", Lock::none),
@@ -97,7 +113,7 @@ Profile read_profile(const Node& document) {
   Profile profile{.source = root};
   const auto numbers = numbers_of(profile);
   Words keys{"version",    "base",      "name",      "description", "fits",
-             "carve_outs", "call_time", "work_time", "calls"};
+             "carve_outs", "call_time", "work_time", "calls",       "work_always_starts"};
   for (const Number& number : numbers) keys.push_back(number.key);
   check_version(root, format_version);
   root.allow_only(keys);
@@ -112,11 +128,13 @@ Profile read_profile(const Node& document) {
   std::ranges::sort(profile.carve_outs);
   profile.call_time = values.time(marked(root, "call_time"));
   profile.work_time = values.time(marked(root, "work_time"));
+  if (root.find("work_always_starts") != nullptr)
+    profile.work_always_starts = values.boolean(marked(root, "work_always_starts"));
 
   const Node& calls = root.require("calls");
   calls.allow_only(words_of(enum_names<Call>), "call");
   for (Index call = 0; call < profile.calls.size(); ++call) {
-    profile.calls.at(call) = read_call_rule(marked(calls, enum_names<Call>.at(call)));
+    profile.calls.at(call) = read_call_rule(calls.require(enum_names<Call>.at(call)));
   }
   return profile;
 }
@@ -128,6 +146,20 @@ Profile with_limits(const Profile& profile, const DeviceLimits& limits) {
     adapted.source.child(number.key).children.front().scalar = std::to_string(*number.value);
   }
   return adapted;
+}
+
+std::vector<std::pair<std::string_view, std::uint64_t>> numbers_in(Profile profile) {
+  std::vector<std::pair<std::string_view, std::uint64_t>> numbers;
+  for (const Number& number : numbers_of(profile)) numbers.emplace_back(number.key, *number.value);
+  return numbers;
+}
+
+void name_built_in_profile(Node& scenario, const Profile& profile) {
+  if (profile.name != default_profile && built_in::profiles().contains(profile.name)) {
+    scenario.set("profile", profile.name);
+  } else {
+    scenario.erase("profile");
+  }
 }
 
 Profile load_profile(const std::string& name_or_path) {

@@ -68,6 +68,9 @@ struct Profile {
   Duration work_time{};
   std::uint64_t copy_bytes_per_second = 0;
 
+  /// False where work moves only as far as CUDA's documentation promises. Only `check` heeds it.
+  bool work_always_starts = true;
+
   std::array<CallRule, enum_names<Call>.size()> calls;
 
   /// The document that this was read from, to hand to another process.
@@ -83,6 +86,12 @@ Profile read_profile(const Node& document);
 
 /// The same driver rules, with a real GPU's own limits.
 Profile with_limits(const Profile& profile, const DeviceLimits& limits);
+
+/// Its plain numbers, each with its key.
+std::vector<std::pair<std::string_view, std::uint64_t>> numbers_in(Profile profile);
+
+/// For a scenario that is written to another file: makes it name this profile, if that needs no path.
+void name_built_in_profile(Node& scenario, const Profile& profile);
 
 /// Loads a built-in profile by its name, or else a file.
 Profile load_profile(const std::string& name_or_path);

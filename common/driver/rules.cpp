@@ -1,5 +1,6 @@
 #include "common/driver/rules.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace streamjam {
@@ -53,15 +54,20 @@ bool Rules::blocks_after_launch(Call call) const {
 
 bool Rules::call_waits_for(const Transfer& copy) const {
   if (!copy.async) return true;
+  // CUDA says only that such a copy might wait.
+  if (!profile_.work_always_starts) return false;
   return copy.pageable && (copy.direction == Direction::to_host ||
                            copy.bytes > profile_.staging_buffers * profile_.staging_buffer_size);
 }
 
 Staging Rules::staging_of(const WorkTraits& work) const {
   const Transfer& copy = work.transfer;
-  if (work.kind != WorkKind::copy || !copy.pageable || call_waits_for(copy)) return {};
+  if (work.kind != WorkKind::copy || !copy.pageable || copy.direction == Direction::to_host ||
+      call_waits_for(copy))
+    return {};
   if (copy.bytes <= profile_.inline_pageable_copy) return {.inline_bytes = copy.bytes};
-  return {.buffers = (copy.bytes + profile_.staging_buffer_size - 1) / profile_.staging_buffer_size};
+  const auto buffers = (copy.bytes + profile_.staging_buffer_size - 1) / profile_.staging_buffer_size;
+  return {.buffers = std::min(buffers, profile_.staging_buffers)};
 }
 
 std::optional<QueueKind> Rules::queue_of(const WorkTraits& work) const {

@@ -44,6 +44,7 @@ bool SmPool::fits(const Sm& sm, const Demand& demand) const {
 }
 
 bool SmPool::has_room(const Shape& shape, SmRange range) const {
+  if (sms_.size() < range.first + range.count) return true;
   const Demand demand = demand_of(shape);
   return std::ranges::any_of(std::span(sms_).subspan(range.first, range.count),
                              [&](const Sm& sm) { return fits(sm, demand); });
@@ -55,6 +56,7 @@ SmPool::Placement SmPool::place(const Shape& shape, std::uint64_t blocks, SmRang
   for (std::uint64_t level = 0; level < profile_->device.blocks_per_sm; ++level) {
     for (Index index = range.first; index < range.first + range.count; ++index) {
       if (placement.size() == blocks) return placement;
+      if (index >= sms_.size()) sms_.resize(index + 1);
       Sm& sm = sms_[index];
       if (sm.blocks != level || !fits(sm, demand)) continue;
       if (sm.blocks++ == 0) sm.carve_out = demand.chosen_carve_out;

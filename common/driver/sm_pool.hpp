@@ -15,7 +15,7 @@ class SmPool {
   using Placement = std::vector<std::uint16_t>;
 
   /// `profile` must outlive the pool and its copies.
-  explicit SmPool(const Profile& profile) : profile_(&profile), sms_(profile.device.sms) {}
+  explicit SmPool(const Profile& profile) : profile_(&profile) {}
 
   /// How many blocks of this shape an idle SM holds.
   static std::uint64_t blocks_per_sm(const DeviceLimits& device, const Shape& shape);
@@ -27,8 +27,11 @@ class SmPool {
 
   /// Adds what the placements alone do not tell.
   void add_to(Digest& digest) const {
-    for (const Sm& sm : sms_) digest.add(sm.blocks > 0 ? sm.carve_out : 0);
+    for (const Sm& sm : sms_) {
+      if (sm.blocks > 0) digest.add(sm.carve_out);
+    }
   }
+  [[nodiscard]] std::uint64_t bytes() const { return sms_.size() * sizeof(Sm); }
 
  private:
   struct Sm {
@@ -51,6 +54,7 @@ class SmPool {
   [[nodiscard]] bool fits(const Sm& sm, const Demand& demand) const;
 
   const Profile* profile_;
+  /// Those past its end have never had a block. A search copies this, and most scenarios use few.
   std::vector<Sm> sms_;
 };
 

@@ -140,18 +140,43 @@ std::string_view hint_for(std::string_view document) {
   return has("\r") && !has("\n") ? " (end lines with LF or CRLF, not CR alone)" : "";
 }
 
-void emit(YAML::Emitter& out, const Node& node) {
+/// How much of a line the node would take, roughly. A list of steps never fits one.
+std::size_t width_of(const Node& node) {
+  constexpr std::size_t punctuation = 4;
+  std::size_t width =
+      node.key.size() + node.scalar.size() + punctuation + (node.key == "steps" ? limits::file_bytes : 0);
+  for (const Node& child : node.children) width += width_of(child);
+  return width;
+}
+
+void emit(YAML::Emitter& out, const std::string& word) {
+  const bool is_plain =
+      !word.empty() && word.front() != '-' && word.front() != '.' && word.front() != ' ' &&
+      word.back() != ' ' && std::ranges::all_of(word, [](unsigned char letter) {
+        return std::isalnum(letter) != 0 ||
+               std::string_view("_$.- ").find(static_cast<char>(letter)) != std::string_view::npos;
+      });
+  out << (is_plain ? YAML::Auto : YAML::DoubleQuoted) << word;
+}
+
+void emit(YAML::Emitter& out, const Node& node, bool is_root) {
+  constexpr std::size_t longest_line = 110;
+  const auto style =
+      node.children.empty() || (!is_root && width_of(node) <= longest_line) ? YAML::Flow : YAML::Block;
   switch (node.kind) {
     case Node::Kind::null: out << YAML::Null; break;
-    case Node::Kind::scalar: out << YAML::DoubleQuoted << node.scalar; break;
+    case Node::Kind::scalar: emit(out, node.scalar); break;
     case Node::Kind::list:
-      out << YAML::BeginSeq;
-      for (const Node& item : node.children) emit(out, item);
+      out << style << YAML::BeginSeq;
+      for (const Node& item : node.children) emit(out, item, false);
       out << YAML::EndSeq;
       break;
     case Node::Kind::map:
-      out << YAML::BeginMap;
-      for (const Node& entry : node.children) emit(out << YAML::DoubleQuoted << entry.key, entry);
+      out << style << YAML::BeginMap;
+      for (const Node& entry : node.children) {
+        emit(out, entry.key);
+        emit(out, entry, false);
+      }
       out << YAML::EndMap;
       break;
   }
@@ -190,8 +215,8 @@ Node read_yaml_file(const std::string& path) {
 
 std::string write_yaml(const Node& root) {
   YAML::Emitter out;
-  emit(out, root);
-  return out.c_str();
+  emit(out, root, true);
+  return out.c_str() + std::string("\n");
 }
 
 }  // namespace streamjam

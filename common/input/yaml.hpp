@@ -12,7 +12,8 @@ Node parse_yaml(const std::string& document);
 /// Reads a file of at most limits::file_bytes, which may be a pipe.
 Node read_yaml_file(const std::string& path);
 
-/// A document that parse_yaml reads back to the same values, though not to the same positions.
+/// A document for people to read, which parse_yaml reads back to the same values, though not to the same
+/// positions.
 std::string write_yaml(const Node& root);
 
 }  // namespace streamjam

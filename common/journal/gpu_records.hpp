@@ -2,6 +2,12 @@
 
 #include <cstdint>
 
+#ifdef __CUDACC__
+#define STREAMJAM_HOST_AND_DEVICE __host__ __device__
+#else
+#define STREAMJAM_HOST_AND_DEVICE
+#endif
+
 // The part of the journal that kernels read and write, through mapped host memory. nvcc compiles this.
 namespace streamjam {
 
@@ -44,5 +50,20 @@ struct alignas(64) LaneProgress {
   std::uint32_t callbacks_started;
   std::uint32_t callbacks_finished;
 };
+
+/// In a replay, a lane's kernels wait here for their cue to end. Only a replay uses it.
+struct alignas(64) LaneGate {
+  /// The blocks that may end: see `block_at_gate`. The host writes it.
+  std::uint64_t open_until;
+  /// How many kernels have started, and how many have ended.
+  std::uint32_t started;
+  std::uint32_t ended;
+};
+
+/// Orders all the blocks of a lane: by the kernels before theirs, and then by their arrival, from 0.
+STREAMJAM_HOST_AND_DEVICE constexpr std::uint64_t block_at_gate(std::uint32_t kernels_before,
+                                                                std::uint32_t arrival) {
+  return (std::uint64_t{kernels_before} << 32U) + arrival;
+}
 
 }  // namespace streamjam

@@ -58,6 +58,7 @@ Journal::Journal(const Plan& plan, std::span<std::byte> memory) : plan_(&plan) {
   fault = layout.take<Fault>(1).data();
   figures = layout.take<GpuFigures>(1).data();
   progress = layout.take<LaneProgress>(plan.lanes.size());
+  gates = layout.take<LaneGate>(plan.lanes.size());
   flag_words = layout.take<std::uint32_t>(plan.flag_words);
   gpu_pages_ = memory.first(std::min(layout.align(page), memory.size()));
 

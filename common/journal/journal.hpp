@@ -46,6 +46,7 @@ class Journal {
   Fault* fault = nullptr;
   GpuFigures* figures = nullptr;
   std::span<LaneProgress> progress;
+  std::span<LaneGate> gates;
   std::span<std::uint32_t> flag_words;
 
   RunRecord* run = nullptr;

@@ -44,6 +44,8 @@ enum class Phase : std::uint8_t { setting_up, running, completed, failed };
 
 struct alignas(64) RunRecord {
   Phase phase;
+  /// Set before the pool starts if steps and kernels are to wait for a replay's cues.
+  bool is_gated;
   std::uint32_t failure_claimed;
   Stamp started;
   Stamp ended;
@@ -67,6 +69,8 @@ struct alignas(64) ActorRecord {
 
   /// The watchdog copies `turns` here once the actor has been blocked in that step for the dwell.
   std::uint64_t blocked_turn;
+  /// In a replay, it may begin a step while `turns` is below this. `never` lets it run freely.
+  std::uint64_t gate;
   std::int32_t thread_id;
   std::uint32_t ended;
 };

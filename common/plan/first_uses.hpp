@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "common/digest.hpp"
 #include "common/plan/plan.hpp"
 
 namespace streamjam {
@@ -22,7 +23,11 @@ class FirstUses {
   [[nodiscard]] Call call_of(const Op& op) const;
   /// The op's call has taken effect.
   void note(const Op& op);
-  [[nodiscard]] std::uint64_t stream_pool() const { return stream_pool_; }
+
+  void add_to(Digest& digest) const {
+    digest.add_all(set_up_);
+    digest.add(streams_, stream_pool_);
+  }
 
  private:
   void add_stream();

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "common/digest.hpp"
 #include "common/plan/plan.hpp"
 
 namespace streamjam {
@@ -26,10 +25,9 @@ class Lifetimes {
   /// After the op's call. What it creates is there from now on.
   void note_creation(const Op& op);
 
-  void add_to(Digest& digest) const {
-    digest.add_all(streams_);
-    digest.add_all(buffers_);
-  }
+  // Not while another thread uses this.
+  [[nodiscard]] bool has_stream(Index stream) const { return streams_[stream] != 0; }
+  [[nodiscard]] bool has_buffer(Index buffer) const { return buffers_[buffer] != 0; }
 
  private:
   const Plan* plan_;

@@ -163,6 +163,15 @@ void link_lanes(Plan& plan) {
   }
 }
 
+void link_actors(Plan& plan) {
+  for (Op& op : plan.ops) {
+    if (op.actor == no_index) op.actor = op.thread;
+    if (op.kind != OpKind::callback) continue;
+    for (const Index step : plan.routines[op.object])
+      plan.ops[step].actor = plan.lanes[op.lane].callback_actor;
+  }
+}
+
 void link_accesses(Plan& plan) {
   std::vector<Index> writers(plan.buffers.size());
   for (const Op& op : plan.ops) {
@@ -195,6 +204,7 @@ void link(Plan& plan) {
   link_raises(plan);
   link_flag_words(plan);
   link_lanes(plan);
+  link_actors(plan);
   link_accesses(plan);
 }
 

@@ -103,6 +103,8 @@ struct Op {
 
   Index id = no_index;
   Index thread = no_index;
+  /// Who performs it: its thread, or for a step in a callback, that lane's callback actor.
+  Index actor = no_index;
   Index stream = no_index;
   Index lane = no_index;
   /// The buffer, event, mutex, barrier, graph or thread group that the step names. For a callback it

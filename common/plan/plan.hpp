@@ -143,6 +143,19 @@ struct Plan {
   Index flag_words = 0;
   /// The longest time for which a step, doing as it says, shows no progress.
   Duration longest_step{};
+
+  /// Visits the op, and then each op that it holds: a callback's steps, or a graph's nodes.
+  template <typename Visit>
+  void for_op_and_inner(const Op& op, const Visit& visit) const {
+    visit(op);
+    if (op.kind == OpKind::callback) {
+      for (const Index id : routines[op.object]) visit(ops[id]);
+    } else if (op.kind == OpKind::graph_launch) {
+      for (const GraphNode& node : graphs[op.object].nodes) {
+        if (node.occurrence == 1) for_op_and_inner(ops[node.op], visit);
+      }
+    }
+  }
 };
 
 }  // namespace streamjam

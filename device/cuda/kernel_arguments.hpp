@@ -48,6 +48,8 @@ struct KernelArguments {
   RunCell* run;
   LaneCell* lane;
   LaneProgress* progress;
+  /// Null outside a replay.
+  LaneGate* gate;
   /// Null outside a graph.
   GraphCell* graph;
   std::uint64_t takes_nanoseconds;

@@ -59,6 +59,7 @@ KernelArguments Kernels::arguments_of(const Op& op) const {
   KernelArguments arguments{.run = static_cast<RunCell*>(run_cell_.get()),
                             .lane = static_cast<LaneCell*>(lane_cells_.get()) + op.lane,
                             .progress = mapped(&journal_.progress[op.lane]),
+                            .gate = journal_.run->is_gated ? mapped(&journal_.gates[op.lane]) : nullptr,
                             .takes_nanoseconds = static_cast<std::uint64_t>(op.time.count()),
                             .announces = kernel_word(op.kernel.announces),
                             .sets = kernel_word(op.sets.flag),

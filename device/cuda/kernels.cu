@@ -69,20 +69,32 @@ __device__ bool wait_until(const KernelArguments& arguments, Condition is_done) 
   return true;
 }
 
-__device__ bool wait_for_flag(const KernelArguments& arguments, std::uint32_t target) {
+/// Waits for something in host memory.
+template <typename Condition>
+__device__ bool poll_host(const KernelArguments& arguments, Condition is_done) {
   // Thousands of blocks that poll at full speed would starve every other transfer on PCIe.
   const std::uint32_t longest_pause = min(1000 + (gridDim.x * 20), 100'000U);
   std::uint32_t pause = 32;
   const bool passed = wait_until(arguments, [&] {
-    std::uint32_t value = 0;
-    for (std::uint32_t word = 0; word < arguments.wait_words; ++word) value += fresh(arguments.waits[word]);
-    if (value >= target) return true;
+    if (is_done()) return true;
     __nanosleep(pause);
     pause = min(pause * 2, longest_pause);
     return false;
   });
   __threadfence();
   return passed;
+}
+
+__device__ bool wait_for_flag(const KernelArguments& arguments, std::uint32_t target) {
+  return poll_host(arguments, [&] {
+    std::uint32_t value = 0;
+    for (std::uint32_t word = 0; word < arguments.wait_words; ++word) value += fresh(arguments.waits[word]);
+    return value >= target;
+  });
+}
+
+__device__ bool wait_at_gate(const KernelArguments& arguments, std::uint64_t block) {
+  return poll_host(arguments, [&] { return block < fresh(arguments.gate->open_until); });
 }
 
 __device__ void read_buffers(const KernelArguments& arguments, std::uint32_t ordinal) {
@@ -123,6 +135,7 @@ __device__ void finish(const KernelArguments& arguments, std::uint32_t number, s
   atomicSub(&arguments.run->running, 1);
   raise(arguments.sets, arguments.set_amount);
   if (arguments.reports_finish) publish(arguments.progress->finished, number);
+  if (arguments.gate != nullptr) publish(arguments.gate->ended, number);
 }
 
 /// The work of a block's first thread. Its loads come first, so that they share one trip to memory.
@@ -145,6 +158,7 @@ __device__ void lead_block(const KernelArguments& arguments) {
     if (position != arguments.position)
       report(arguments, FaultKind::out_of_order, 0, arguments.position, position);
     if (arguments.reports_start) publish(arguments.progress->started, finished + 1);
+    if (arguments.gate != nullptr) publish(arguments.gate->started, finished + 1);
   }
   // A write for every block would flood PCIe.
   if (arrival % 128 == 127) publish(arguments.progress->wave, arrival);
@@ -159,6 +173,8 @@ __device__ void lead_block(const KernelArguments& arguments) {
 
   const std::uint32_t ordinal = arguments.ordinal + (launches * arguments.ordinal_stride);
   bool goes_on = arguments.waits == nullptr || wait_for_flag(arguments, ordinal * arguments.count);
+  if (goes_on && arguments.gate != nullptr)
+    goes_on = wait_at_gate(arguments, block_at_gate(finished, arrival));
   if (goes_on && arrival == 0) read_buffers(arguments, ordinal);
   if (goes_on && arguments.takes_nanoseconds > 0) {
     const std::uint64_t end = nanoseconds() + arguments.takes_nanoseconds;

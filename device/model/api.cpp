@@ -50,15 +50,12 @@ bool Api::can_advance(Index thread, const Gpu& gpu) const {
   return caller.stage == Stage::needs_room ? gpu.has_room(op) : gpu.has_reached(caller.awaited);
 }
 
-void Api::add_to(Digest& digest, const Gpu& gpu) const {
-  for (const Caller& caller : callers_) {
-    digest.add(caller.stage);
-    if (caller.stage <= Stage::needs_lock) continue;
-    digest.add(caller.call, caller.held);
-    gpu.add_to(digest, caller.awaited);
-  }
-  for (const Marks& event : events_) gpu.add_to(digest, event);
-  digest.add(first_uses_.stream_pool());
+void Api::add_caller(Digest& digest, Index thread, const Gpu& gpu, const Naming& naming) const {
+  const Caller& caller = callers_[thread];
+  digest.add(caller.stage);
+  if (caller.stage <= Stage::needs_lock) return;
+  digest.add(caller.call, caller.held);
+  gpu.add_marks(digest, caller.awaited, naming);
 }
 
 Lock Api::strongest_lock() const {

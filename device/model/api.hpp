@@ -21,8 +21,11 @@ class Api {
   /// Whether advance would get anywhere.
   [[nodiscard]] bool can_advance(Index thread, const Gpu& gpu) const;
 
-  /// Adds all that does not follow from the calls that have returned.
-  void add_to(Digest& digest, const Gpu& gpu) const;
+  // As for Gpu. The call that a thread is in, and an open capture, follow from its place in its routine.
+  void add_caller(Digest& digest, Index thread, const Gpu& gpu, const Naming& naming) const;
+  void add_shared(Digest& digest) const { first_uses_.add_to(digest); }
+  /// What a wait for the event would wait for.
+  [[nodiscard]] const Marks& marks_of(Index event) const { return events_[event]; }
 
  private:
   enum class Stage : std::uint8_t { outside, needs_lock, drains_device, needs_room, awaits_work };

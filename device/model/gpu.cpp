@@ -133,9 +133,7 @@ bool Gpu::can_finish(Index stream, const Conditions& conditions) const {
   const Stream& state = streams_[stream];
   if (!state.running || !state.has_begun) return false;
   const Task task = task_of(stream);
-  if (task.op->kind == OpKind::callback) return conditions.callback_has_returned(task);
-  if (task.op->kind == OpKind::launch && state.resident.empty()) return false;
-  return task.op->waits == no_index || conditions.flag_reached(task.op->waits, task.ordinal * task.op->count);
+  return (task.op->kind != OpKind::launch || !state.resident.empty()) && conditions.may_end(task);
 }
 
 void Gpu::list_enabled(const Conditions& conditions, std::vector<Transition>& enabled) const {
@@ -214,49 +212,6 @@ void Gpu::finish(Index stream, Surroundings& surroundings) {
   state.pending.pop_front();
   ++state.finished;
   if (state.pending.empty()) busy_.erase(stream);
-}
-
-void Gpu::add_to(Digest& digest, const Marks& marks) const {
-  for (const auto& [stream, submissions] : marks) {
-    if (streams_[stream].finished < submissions) digest.add(stream, submissions);
-  }
-  digest.add(no_index);
-}
-
-void Gpu::add_to(Digest& digest, bool with_sms) const {
-  for (const Index index : busy_) {
-    const Stream& stream = streams_[index];
-    digest.add(index, stream.pending.size(), stream.node, stream.running, stream.has_begun,
-               stream.blocks_to_place);
-    if (with_sms) digest.add_all(stream.resident);
-    for (const Submission& submission : stream.pending) {
-      digest.add(submission.request.op->id, submission.takes_callback_slot);
-      add_to(digest, submission.after);
-    }
-  }
-  Digest all_queues;
-  for (const HardwareQueue& queue : queues_) {
-    if (queue.work.empty()) continue;
-    Digest one;
-    for (const auto& [stream, submissions] : queue.work) one.add(stream, submissions);
-    all_queues = {all_queues.low + one.low, all_queues.high + one.high};
-  }
-  digest.add(all_queues.low, all_queues.high);
-  add_to(digest, fence_);
-  digest.add_all(placing_);
-  if (with_sms) sms_.add_to(digest);
-}
-
-std::uint64_t Gpu::bytes() const {
-  // A deque allocates this much even when it is empty.
-  constexpr std::uint64_t empty_deque = 640;
-  constexpr std::uint64_t per_sm = 32;
-  constexpr std::uint64_t per_submission = sizeof(Submission) + (4 * sizeof(Mark));
-  std::uint64_t total = (streams_.size() * (sizeof(Stream) + empty_deque)) +
-                        (queues_.size() * (sizeof(HardwareQueue) + empty_deque)) +
-                        (plan_->rules.profile().device.sms * per_sm);
-  for (const Index stream : busy_) total += streams_[stream].pending.size() * per_submission;
-  return total;
 }
 
 /// A kernel that cannot place all its blocks keeps the kernels behind it off the SMs that it may use.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/container/deque.hpp>
+#include <boost/container/flat_set.hpp>
 #include <boost/container/static_vector.hpp>
 #include <cstdint>
-#include <deque>
-#include <set>
 #include <vector>
 
 #include "common/digest.hpp"
@@ -35,8 +35,20 @@ class Conditions {
   Conditions(const Conditions&) = delete;
   Conditions& operator=(const Conditions&) = delete;
 
-  [[nodiscard]] virtual bool flag_reached(Index flag, std::uint64_t target) const = 0;
-  [[nodiscard]] virtual bool callback_has_returned(const Task& task) const = 0;
+  /// Whether a task that has begun is free to end: its flag has come, or its callback has returned.
+  [[nodiscard]] virtual bool may_end(const Task& task) const = 0;
+};
+
+/// How a digest refers to things. States that differ only in their names can then have one digest.
+class Naming {
+ public:
+  Naming() = default;
+  virtual ~Naming() = default;
+  Naming(const Naming&) = delete;
+  Naming& operator=(const Naming&) = delete;
+
+  [[nodiscard]] virtual std::uint64_t name_of_stream(Index stream) const = 0;
+  virtual void add_work(Digest& digest, const Request& work) = 0;
 };
 
 /// Whoever drives the model: it makes the driver's free choices, and sees what runs.
@@ -67,6 +79,13 @@ class Gpu {
     Index stream = no_index;
   };
 
+  /// Where a stream's first work is in a hardware queue.
+  struct Seat {
+    Index queue = no_index;
+    std::uint64_t ahead = 0;
+    std::uint64_t length = 0;
+  };
+
   explicit Gpu(const Plan& plan);
 
   /// Whether the launch queue and the staging memory can take this op's work now.
@@ -85,19 +104,40 @@ class Gpu {
   [[nodiscard]] bool is_idle() const { return busy_.empty(); }
   [[nodiscard]] std::uint64_t submissions() const { return submissions_; }
 
+  [[nodiscard]] const auto& busy_streams() const { return busy_; }
+  template <typename Visit>
+  void for_each_pending(Visit visit) const {
+    for (const Index stream : busy_) {
+      for (const Submission& submission : streams_[stream].pending) visit(submission.request);
+    }
+  }
+
+  // Each of these is for a busy stream.
   [[nodiscard]] Task task_of(Index stream) const;
+  [[nodiscard]] bool has_begun(Index stream) const { return streams_[stream].has_begun; }
+  [[nodiscard]] std::uint64_t blocks_to_place(Index stream) const { return streams_[stream].blocks_to_place; }
+
   /// Applying one may disable the others.
   void list_enabled(const Conditions& conditions, std::vector<Transition>& enabled) const;
   void apply(Transition transition, Surroundings& surroundings);
 
-  /// Adds all that can affect the future. Hardware queues are alike, so their numbers are left out.
-  void add_to(Digest& digest, bool with_sms) const;
-  /// Adds the marks that have not been reached.
-  void add_to(Digest& digest, const Marks& marks) const;
+  // These add to a digest all that can affect the future, and no count of what is past. Hardware queues
+  // are alike, so their numbers are left out.
+  void add_stream(Digest& digest, Index stream, Naming& naming) const;
+  void add_marks(Digest& digest, const Marks& marks, const Naming& naming) const;
+  void add_shared(Digest& digest, const Naming& naming) const;
+  /// Which blocks are on which SMs.
+  void add_placement(Digest& digest, const Naming& naming) const;
+  [[nodiscard]] Seat seat_of(Index stream) const;
   /// Roughly the memory that a copy takes.
   [[nodiscard]] std::uint64_t bytes() const;
 
  private:
+  /// A search copies many of these, so an empty one must not allocate.
+  template <typename Item>
+  using Fifo =
+      boost::container::deque<Item, void, boost::container::deque_options_t<boost::container::block_size<8>>>;
+
   struct Submission {
     Request request;
     Marks after;
@@ -107,7 +147,7 @@ class Gpu {
   };
 
   struct Stream {
-    std::deque<Submission> pending;
+    Fifo<Submission> pending;
     std::uint64_t finished = 0;
     std::uint64_t callback_slots = 0;
     /// For each kind of queue: the one that this stream is in, and how much of its work is there.
@@ -125,7 +165,7 @@ class Gpu {
   /// First in, first out: work that cannot start holds up all that is behind it.
   struct HardwareQueue {
     QueueKind kind = QueueKind::compute;
-    std::deque<Mark> work;
+    Fifo<Mark> work;
     std::uint64_t slots = 0;
   };
 
@@ -142,7 +182,7 @@ class Gpu {
 
   const Plan* plan_;
   std::vector<Stream> streams_;
-  std::set<Index> busy_;
+  boost::container::flat_set<Index> busy_;
   std::vector<HardwareQueue> queues_;
   Marks fence_;
   Staging staging_;

@@ -18,6 +18,7 @@ void KernelEffects::started(const Task& task) {
     report({FaultKind::out_of_order, static_cast<std::uint32_t>(op.id), 0, task.kernels_before, finished});
   }
   if (op.kernel.reports_start) store(journal_.progress[op.lane].started, finished + 1);
+  if (journal_.run->is_gated) store(journal_.gates[op.lane].started, finished + 1);
 }
 
 void KernelEffects::blocks_placed(const Task& task, const SmPool::Placement& sms, bool all_placed) {
@@ -50,6 +51,7 @@ void KernelEffects::finished(const Task& task) {
   raise(op.sets.flag, op.sets.amount);
   ++finished_in_lane_[op.lane];
   if (task.reports_finish) store(journal_.progress[op.lane].finished, finished_in_lane_[op.lane]);
+  if (journal_.run->is_gated) store(journal_.gates[op.lane].ended, finished_in_lane_[op.lane]);
 }
 
 void KernelEffects::raise(Index flag, std::uint64_t amount) const {

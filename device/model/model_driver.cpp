@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <deque>
 #include <exception>
 #include <mutex>
 #include <optional>
@@ -188,12 +189,19 @@ class ModelDriver final : public Driver, private model::Conditions, private mode
     }
   }
 
-  [[nodiscard]] bool flag_reached(Index flag, std::uint64_t target) const override {
-    return journal_.is_released() || journal_.flag_value(flag) >= target;
+  [[nodiscard]] bool may_end(const Task& task) const override {
+    const Op& op = *task.op;
+    if (op.kind == OpKind::callback) return streams_[op.stream].callback_returned;
+    return journal_.is_released() ||
+           ((op.waits == no_index || journal_.flag_value(op.waits) >= task.ordinal * op.count) &&
+            has_its_cue(task));
   }
 
-  [[nodiscard]] bool callback_has_returned(const Task& task) const override {
-    return streams_[task.op->stream].callback_returned;
+  [[nodiscard]] bool has_its_cue(const Task& task) const {
+    const Op& op = *task.op;
+    if (op.kind != OpKind::launch || !journal_.run->is_gated) return true;
+    const auto placed = static_cast<std::uint32_t>(op.work.shape.grid - gpu_.blocks_to_place(op.stream));
+    return block_at_gate(task.kernels_before, placed - 1) < load(journal_.gates[op.lane].open_until);
   }
 
   Index choose(Index options) override {

@@ -28,9 +28,29 @@ struct RunCommand {
   RunOptions options;
   Format format = Format::text;
   bool with_pending = false;
+  // Files, or empty.
+  std::string replay;
+  std::string save_replay;
+  std::string output;
+};
+
+struct ValidateCommand {
+  /// With no references, it generates `count` scenarios, from the seed on.
+  RunCommand run;
+  std::uint64_t count = 300;
+  std::uint64_t jobs = 1;
+};
+
+struct ProbeCommand {
+  /// The profile is the one to compare with.
+  RunCommand run;
+  /// A folder for the experiments' scenarios, or empty.
+  std::string save_experiments;
 };
 
 int run_scenarios(const RunCommand& command);
+int validate_model(const ValidateCommand& command);
+int probe_gpu(const ProbeCommand& command);
 int list_catalogue(Format format);
 int show_scenario(const std::string& name);
 /// With no name, lists the causes.

@@ -4,6 +4,8 @@
 
 #include "common/text/format.hpp"
 #include "host/cli/commands.hpp"
+#include "host/cli/terminal.hpp"
+#include "host/validate/generator.hpp"
 
 namespace streamjam {
 namespace {
@@ -47,12 +49,42 @@ void add_format(CLI::App& app, Format& format) {
                  [&](const Node& node) { format = Values().choice<Format>(node); });
 }
 
+void add_seed(CLI::App& app, const std::string& help, RunOptions& options) {
+  add_flag_value(app, "--seed", "N", help + " (default: 1)", [&](const Node& node) {
+    options.pool.seed = static_cast<std::uint64_t>(Values().integer(node, 0, largest_seed));
+  });
+}
+
+void add_device(CLI::App& app, RunOptions& options) {
+  add_flag_value(app, "--device", "N", "The GPU to use (default: 0)", [&](const Node& node) {
+    options.device = static_cast<int>(Values().integer(node, 0, std::numeric_limits<int>::max()));
+  });
+}
+
+void add_timeout(CLI::App& app, const std::string& help, RunOptions& options) {
+  add_flag_value(app, "--timeout", "TIME", help,
+                 [&](const Node& node) { options.watch.timeout = positive_time(node); });
+}
+
+/// For every command that runs or searches.
+void add_basic_flags(CLI::App& app, const std::string& profile_help, RunCommand& command) {
+  app.add_option("--profile", command.options.profile, profile_help + " (default: h100)")
+      ->type_name("NAME|FILE");
+  add_format(app, command.format);
+  app.add_flag("-v,--verbose", command.options.log.verbosity, "Log to standard error; twice for more");
+  app.add_option("--log-file", command.options.log.file, "Append the full log to this file")
+      ->type_name("FILE");
+}
+
+void add_files(CLI::App& app, RunCommand& command) {
+  app.add_option("FILE", command.references, "A scenario file, a folder of them, or a name from 'list'")
+      ->type_name("");
+}
+
 void add_shared_flags(CLI::App& app, RunCommand& command) {
   RunOptions& options = command.options;
-  app.add_option("FILE", command.references, "A scenario file, a folder of them, or a name from 'list'")
-      ->required()
-      ->type_name("");
-  app.add_option("--profile", options.profile, "The driver's rules (default: h100)")->type_name("NAME|FILE");
+  add_files(app, command);
+  add_basic_flags(app, "The driver's rules", command);
   add_flag_value(app, "--set", "PARAM=VALUE", "Change one of the scenario's params",
                  [&](const Node& node) { options.params.push_back(split_assignment(node)); });
   add_flag_value(app, "--env", "NAME=VALUE", "Set a CUDA tuning variable", [&](const Node& node) {
@@ -61,45 +93,50 @@ void add_shared_flags(CLI::App& app, RunCommand& command) {
   });
   add_flag_value(app, "--expect", "VERDICT", "Expect this in place of the scenario's 'expect'",
                  [&](const Node& node) { options.expect = Values().choice<Verdict>(node); });
-  add_flag_value(app, "--seed", "N", "Seeds every random choice (default: 1)", [&](const Node& node) {
-    options.pool.seed = static_cast<std::uint64_t>(Values().integer(node, 0, largest_seed));
-  });
+  add_seed(app, "Seeds every random choice", options);
   app.add_flag("--verify-fix", options.verify_fixes,
                "Try again with each proposed fix, and say which worked");
-  add_format(app, command.format);
   app.add_flag("--pending", command.with_pending, "List each thread's call and each stream's work");
-  app.add_flag("-v,--verbose", options.log.verbosity, "Log to standard error; twice for more");
-  app.add_option("--log-file", options.log.file, "Append the full log to this file")->type_name("FILE");
 }
 
-void add_run_flags(CLI::App& app, RunOptions& options) {
+void add_run_flags(CLI::App& app, RunCommand& command) {
+  RunOptions& options = command.options;
   add_flag_value(app, "--engine", "auto|cuda|model",
                  "auto, the default, takes the model only where there is no GPU", [&](const Node& node) {
                    options.engine = from_name<Engine>(node.scalar);
                    if (!options.engine && node.scalar != "auto")
                      node.refuse(unknown("engine", node.scalar, {"auto", "cuda", "model"}));
                  });
-  add_flag_value(app, "--device", "N", "The GPU to use (default: 0)", [&](const Node& node) {
-    options.device = static_cast<int>(Values().integer(node, 0, std::numeric_limits<int>::max()));
-  });
+  add_device(app, options);
+  app.add_option("--replay", command.replay,
+                 "Force the schedule that 'check --save-replay' wrote to this file")
+      ->type_name("FILE");
   add_flag_value(app, "--tries", "N", "Run N times, each with the next seed, and give the share that hung",
                  [&](const Node& node) { options.tries = Values().count(node, most_tries); });
   add_flag_value(app, "--jitter", "TIME", "Pause for a random time up to this before each step",
                  [&](const Node& node) { options.pool.jitter = Values().time(node); });
-  add_flag_value(app, "--timeout", "TIME",
-                 "A stall after this long with no progress (default: 10s, plus the longest step)",
-                 [&](const Node& node) { options.watch.timeout = positive_time(node); });
+  add_timeout(app, "A stall after this long with no progress (default: 10s, plus the longest step)", options);
   add_flag_value(app, "--deadline", "TIME", "A stall once a try has run this long",
                  [&](const Node& node) { options.watch.deadline = positive_time(node); });
   app.add_flag("--pin", options.pool.pin, "Tie each worker thread to a CPU");
   app.footer(
       "Examples:\n"
       "  streamjam run forum-race --verify-fix\n"
-      "  streamjam run my.yaml --tries 20 --jitter 100us\n\n"
-      "Exit status: 0 as expected, 1 not as expected, 2 bad usage or input, 3 cannot run here.");
+      "  streamjam run my.yaml --tries 20 --jitter 100us\n"
+      "  streamjam run --replay hang.replay\n\n"
+      "Exit status: 0 as expected, 1 not as expected, 2 bad usage or input, 3 cannot run here, 4 a replay "
+      "diverged.");
 }
 
-void add_check_flags(CLI::App& app, ExploreOptions& options) {
+void add_check_flags(CLI::App& app, RunCommand& command, ExploreOptions& options) {
+  app.add_option("--save-replay", command.save_replay,
+                 "Write the schedule that goes wrong, for 'run --replay'")
+      ->type_name("FILE");
+  auto* shrink = app.add_flag("--shrink", command.options.shrinks,
+                              "Give the smallest scenario that goes wrong for the same cause");
+  app.add_option("-o,--output", command.output, "Also write that scenario to this file")
+      ->type_name("FILE")
+      ->needs(shrink);
   add_flag_value(app, "--budget", "TIME|SIZE",
                  "The most time, or memory, for each search (default: 10s and 1GiB)", [&](const Node& node) {
                    if (node.scalar.ends_with('B') || node.scalar.ends_with('b')) {
@@ -112,8 +149,48 @@ void add_check_flags(CLI::App& app, ExploreOptions& options) {
   app.footer(
       "Examples:\n"
       "  streamjam check forum-race --verify-fix\n"
+      "  streamjam check my.yaml --save-replay hang.replay --shrink -o small.yaml\n"
+      "  streamjam check my.yaml --profile portable\n"
       "  streamjam check tests/scenarios --budget 60s --budget 4GiB\n\n"
       "Exit status: 0 as expected, 1 not as expected, 2 bad usage or input, 4 inconclusive.");
+}
+
+void add_probe_flags(CLI::App& app, ProbeCommand& command) {
+  app.add_option("-o,--output", command.run.output,
+                 "Where to write the profile (default: the GPU's name, with .yaml)")
+      ->type_name("FILE");
+  app.add_option("--save-experiments", command.save_experiments,
+                 "Keep each experiment's scenario in this folder")
+      ->type_name("FOLDER");
+  add_device(app, command.run.options);
+  add_timeout(app, "A call counts as blocked after this long (default: 200ms)", command.run.options);
+  add_basic_flags(app, "Say what differs from this profile", command.run);
+  app.footer("Example:\n  streamjam probe -o mine.yaml && streamjam check my.yaml --profile mine.yaml");
+}
+
+void add_validate_flags(CLI::App& app, ValidateCommand& command) {
+  constexpr std::uint64_t most_jobs = 64;
+  RunOptions& options = command.run.options;
+  add_files(app, command.run);
+  add_flag_value(app, "--count", "N", "With no FILE, generate this many scenarios (default: 300)",
+                 [&](const Node& node) { command.count = Values().count(node, most_tries); });
+  add_seed(app, "The seed of the first; each of the others has the next", options);
+  add_flag_value(app, "--jobs", "N", "Compare this many at once (default: 1)",
+                 [&](const Node& node) { command.jobs = Values().count(node, most_jobs); });
+  app.add_flag("--shrink", options.shrinks, "Shrink each disagreement, for up to 30 s");
+  app.add_option("-o,--output", command.run.output,
+                 "Keep each scenario that does not agree in full in this folder")
+      ->type_name("FOLDER");
+  add_flag_value(app, "--engine", "cuda|model",
+                 "model tests streamjam itself, and says nothing of a GPU (default: cuda)",
+                 [&](const Node& node) { options.engine = Values().choice<Engine>(node); });
+  add_device(app, options);
+  add_timeout(app, "A stall after this long with no progress (default: 2s)", options);
+  add_basic_flags(app, "The profile to test", command.run);
+  app.footer(
+      "Example:\n  streamjam validate --profile mine.yaml --count 100 --jobs 4\n\n"
+      "Exit status: 0 they agree, 1 they do not, 2 bad usage or input, 3 cannot run here, 4 some were too "
+      "large.");
 }
 
 int run_program(int count, char** arguments) {
@@ -124,11 +201,19 @@ int run_program(int count, char** arguments) {
   std::string name;
   auto* run = app.add_subcommand("run", "Run scenarios on real threads, under the watchdog");
   add_shared_flags(*run, command);
-  add_run_flags(*run, command.options);
+  add_run_flags(*run, command);
   ExploreOptions explore;
   auto* check = app.add_subcommand("check", "Try every schedule of scenarios on the model, with no GPU");
   add_shared_flags(*check, command);
-  add_check_flags(*check, explore);
+  add_check_flags(*check, command, explore);
+  ProbeCommand probing;
+  auto* probe = app.add_subcommand("probe", "Measure this GPU and driver, and write a profile");
+  add_probe_flags(*probe, probing);
+  ValidateCommand validation;
+  auto* validate = app.add_subcommand("validate", "Hold the model against this GPU, on generated scenarios");
+  add_validate_flags(*validate, validation);
+  auto* generate = app.add_subcommand("generate", "Print one of the scenarios that 'validate' generates");
+  add_seed(*generate, "Which one", command.options);
   auto* list = app.add_subcommand("list", "List the built-in scenarios");
   add_format(*list, command.format);
   auto* show = app.add_subcommand("show", "Print a built-in scenario, as a start for your own");
@@ -137,7 +222,8 @@ int run_program(int count, char** arguments) {
   explain->add_option("CAUSE", name, "Leave it out to list the causes")->type_name("");
   add_format(*explain, command.format);
 
-  const Words commands{"run", "check", "list", "show", "explain"};
+  Words commands;
+  for (const CLI::App* subcommand : app.get_subcommands({})) commands.emplace_back(subcommand->get_name());
   const std::string_view first = count > 1 ? arguments[1] : "";
   if (first.empty()) {
     std::cerr << app.help();
@@ -154,6 +240,12 @@ int run_program(int count, char** arguments) {
   }
   if (check->parsed()) command.options.explore = explore;
   if (run->parsed() || check->parsed()) return run_scenarios(command);
+  if (probe->parsed()) return probe_gpu(probing);
+  if (validate->parsed()) return validate_model(validation);
+  if (generate->parsed()) {
+    print(generate_scenario(command.options.pool.seed));
+    return exit_status::as_expected;
+  }
   if (list->parsed()) return list_catalogue(command.format);
   return show->parsed() ? show_scenario(name) : explain_cause(name, command.format);
 }
@@ -166,6 +258,8 @@ int main(int count, char** arguments) {
   try {
     if (const auto status = serve_as_child({arguments, static_cast<std::size_t>(count)})) return *status;
     return run_program(count, arguments);
+  } catch (const Interrupted&) {
+    return exit_status::interrupted + caught_signal();
   } catch (const InputError& error) {
     print_refusal({error.file, error.position, error.what()});
     return exit_status::bad_input;

@@ -1,35 +1,27 @@
-#include <unistd.h>
+
 
 #include <algorithm>
-#include <csignal>
+
+#include <filesystem>
 #include <iostream>
 #include <utility>
 
+#include "common/input/yaml.hpp"
+#include "common/limits.hpp"
 #include "common/text/format.hpp"
+#include "common/write_file.hpp"
 #include "host/cli/commands.hpp"
+#include "host/cli/terminal.hpp"
 #include "host/report/json_report.hpp"
 #include "host/report/text_report.hpp"
 
 namespace streamjam {
 namespace {
 
-volatile std::sig_atomic_t caught_signal = 0;
-
-/// The first signal asks for a report and a clean end. A second one ends the program, and so its child.
-void catch_interrupts() {
-  struct sigaction action{};
-  action.sa_handler = [](int signal) { caught_signal = signal; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND);
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-  // A caller that ignores SIGCHLD would make a crashed child vanish unseen.
-  std::ignore = std::signal(SIGCHLD, SIG_DFL);
-}
-
-/// On a terminal, a search that takes a while keeps one line up to date, and wipes it at its end.
 RunOptions with_progress(RunOptions options) {
-  if (!options.explore || isatty(STDERR_FILENO) == 0) return options;
+  if (!options.explore) return options;
   options.explore->keep_going = [next = Clock::now() + std::chrono::seconds(1)](std::uint64_t states) {
-    if (Clock::now() > next) std::cerr << text("searching: {} states\x1b[K\r", states);
+    if (Clock::now() > next && states > 0) show_progress(text("searching: {} states", states));
     return true;
   };
   return options;
@@ -38,14 +30,13 @@ RunOptions with_progress(RunOptions options) {
 class Batch {
  public:
   explicit Batch(const RunCommand& command)
-      : command_(command),
-        runner_(with_progress(command.options), {.is_interrupted = [] { return caught_signal != 0; }}) {}
+      : command_(command), runner_(with_progress(command.options), interruptible_launcher()) {}
 
   int run() {
     const auto scenarios = load_all();
     catch_interrupts();
     for (const Scenario& scenario : scenarios) {
-      if (caught_signal == 0) run_one(scenario);
+      if (caught_signal() == 0) run_one(scenario);
     }
     const auto failed =
         std::ranges::count_if(results_, [](const Result& result) { return !result.passed(); });
@@ -55,7 +46,7 @@ class Batch {
       print(text("\n{} passed, {} failed{}\n", std::ssize(results_) - failed, failed,
                  refusals_.empty() ? "" : text(", {} not run", refusals_.size())));
     }
-    if (caught_signal != 0) return exit_status::interrupted + caught_signal;
+    if (caught_signal() != 0) return exit_status::interrupted + caught_signal();
     if (has_bad_input_) return exit_status::bad_input;
     const auto undecided = std::ranges::count_if(results_, [](const Result& result) {
       return !result.passed() && result.outcome.finding.verdict == Verdict::inconclusive;
@@ -79,17 +70,28 @@ class Batch {
 
   std::vector<Scenario> load_all() {
     std::vector<Scenario> scenarios;
+    if (!command_.replay.empty() && !attempt([&] { replay_ = Replay::load(command_.replay); })) return {};
+    if (replay_ && command_.references.empty()) scenarios.push_back(replay_->scenario());
     for (const auto& reference : command_.references) {
       attempt([&] {
         for (const auto& file : expand_folder(reference))
           attempt([&] { scenarios.push_back(load_scenario(file)); });
       });
     }
-    return scenarios.empty() || attempt([&] { check_params(scenarios); }) ? scenarios
-                                                                          : std::vector<Scenario>();
+    return scenarios.empty() || attempt([&] { check_flags(scenarios); }) ? scenarios
+                                                                         : std::vector<Scenario>();
   }
 
-  void check_params(const std::vector<Scenario>& scenarios) const {
+  void check_flags(const std::vector<Scenario>& scenarios) const {
+    for (const auto& [flag, file] : {std::pair{"--replay", command_.replay},
+                                     {"--save-replay", command_.save_replay},
+                                     {"--output", command_.output}}) {
+      if (!file.empty() && scenarios.size() > 1)
+        throw InputError(text("{} is for one scenario, and there are {}", flag, scenarios.size()));
+      if (std::error_code ignored;
+          !command_.references.empty() && std::filesystem::equivalent(file, scenarios.front().file, ignored))
+        throw InputError(text("{} names the scenario's own file", flag));
+    }
     Words known;
     for (const Scenario& scenario : scenarios) {
       if (const Node* params = scenario.root.find("params")) {
@@ -102,12 +104,27 @@ class Batch {
     }
   }
 
+  void save_files(const Scenario& scenario, Result& result) const {
+    if (result.shrunk && !command_.output.empty())
+      write_file(command_.output, write_yaml(result.shrunk->scenario.root));
+    if (command_.save_replay.empty() || !result.exploration || result.exploration->steps.empty()) return;
+    if (!result.replay) {
+      throw InputError(
+          text("no replay was saved: the schedule is over the limit of {} steps; make the loops shorter, or "
+               "see --shrink",
+               limits::schedule_steps));
+    }
+    write_file(command_.save_replay, result.replay->document());
+    result.replay_command = runner_.replay_command(scenario, result, command_.save_replay);
+  }
+
   void run_one(const Scenario& scenario) {
     try {
-      if (!attempt([&] { results_.push_back(runner_.run(scenario)); })) return;
-      if (command_.options.explore && isatty(STDERR_FILENO) != 0) std::cerr << "\x1b[K";
+      if (!attempt([&] { results_.push_back(runner_.run(scenario, replay_ ? &*replay_ : nullptr)); })) return;
+      show_progress("");
+      attempt([&] { save_files(scenario, results_.back()); });
     } catch (const CannotRunHere& error) {
-      if (caught_signal != 0) return;
+      if (caught_signal() != 0) return;
       refusals_.push_back({.file = scenario.file, .message = error.what()});
       if (!std::exchange(cannot_run_, true)) print_refusal({.message = error.what()});
       return;
@@ -123,6 +140,7 @@ class Batch {
 
   const RunCommand& command_;
   Runner runner_;
+  std::optional<Replay> replay_;
   std::vector<Result> results_;
   std::vector<Refusal> refusals_;
   bool has_bad_input_ = false;
@@ -132,6 +150,7 @@ class Batch {
 }  // namespace
 
 int run_scenarios(const RunCommand& command) {
+  if (command.references.empty() && command.replay.empty()) throw InputError("FILE is required; see --help");
   log::configure(command.options.log);
   if (!command.options.profile.empty()) load_profile(command.options.profile);
   return Batch(command).run();

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "common/driver/sm_pool.hpp"
+#include "host/explore/users.hpp"
 
 namespace streamjam::explore {
 namespace {
@@ -48,9 +49,14 @@ bool queues_may_be_shared(const Plan& plan) {
   return staging.size() > 1;
 }
 
+struct SmShortage {
+  bool is_possible = false;
+  bool depends_on_placement = false;
+};
+
 /// A stream runs one kernel at a time. They all fit if each block can have an SM to itself, or if all
 /// blocks are alike and there are enough places for them.
-bool sms_may_be_short(const Plan& plan) {
+SmShortage sm_shortage(const Plan& plan) {
   const Profile& profile = plan.rules.profile();
   std::vector<std::uint64_t> largest_grid(plan.streams.size());
   std::set<std::pair<std::uint32_t, std::uint32_t>> block_shapes;
@@ -67,11 +73,34 @@ bool sms_may_be_short(const Plan& plan) {
     kernels += grid > 0 ? 1 : 0;
     blocks += grid;
   }
-  if (kernels <= 1) return false;
+  if (kernels <= 1) return {};
   const auto [block, shared] = *block_shapes.begin();
-  const auto per_sm =
-      block_shapes.size() == 1 ? SmPool::blocks_per_sm(profile.device, {1, block, shared}) : 1;
-  return kernels > profile.resident_kernels || blocks > fewest_sms * per_sm;
+  const bool are_alike = block_shapes.size() == 1;
+  const bool lack_room =
+      blocks > fewest_sms * (are_alike ? SmPool::blocks_per_sm(profile.device, {1, block, shared}) : 1);
+  return {lack_room || kernels > profile.resident_kernels,
+          lack_room && (!are_alike || fewest_sms < profile.device.sms)};
+}
+
+bool callback_waits(const Plan& plan, const Op& op) {
+  return op.kind == OpKind::callback &&
+         std::ranges::any_of(plan.routines[op.object], [&](Index id) { return may_wait(plan.ops[id]); });
+}
+
+/// Whether two threads use a stream or a buffer that comes and goes.
+bool shares_a_lifetime(const Plan& plan) {
+  std::vector<Users> of_stream(plan.streams.size());
+  std::vector<Users> of_buffer(plan.buffers.size());
+  for (const Op& op : plan.ops) {
+    if (op.stream != no_index && plan.streams[op.stream].created_or_destroyed)
+      of_stream[op.stream].add(op.thread);
+    if (op.kind == OpKind::alloc || op.kind == OpKind::free) of_buffer[op.object].add(op.thread);
+    for (const Access& access : op.kernel.accesses) {
+      if (plan.buffers[access.buffer].allocated_or_freed) of_buffer[access.buffer].add(op.thread);
+    }
+  }
+  return std::ranges::any_of(of_stream, &Users::are_several) ||
+         std::ranges::any_of(of_buffer, &Users::are_several);
 }
 
 bool callbacks_may_queue(const Plan& plan) {
@@ -80,8 +109,7 @@ bool callbacks_may_queue(const Plan& plan) {
   for (const Op& op : plan.ops) {
     if (op.kind != OpKind::callback) continue;
     streams.insert(op.stream);
-    any_waits |=
-        std::ranges::any_of(plan.routines[op.object], [&](Index id) { return may_wait(plan.ops[id]); });
+    any_waits |= callback_waits(plan, op);
   }
   return any_waits && streams.size() > plan.rules.profile().callback_threads;
 }
@@ -102,7 +130,8 @@ bool queues_may_fill(const Plan& plan) {
 
 Contention::Contention(const Plan& plan)
     : queues(queues_may_be_shared(plan)),
-      sms(sms_may_be_short(plan)),
+      sms(sm_shortage(plan).is_possible),
+      placement(sm_shortage(plan).depends_on_placement),
       callbacks(callbacks_may_queue(plan)),
       queues_can_fill(queues_may_fill(plan)) {
   const bool has_company = plan.threads.size() > 1;
@@ -113,6 +142,35 @@ Contention::Contention(const Plan& plan)
            (has_company && calls_cuda(op.kind) &&
             (!op.kernel.set_ups.empty() || (stops_launches && queues_can_fill)));
   });
+}
+
+bool any_work_waits(const Plan& plan) {
+  return std::ranges::any_of(plan.ops, [&](const Op& op) {
+    return (queues_work(op.kind) && op.waits != no_index) || callback_waits(plan, op);
+  });
+}
+
+std::vector<bool> racy_buffers(const Plan& plan) {
+  std::vector<Users> lanes(plan.buffers.size());
+  std::vector<bool> racy(plan.buffers.size());
+  for (const Op& op : plan.ops) {
+    for (const Access& access : op.kernel.accesses) {
+      lanes[access.buffer].add(op.lane);
+      if (access.check != Access::Check::none) racy[access.buffer] = true;
+    }
+  }
+  for (Index buffer = 0; buffer < racy.size(); ++buffer)
+    racy[buffer] = racy[buffer] && lanes[buffer].are_several();
+  return racy;
+}
+
+bool only_host_order_matters(const Plan& plan) {
+  const auto racy = racy_buffers(plan);
+  return !any_work_waits(plan) && !shares_a_lifetime(plan) && std::ranges::count(racy, true) == 0 &&
+         std::ranges::none_of(plan.ops, [&](const Op& op) {
+           return op.kind == OpKind::await_blocked ||
+                  (op.kind == OpKind::begin_capture && plan.threads.size() > 1);
+         });
 }
 
 bool cannot_go_wrong(const Plan& plan) {

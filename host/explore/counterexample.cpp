@@ -1,60 +1,18 @@
 #include "host/explore/counterexample.hpp"
 
-#include <deque>
-#include <utility>
+#include <algorithm>
 
 #include "common/journal/shared_memory.hpp"
-#include "common/text/format.hpp"
 #include "device/model/kernel_effects.hpp"
 #include "host/diagnose/diagnose.hpp"
+#include "host/explore/narration.hpp"
+#include "host/explore/promises.hpp"
 #include "host/pool/step_writer.hpp"
 #include "host/watchdog/failures.hpp"
 #include "host/watchdog/take_snapshot.hpp"
 
 namespace streamjam::explore {
 namespace {
-
-/// Puts the last events of a schedule into words.
-class Narration {
- public:
-  explicit Narration(const Plan& plan) : plan_(plan) {}
-
-  void of_actor(Index actor, const Op& op, bool blocks) {
-    const auto who =
-        text("{} {}", actor < plan_.threads.size() ? "thread" : "callback of", plan_.threads[op.thread].name);
-    const auto stream =
-        op.stream == no_index || op.kind == OpKind::sync_stream ? "" : " in " + plan_.streams[op.stream].name;
-    add({who, text("{}{}{}", op.label, stream, blocks ? ": blocks" : ""), op.position.line});
-  }
-
-  void of_gpu(const Op& op, std::string_view does) {
-    if (op.kind == OpKind::record || op.kind == OpKind::wait_event) return;
-    const auto what = op.kind == OpKind::launch ? "kernel " + op.name : op.label;
-    add({"GPU", text("{} {} in {}", what, does, plan_.streams[op.stream].name), op.position.line});
-  }
-
-  [[nodiscard]] Exploration told() const {
-    return {.steps = {steps_.begin(), steps_.end()}, .steps_left_out = left_out_};
-  }
-
- private:
-  void add(Exploration::Step step) {
-    constexpr std::size_t most_kept = 10'000;
-    if (!steps_.empty() && steps_.back().who == step.who && steps_.back().does == step.does &&
-        steps_.back().line == step.line) {
-      ++steps_.back().count;
-      return;
-    }
-    steps_.push_back(std::move(step));
-    if (steps_.size() <= most_kept) return;
-    steps_.pop_front();
-    ++left_out_;
-  }
-
-  const Plan& plan_;
-  std::deque<Exploration::Step> steps_;
-  std::uint64_t left_out_ = 0;
-};
 
 class Reenactment final : public Witness {
  public:
@@ -64,33 +22,46 @@ class Reenactment final : public Witness {
         journal_(plan, memory_.bytes()),
         effects_(journal_),
         first_uses_(plan),
-        narration_(plan) {
+        narration_(plan),
+        started_(plan.lanes.size()) {
     for (Index lane = 0; lane < plan.lanes.size(); ++lane) lanes_.emplace_back(journal_, lane);
     for (Index actor = 0; actor < plan.actors; ++actor) writers_.emplace_back(journal_, actor, lanes_);
   }
 
   Explored conclude(const World& world) {
-    for (Index actor = 0; actor < plan_.actors && !world.error(); ++actor) {
-      const Op* op = world.step_of(actor);
-      if (op == nullptr && actor < plan_.threads.size()) store(journal_.actors[actor].ended, 1);
-      if (op != nullptr && !world.is_inside_step(actor)) step_began(actor, *op, world.ordinal_of(actor));
-    }
-    if (const auto& error = world.error(); error && !error->name.empty()) {
-      narration_.of_actor(open_.actor, *std::exchange(open_.op, nullptr), false);
-      journal_.fail(error->op, error->name, error->message);
-    }
-    tell_of_open_step();
-
-    const Snapshot snapshot = take_snapshot(journal_);
+    Exploration exploration = narration_.told(world);
+    const Snapshot snapshot = snapshot_of(world);
     Finding finding = describe_stall(snapshot, plan_.rules);
+    if (world.laws().only_promised_progress) {
+      if (!unpromised_) unpromised_ = lack_of_promise(world);
+      unpromised_->pending = std::move(finding.pending);
+      finding = *unpromised_;
+    }
     // The model has proved the deadlock, whatever the diagnosis could only suspect.
     finding.verdict = Verdict::deadlock;
-    return {find_failure(journal_).value_or(std::move(finding)), narration_.told()};
+    return {find_failure(journal_).value_or(std::move(finding)), std::move(exploration)};
+  }
+
+  Snapshot snapshot_of(const World& world) {
+    for (Index actor = 0; actor < plan_.actors; ++actor) {
+      const Op* op = world.step_of(actor);
+      if (op == nullptr && actor < plan_.threads.size()) store(journal_.actors[actor].ended, 1);
+      if (op != nullptr && !world.is_inside_step(actor) && !world.can_move(actor))
+        step_began(actor, *op, world.executions(op->id) + 1);
+    }
+    if (const auto& error = world.error(); error && !error->name.empty())
+      journal_.fail(error->op, error->name, error->message);
+    return take_snapshot(journal_);
+  }
+
+ private:
+  void before_move(const World& world, Move move) override {
+    narration_.before_move(world, move);
+    if (move.kind == Move::Kind::stop) unpromised_ = lack_of_promise(world);
   }
 
   void step_began(Index actor, const Op& op, std::uint64_t ordinal) override {
-    tell_of_open_step();
-    open_ = {actor, &op};
+    narration_.step_began(op);
     if (calls_cuda(op.kind)) {
       writers_[actor].begin_call(op, ordinal, first_uses_.call_of(op));
     } else {
@@ -99,9 +70,7 @@ class Reenactment final : public Witness {
   }
 
   void step_ended(Index actor, const Op& op) override {
-    if (open_.actor != actor) tell_of_open_step();
-    open_ = {};
-    narration_.of_actor(actor, op, false);
+    narration_.step_ended(op);
     if (op.kind == OpKind::lock || op.kind == OpKind::unlock) {
       store(journal_.mutex_owners[op.object], op.kind == OpKind::lock ? actor + 1 : 0);
     }
@@ -110,10 +79,12 @@ class Reenactment final : public Witness {
   }
 
   void task_started(const model::Task& task) override {
-    tell_of_open_step();
+    narration_.task_started(*task.op);
     if (task.op->kind == OpKind::callback) ++journal_.progress[task.op->lane].callbacks_started;
-    if (task.op->kind == OpKind::launch) narration_.of_gpu(*task.op, "starts");
-    effects_.started(numbered(task));
+    // A world does not number its kernels, since its streams cannot run out of order.
+    model::Task numbered = task;
+    if (task.op->kind == OpKind::launch) numbered.kernels_before = started_[task.op->lane]++;
+    effects_.started(numbered);
   }
 
   void blocks_placed(const model::Task& task, const SmPool::Placement& sms, bool all_placed) override {
@@ -121,30 +92,10 @@ class Reenactment final : public Witness {
   }
 
   void task_finished(const model::Task& task) override {
-    tell_of_open_step();
+    narration_.task_finished(*task.op);
     if (task.op->kind == OpKind::callback) ++journal_.progress[task.op->lane].callbacks_finished;
-    narration_.of_gpu(*task.op, "ends");
     effects_.reads_buffers(task);
     effects_.finished(task);
-  }
-
- private:
-  struct OpenStep {
-    Index actor = no_index;
-    const Op* op = nullptr;
-  };
-
-  /// A step that has begun, and not ended before something else happens, has blocked.
-  void tell_of_open_step() {
-    if (open_.op != nullptr) narration_.of_actor(open_.actor, *open_.op, true);
-    open_ = {};
-  }
-
-  /// A world does not number its kernels, since its streams cannot run out of order.
-  model::Task numbered(model::Task task) {
-    started_.resize(plan_.lanes.size());
-    if (task.op->kind == OpKind::launch) task.kernels_before = started_[task.op->lane]++;
-    return task;
   }
 
   const Plan& plan_;
@@ -156,22 +107,23 @@ class Reenactment final : public Witness {
   std::vector<LaneWriter> lanes_;
   std::vector<StepWriter> writers_;
   std::vector<std::uint32_t> started_;
-  OpenStep open_;
+  std::optional<Finding> unpromised_;
 };
 
 }  // namespace
 
-Explored counterexample(const Plan& plan, const Reduction& reduction, const Schedule& schedule) {
-  constexpr auto without_limit = std::numeric_limits<std::uint64_t>::max();
+Explored counterexample(const Plan& plan, const Schedule& schedule) {
   Reenactment reenactment(plan);
-  World world(plan);
-  std::vector<Move> moves;
-  reduction.run_ahead(world, moves, without_limit, &reenactment);
-  for (const Move decision : schedule.decisions) {
-    world.apply(decision, &reenactment);
-    reduction.run_ahead(world, moves, without_limit, &reenactment);
-  }
-  return reenactment.conclude(world);
+  return reenactment.conclude(schedule.walk(reenactment));
+}
+
+bool ends_in_deadlock(const Plan& plan, const Walk& walk) {
+  Reenactment reenactment(plan);
+  const World world = walk(reenactment);
+  return std::ranges::any_of(
+      find_deadlocks(reenactment.snapshot_of(world), plan.rules), [&](const Deadlock& deadlock) {
+        return std::ranges::none_of(deadlock.actors, [&](Index actor) { return world.can_move(actor); });
+      });
 }
 
 }  // namespace streamjam::explore

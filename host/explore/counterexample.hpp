@@ -3,10 +3,13 @@
 #include "host/explore/explore.hpp"
 #include "host/explore/search.hpp"
 
+// These act a schedule out into a journal, so that the watchdog's diagnosis can read it.
 namespace streamjam::explore {
 
-/// Acts out a schedule that goes wrong, journalling it as a run would, so that the one diagnosis explains
-/// it. Fills in the finding and the steps.
-Explored counterexample(const Plan& plan, const Reduction& reduction, const Schedule& schedule);
+/// The finding of a schedule that goes wrong, and its steps.
+Explored counterexample(const Plan& plan, const Schedule& schedule);
+
+/// Whether some of the waiters at the walk's end stay blocked, whatever the others go on to do.
+bool ends_in_deadlock(const Plan& plan, const Walk& walk);
 
 }  // namespace streamjam::explore

@@ -10,9 +10,10 @@ constexpr std::uint64_t bytes_per_state = 112;
 
 }  // namespace
 
-ExhaustiveSearch::ExhaustiveSearch(const Plan& plan, const Reduction& reduction, std::uint64_t memory_budget)
-    : reduction_(reduction), memory_budget_(memory_budget) {
-  reach(World(plan), {}, false, 0);
+ExhaustiveSearch::ExhaustiveSearch(World start, Walk before, std::uint64_t depth, const Reduction& reduction,
+                                   std::uint64_t memory_budget)
+    : before_(std::move(before)), reduction_(reduction), memory_budget_(memory_budget) {
+  reach(std::move(start), {}, false, depth);
 }
 
 std::optional<Schedule> ExhaustiveSearch::step() {
@@ -26,7 +27,6 @@ std::optional<Schedule> ExhaustiveSearch::step() {
   if (open.moves.size() > 1) {
     const Move move = open.moves.back();
     open.moves.pop_back();
-    spend_on_copy(open.world);
     take(open.world, open.decision, move, true);
     return std::nullopt;
   }
@@ -43,6 +43,7 @@ void ExhaustiveSearch::reach(World world, Decision last, bool was_a_choice, std:
   std::vector<Move> moves;
   const auto taken = reduction_.run_ahead(world, moves, moves_per_step);
   spend(taken + 1);
+  spend_on_copy(world);
   if (!seen_.insert(reduction_.digest_of(world)).second) return;
   bytes_ += world.bytes() + bytes_per_state;
   if (was_a_choice) decisions_.push_back(last);
@@ -54,11 +55,11 @@ void ExhaustiveSearch::reach(World world, Decision last, bool was_a_choice, std:
 }
 
 Schedule ExhaustiveSearch::schedule_to(const Open& end) const {
-  Schedule schedule{verdict_at_end(end.world)};
+  std::vector<Move> decisions;
   for (Index at = end.decision; at != no_index; at = decisions_[at].previous)
-    schedule.decisions.push_back(decisions_[at].move);
-  std::ranges::reverse(schedule.decisions);
-  return schedule;
+    decisions.push_back(decisions_[at].move);
+  std::ranges::reverse(decisions);
+  return {verdict_at_end(end.world), depth_, by_decisions(before_, reduction_, std::move(decisions))};
 }
 
 }  // namespace streamjam::explore

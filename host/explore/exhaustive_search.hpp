@@ -10,7 +10,11 @@ namespace streamjam::explore {
 /// Visits every state once, the nearest first. So the first schedule that it returns is a shortest one.
 class ExhaustiveSearch final : public Search {
  public:
-  ExhaustiveSearch(const Plan& plan, const Reduction& reduction, std::uint64_t memory_budget);
+  ExhaustiveSearch(const Plan& plan, Laws laws, const Reduction& reduction, std::uint64_t memory_budget)
+      : ExhaustiveSearch(World(plan, laws), from_the_start(plan, laws), 0, reduction, memory_budget) {}
+  /// Searches only what can follow `start`, to which `before` leads in `depth` moves.
+  ExhaustiveSearch(World start, Walk before, std::uint64_t depth, const Reduction& reduction,
+                   std::uint64_t memory_budget);
 
   std::optional<Schedule> step() override;
   [[nodiscard]] bool can_go_on() const override { return !frontier_.empty() && !is_out_of_memory(); }
@@ -44,6 +48,7 @@ class ExhaustiveSearch final : public Search {
   void reach(World world, Decision last, bool was_a_choice, std::uint64_t depth);
   [[nodiscard]] Schedule schedule_to(const Open& end) const;
 
+  Walk before_;
   const Reduction& reduction_;
   std::uint64_t memory_budget_;
   std::uint64_t bytes_ = 0;

@@ -1,9 +1,12 @@
 #include "host/explore/explore.hpp"
 
+#include <array>
+
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
 #include "host/explore/counterexample.hpp"
-#include "host/explore/exhaustive_search.hpp"
+#include "host/explore/folded_search.hpp"
+#include "host/explore/promises.hpp"
 #include "host/explore/random_search.hpp"
 
 namespace streamjam {
@@ -11,81 +14,115 @@ namespace {
 
 using explore::Schedule;
 
-/// Shares the work between the exhaustive search, which alone can prove, and the random one, which finds
-/// the deep hangs of scenarios that are too wide for it.
+/// Shares the work among three searches. The exhaustive one proves, and finds the shortest schedule. The
+/// folded one does for long loops. The random one finds the deep hangs of scenarios too wide for those.
 class Explorer {
  public:
-  Explorer(const Plan& plan, const ExploreOptions& options)
+  Explorer(const Plan& plan, explore::Laws laws, const ExploreOptions& options, Clock::time_point began)
       : plan_(plan),
         options_(options),
+        began_(began),
         reduction_(plan, true),
-        exhaustive_(plan, reduction_, options.memory_budget),
-        random_(plan, reduction_, options.seed) {}
+        folded_(plan, laws, reduction_, options.memory_budget / 2),
+        exhaustive_(plan, laws, reduction_, options.memory_budget / (folded_.can_go_on() ? 2 : 1)),
+        random_(plan, laws, reduction_, options.seed) {}
 
   Explored run() {
-    search_until([&] { return worst_.has_value(); }, 8, 1);
-    if (worst_) {
-      // The verdict is in hand. A bounded effort goes to a shorter schedule, and to one that completes.
-      const auto enough = exhaustive_.effort() + effort_for_shorter;
-      search_until([&] { return is_shortest_ || exhaustive_.effort() > enough; }, 1, 0);
-      const auto enough_of_both = exhaustive_.effort() + random_.effort() + effort_for_extent;
-      search_until([&] { return has_completed_ || exhaustive_.effort() + random_.effort() > enough_of_both; },
-                   1, 16);
+    search({.folded = 16, .exhaustive = 8, .random = 1}, without_limit, [&] { return worst_.has_value(); });
+    if (options_.aim == ExploreOptions::Aim::every_outcome)
+      search({.exhaustive = 1}, without_limit, [] { return false; });
+    // Once the verdict is in hand, a bounded effort goes to a shorter schedule, and to one that completes.
+    if (worst_) search({.exhaustive = 1}, effort_for_shorter, [&] { return is_shortest_; });
+    if (worst_ && options_.aim == ExploreOptions::Aim::explanation) {
+      search({.folded = 1, .exhaustive = 1, .random = 4}, effort_for_extent,
+             [&] { return extent() != Extent::unknown; });
+      search({.random = 1}, effort_for_long_schedule,
+             [&] { return extent() != Extent::unknown || random_.schedules() > 1; });
     }
 
-    Explored explored = worst_ ? explore::counterexample(plan_, reduction_, *worst_) : Explored();
+    Explored explored = worst_ ? explore::counterexample(plan_, *worst_) : Explored();
     Exploration& exploration = explored.exploration;
-    exploration.covered_all = exhaustive_.has_covered_all();
-    exploration.states = exhaustive_.states();
+    exploration.covered_all = has_covered_all();
+    exploration.states = exhaustive_.states() + folded_.states();
     exploration.depth = exhaustive_.depth();
     exploration.random_schedules = random_.schedules();
     exploration.is_shortest = is_shortest_;
-    if (exploration.covered_all) exploration.failing = worst_ ? Extent::all : Extent::none;
-    if (worst_ && has_completed_) exploration.failing = Extent::some;
-    if (!worst_ && !exploration.covered_all)
+    exploration.failing = extent();
+    exploration.outcomes = outcomes_;
+    if (!worst_ && has_covered_all()) exploration.outcomes = {Verdict::completes};
+    if (!worst_ && !has_covered_all())
       explored.finding = {.verdict = Verdict::inconclusive, .reason = reason()};
     return explored;
   }
 
  private:
+  static constexpr auto without_limit = std::numeric_limits<std::uint64_t>::max();
   static constexpr std::uint64_t effort_for_shorter = 200'000;
-  static constexpr std::uint64_t effort_for_extent = 1'600'000;
+  static constexpr std::uint64_t effort_for_extent = 600'000;
+  static constexpr std::uint64_t effort_for_long_schedule = 1'500'000;
 
-  /// The two searches get effort in the ratio of their shares.
-  void search_until(const std::function<bool()>& is_done, std::uint64_t exhaustive_share,
-                    std::uint64_t random_share) {
-    const auto exhaustive_before = exhaustive_.effort();
-    const auto random_before = random_.effort();
-    while (!is_done() && !exhaustive_.has_covered_all() && has_budget()) {
-      const bool is_exhaustive_due = (exhaustive_.effort() - exhaustive_before) * random_share <=
-                                     (random_.effort() - random_before) * exhaustive_share;
-      if (is_exhaustive_due && exhaustive_.can_go_on()) {
-        note(exhaustive_.step(), true);
-      } else if (random_share > 0) {
-        note(random_.step(), false);
-      } else {
-        return;
+  struct Shares {
+    std::uint64_t folded = 0;
+    std::uint64_t exhaustive = 0;
+    std::uint64_t random = 0;
+  };
+
+  /// The searches get effort in the ratio of their shares, and `most` in all.
+  void search(Shares shares, std::uint64_t most, const std::function<bool()>& is_done) {
+    struct Turn {
+      explore::Search* search;
+      std::uint64_t share;
+      std::uint64_t spent = 0;
+    };
+    std::array<Turn, 3> turns{
+        {{&folded_, shares.folded}, {&exhaustive_, shares.exhaustive}, {&random_, shares.random}}};
+    for (std::uint64_t spent = 0; spent < most && !is_done() && !has_covered_all() && has_budget();) {
+      Turn* due = nullptr;
+      for (Turn& turn : turns) {
+        if (turn.share == 0 || !turn.search->can_go_on()) continue;
+        if (due == nullptr || turn.spent * due->share < due->spent * turn.share) due = &turn;
       }
+      if (due == nullptr) return;
+      const auto before = due->search->effort();
+      note(due->search->step(), due->search == &exhaustive_);
+      due->spent += due->search->effort() - before;
+      spent += due->search->effort() - before;
     }
   }
 
   /// One hang makes the verdict, as over the tries of a run.
   void note(std::optional<Schedule> schedule, bool is_nearest) {
     if (!schedule) return;
-    if (schedule->verdict == Verdict::completes) {
-      has_completed_ = true;
-    } else if (!worst_ || (schedule->verdict == worst_->verdict ? is_nearest && !is_shortest_
-                                                                : schedule->verdict == Verdict::deadlock)) {
+    outcomes_.insert(schedule->verdict);
+    if (schedule->verdict == Verdict::completes) return;
+    // A run names a deadlock once it is certain, even if another thread is on its way to an error.
+    if (options_.aim == ExploreOptions::Aim::every_outcome && !outcomes_.contains(Verdict::deadlock) &&
+        explore::ends_in_deadlock(plan_, schedule->walk))
+      outcomes_.insert(Verdict::deadlock);
+    if (worst_ && schedule->verdict == worst_->verdict) {
+      is_shortest_ |= is_nearest;
+      if (schedule->length < worst_->length) worst_ = std::move(schedule);
+    } else if (!worst_ || schedule->verdict == Verdict::deadlock) {
       worst_ = std::move(schedule);
       is_shortest_ = is_nearest;
     }
+  }
+
+  [[nodiscard]] bool has_covered_all() const {
+    return exhaustive_.has_covered_all() || (!worst_ && folded_.proves_that_all_complete());
+  }
+
+  [[nodiscard]] Extent extent() const {
+    if (!worst_) return has_covered_all() ? Extent::none : Extent::unknown;
+    if (outcomes_.contains(Verdict::completes)) return Extent::some;
+    return has_covered_all() || folded_.proves_that_none_completes() ? Extent::all : Extent::unknown;
   }
 
   bool has_budget() {
     const auto now = Clock::now();
     if (now >= next_report_) {
       next_report_ = now + std::chrono::milliseconds(20);
-      was_stopped_ = was_stopped_ || !options_.keep_going(exhaustive_.states());
+      was_stopped_ = was_stopped_ || !options_.keep_going(exhaustive_.states() + folded_.states());
     }
     return !was_stopped_ && now - began_ < options_.time_budget;
   }
@@ -93,27 +130,40 @@ class Explorer {
   [[nodiscard]] std::string reason() const {
     if (was_stopped_) return "interrupted";
     const auto memory = exhaustive_.is_out_of_memory() ? " and " + show_size(options_.memory_budget) : "";
-    return text("the budget of {}{} ran out", show_time(options_.time_budget), memory);
+    const auto* suspicion =
+        folded_.is_confirming() ? " before a likely hang at the end of a long loop was confirmed" : "";
+    return text("the budget of {}{} ran out{}", show_time(options_.time_budget), memory, suspicion);
   }
 
   const Plan& plan_;
   const ExploreOptions& options_;
-  Clock::time_point began_ = Clock::now();
+  Clock::time_point began_;
   Clock::time_point next_report_ = began_;
   explore::Reduction reduction_;
+  explore::FoldedSearch folded_;
   explore::ExhaustiveSearch exhaustive_;
   explore::RandomSearch random_;
+  std::set<Verdict> outcomes_;
   std::optional<Schedule> worst_;
   bool is_shortest_ = false;
-  bool has_completed_ = false;
   bool was_stopped_ = false;
 };
 
 }  // namespace
 
 Explored explore_schedules(const Plan& plan, const ExploreOptions& options) {
-  if (explore::cannot_go_wrong(plan)) return {.exploration = {.failing = Extent::none, .covered_all = true}};
-  return Explorer(plan, options).run();
+  if (explore::cannot_go_wrong(plan))
+    return {.exploration = {.failing = Extent::none, .covered_all = true, .outcomes = {Verdict::completes}}};
+  const auto began = Clock::now();
+  Explored explored = Explorer(plan, {}, options, began).run();
+  const Verdict verdict = explored.finding.verdict;
+  // A hang that even a willing GPU has keeps its own cause. So that search comes first.
+  if (plan.rules.profile().work_always_starts || !explore::may_need_more_than_promised(plan) ||
+      verdict != Verdict::completes)
+    return explored;
+  explored = Explorer(plan, {.only_promised_progress = true}, options, began).run();
+  if (is_hang(explored.finding.verdict)) explored.exploration.failing = Extent::some;
+  return explored;
 }
 
 }  // namespace streamjam

@@ -2,15 +2,22 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "common/finding.hpp"
 #include "common/plan/plan.hpp"
+#include "host/replay/cue.hpp"
 
 namespace streamjam {
 
 struct ExploreOptions {
+  /// Where a search stops once something has gone wrong: when it has looked for a shorter schedule, when it
+  /// has also looked for one that completes, or when it has covered all.
+  enum class Aim : std::uint8_t { shortest_schedule, explanation, every_outcome };
+
+  Aim aim = Aim::explanation;
   Duration time_budget = std::chrono::seconds(10);
   std::uint64_t memory_budget = 1ULL << 30U;
   std::uint64_t seed = 1;
@@ -25,17 +32,19 @@ inline constexpr auto enum_names<Extent> = spellings("none", "some", "all", "unk
 
 /// What a search covered, and the schedule behind its finding.
 struct Exploration {
-  /// `count` alike events in a row.
   struct Step {
     std::string who;
     std::string does;
     int line = 0;
-    std::uint64_t count = 1;
+    Cue cue;
   };
 
   Extent failing = Extent::unknown;
   bool covered_all = false;
-  /// The points of choice that the exhaustive search visited, and the moves that it had got to.
+  /// The ways in which it saw a schedule end.
+  std::set<Verdict> outcomes;
+  /// The points of choice that the exhaustive searches visited, and the moves that the unfolded one had got
+  /// to.
   std::uint64_t states = 0;
   std::uint64_t depth = 0;
   std::uint64_t random_schedules = 0;
@@ -45,6 +54,8 @@ struct Exploration {
   /// The end of the schedule, after `steps_left_out` others.
   std::vector<Step> steps;
   std::uint64_t steps_left_out = 0;
+  /// The schedule takes a course that is the driver's to choose, so a replay may not follow it.
+  bool rests_on_driver = false;
 };
 
 struct Explored {

@@ -6,8 +6,8 @@
 
 namespace streamjam::explore {
 
-RandomSearch::RandomSearch(const Plan& plan, const Reduction& reduction, std::uint64_t seed)
-    : plan_(plan), reduction_(reduction), random_(seed), world_(plan) {
+RandomSearch::RandomSearch(const Plan& plan, Laws laws, const Reduction& reduction, std::uint64_t seed)
+    : plan_(plan), reduction_(reduction), random_(seed), world_(plan, laws) {
   begin_schedule();
 }
 
@@ -29,13 +29,17 @@ void RandomSearch::begin_schedule() {
 }
 
 std::optional<Schedule> RandomSearch::step() {
-  spend(reduction_.run_ahead(world_, moves_, moves_per_step) + 1);
+  const auto made = reduction_.run_ahead(world_, moves_, moves_per_step);
+  length_ += made + (moves_.size() > 1 ? 1 : 0);
+  spend(made + 1);
   if (moves_.size() > 1) world_.apply(decisions_.emplace_back(decide()));
   if (!moves_.empty()) return std::nullopt;
 
   most_decisions_ = std::max(most_decisions_, decisions_.size());
-  Schedule schedule{verdict_at_end(world_), std::exchange(decisions_, {})};
-  world_ = World(plan_);
+  Schedule schedule{
+      verdict_at_end(world_), std::exchange(length_, 0),
+      by_decisions(from_the_start(plan_, world_.laws()), reduction_, std::exchange(decisions_, {}))};
+  world_ = World(plan_, world_.laws());
   spend_on_copy(world_);
   ++schedules_;
   begin_schedule();
@@ -43,6 +47,7 @@ std::optional<Schedule> RandomSearch::step() {
 }
 
 Move RandomSearch::decide() {
+  if (moves_.front().kind == Move::Kind::stop) return moves_.front();
   if (priorities_.empty()) return moves_[pick_below(moves_.size())];
   const Move leader = std::ranges::max(moves_, {}, [&](Move move) { return priority_of(move); });
   std::erase_if(moves_, [&](Move move) { return move.kind != leader.kind || move.who != leader.who; });

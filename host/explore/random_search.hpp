@@ -12,7 +12,7 @@ namespace streamjam::explore {
 /// testing), which gives everyone a random priority and demotes the leader at a few random points.
 class RandomSearch final : public Search {
  public:
-  RandomSearch(const Plan& plan, const Reduction& reduction, std::uint64_t seed);
+  RandomSearch(const Plan& plan, Laws laws, const Reduction& reduction, std::uint64_t seed);
 
   std::optional<Schedule> step() override;
   [[nodiscard]] bool can_go_on() const override { return true; }
@@ -32,6 +32,7 @@ class RandomSearch final : public Search {
   Index most_decisions_ = 1;
 
   World world_;
+  std::uint64_t length_ = 0;
   std::vector<Move> moves_;
   std::vector<Move> decisions_;
   /// Of the actors, then of the streams. Empty for uniform choices.

@@ -5,21 +5,11 @@
 #include <set>
 #include <utility>
 
+#include "host/explore/digests.hpp"
+#include "host/explore/users.hpp"
+
 namespace streamjam::explore {
 namespace {
-
-/// The threads that do something, kept only as far as to tell whether anyone else does.
-class Users {
- public:
-  void add(Index thread) { only_ = only_ == no_index || only_ == thread ? thread : several; }
-  [[nodiscard]] bool include_other_than(Index thread) const { return only_ != no_index && only_ != thread; }
-
-  [[nodiscard]] bool are_several() const { return only_ == several; }
-
- private:
-  static constexpr Index several = no_index - 1;
-  Index only_ = no_index;
-};
 
 /// Decides which CUDA calls commute with every call of every other thread.
 class CallIndependence {
@@ -134,37 +124,77 @@ std::vector<bool> harmless_mutexes(const Plan& plan) {
   return harmless;
 }
 
+/// The first place from which the routine queues no more work.
+Index end_of_submissions(const Plan& plan, const Plan::Routine& routine) {
+  Index end = 0;
+  for (Index place = 0; place < routine.size(); ++place) {
+    const Op& op = plan.ops[routine[place]];
+    if (queues_work(op.kind) || (op.kind == OpKind::loop && op.object < end)) end = place + 1;
+  }
+  return end;
+}
+
 }  // namespace
 
-Reduction::Reduction(const Plan& plan, bool is_on) : is_on_(is_on), contention_(plan) {
-  for (const Plan::Lane& lane : plan.lanes) all_submissions_ += lane.submissions;
-  std::vector<bool> is_checked(plan.buffers.size());
-  for (const Op& op : plan.ops) {
-    for (const Access& access : op.kernel.accesses) {
-      if (access.check != Access::Check::none) is_checked[access.buffer] = true;
-    }
-  }
+Reduction::Reduction(const Plan& plan, bool is_on)
+    : is_on_(is_on),
+      only_host_order_matters_(only_host_order_matters(plan)),
+      contention_(plan),
+      shapes_(plan) {
+  const auto racy = racy_buffers(plan);
   const CallIndependence independence(plan, contention_);
   const auto harmless = harmless_mutexes(plan);
   const bool timing_matters = contention_.queues || contention_.sms || contention_.callbacks;
   for (const Op& op : plan.ops) {
     if (calls_cuda(op.kind)) {
-      step_is_safe_.push_back(!timing_matters && independence.holds_for(op));
+      step_is_safe_.push_back(only_host_order_matters_ || (!timing_matters && independence.holds_for(op)));
     } else {
       step_is_safe_.push_back(op.kind != OpKind::lock || harmless[op.object]);
     }
-    end_is_safe_.push_back(std::ranges::none_of(
-        op.kernel.accesses, [&](const Access& access) { return is_checked[access.buffer]; }));
+    end_is_safe_.push_back(
+        std::ranges::none_of(op.kernel.accesses, [&](const Access& access) { return racy[access.buffer]; }));
   }
+  for (const Plan::Thread& thread : plan.threads)
+    submits_until_.push_back(end_of_submissions(plan, plan.routines[thread.routine]));
+}
+
+bool Reduction::may_submit_more(const World& world) const {
+  for (Index thread = 0; thread < submits_until_.size(); ++thread) {
+    if (world.step_of(thread) != nullptr && world.actor(thread).place < submits_until_[thread]) return true;
+  }
+  return false;
 }
 
 bool Reduction::is_safe(const World& world, Move move) const {
-  const bool order_of_starts_matters = contention_.sms || contention_.callbacks;
-  if (move.kind == Move::Kind::start) return !order_of_starts_matters;
-  if (contention_.blocking) return false;
-  if (move.kind == Move::Kind::actor) return step_is_safe_[world.step_of(move.who)->id];
-  const bool queues_matter = contention_.queues && world.submissions() < all_submissions_;
-  return !order_of_starts_matters && !queues_matter && end_is_safe_[world.task_of(move.who).op->id];
+  if (move.kind > Move::Kind::finish) return false;
+  // A move that CUDA does not promise takes away the choice of never making it.
+  if (world.laws().only_promised_progress &&
+      (move.kind == Move::Kind::start ||
+       (move.kind == Move::Kind::actor && calls_cuda(world.step_of(move.who)->kind))))
+    return false;
+  if (move.kind == Move::Kind::actor)
+    return (only_host_order_matters_ || !contention_.blocking) && step_is_safe_[world.step_of(move.who)->id];
+  if (only_host_order_matters_) return true;
+  if (contention_.sms || contention_.callbacks) return false;
+  return move.kind == Move::Kind::start ||
+         (!contention_.blocking && end_is_safe_[world.gpu().task_of(move.who).op->id] &&
+          !(contention_.queues && may_submit_more(world)));
+}
+
+/// Any would do. Ending work and calls before beginning more keeps the world small.
+std::optional<Move> Reduction::safe_move(const World& world, const std::vector<Move>& moves) const {
+  const Folding* folding = world.laws().folding;
+  std::optional<Move> best;
+  for (const Move move : moves) {
+    const bool begins_step = move.kind == Move::Kind::actor && !world.is_inside_step(move.who);
+    if (begins_step && best &&
+        (folding == nullptr || folding->lead_of(world, move.who) >= folding->lead_of(world, best->who)))
+      continue;
+    if (!is_safe(world, move)) continue;
+    if (!begins_step) return move;
+    best = move;
+  }
+  return best;
 }
 
 std::uint64_t Reduction::run_ahead(World& world, std::vector<Move>& moves, std::uint64_t most,
@@ -172,12 +202,16 @@ std::uint64_t Reduction::run_ahead(World& world, std::vector<Move>& moves, std::
   for (std::uint64_t taken = 0;; ++taken) {
     world.list_moves(moves);
     if (is_on_ && moves.size() > 1) {
-      const auto safe = std::ranges::find_if(moves, [&](Move move) { return is_safe(world, move); });
-      if (safe != moves.end()) moves.assign(1, Move(*safe));
+      if (const auto safe = safe_move(world, moves)) moves.assign(1, *safe);
     }
     if (moves.size() != 1 || taken == most) return taken;
     world.apply(moves.front(), witness);
   }
+}
+
+Digest Reduction::digest_of(const World& world) const {
+  return is_on_ ? symmetric_digest(world, shapes_, contention_.placement && !only_host_order_matters_)
+                : plain_digest(world);
 }
 
 }  // namespace streamjam::explore

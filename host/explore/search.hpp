@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -9,11 +10,36 @@
 
 namespace streamjam::explore {
 
-/// A whole schedule, as the move taken wherever Reduction::run_ahead leaves a choice.
+/// Makes some moves from the start, the same each time, and returns the world that they lead to.
+using Walk = std::function<World(Witness&)>;
+
+/// A schedule, up to where its verdict is certain.
 struct Schedule {
   Verdict verdict = Verdict::completes;
-  std::vector<Move> decisions;
+  /// In moves.
+  std::uint64_t length = 0;
+  /// The plan and the reduction must outlive it.
+  Walk walk;
 };
+
+inline Walk from_the_start(const Plan& plan, Laws laws) {
+  return [&plan, laws](Witness&) { return World(plan, laws); };
+}
+
+/// Goes on from `before`, and takes `decisions` wherever Reduction::run_ahead leaves a choice.
+inline Walk by_decisions(Walk before, const Reduction& reduction, std::vector<Move> decisions) {
+  return [before = std::move(before), &reduction, decisions = std::move(decisions)](Witness& witness) {
+    constexpr auto without_limit = std::numeric_limits<std::uint64_t>::max();
+    World world = before(witness);
+    std::vector<Move> moves;
+    reduction.run_ahead(world, moves, without_limit, &witness);
+    for (const Move decision : decisions) {
+      world.apply(decision, &witness);
+      reduction.run_ahead(world, moves, without_limit, &witness);
+    }
+    return world;
+  };
+}
 
 inline Verdict verdict_at_end(const World& world) {
   if (world.error()) return Verdict::error;
@@ -32,8 +58,8 @@ class Search {
   virtual std::optional<Schedule> step() = 0;
   [[nodiscard]] virtual bool can_go_on() const = 0;
 
-  /// Moves made so far, with each copy of a world counted by its size. It measures work with no clock, so
-  /// that one seed always gives one answer.
+  /// Moves made so far, with each copy and digest of a world counted by its size. It measures work with no
+  /// clock, so that one seed always gives one answer.
   [[nodiscard]] std::uint64_t effort() const { return effort_; }
 
  protected:
@@ -41,7 +67,7 @@ class Search {
 
   void spend(std::uint64_t effort) { effort_ += effort; }
   void spend_on_copy(const World& world) {
-    constexpr std::uint64_t bytes_per_move = 512;
+    constexpr std::uint64_t bytes_per_move = 256;
     spend(world.bytes() / bytes_per_move);
   }
 

@@ -3,57 +3,66 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/explore/promises.hpp"
+
 namespace streamjam::explore {
 namespace {
 
 using Transition = model::Gpu::Transition;
+using Stage = World::Actor::Stage;
 
 std::uint32_t narrow(Index index) {
   return static_cast<std::uint32_t>(index);
 }
 
-}  // namespace
-
-/// What the GPU may ask of the world.
-class World::View : public model::Conditions {
+class View final : public model::Conditions {
  public:
   explicit View(const World& world) : world_(world) {}
 
-  [[nodiscard]] bool flag_reached(Index flag, std::uint64_t target) const override {
-    return world_.flags_[flag] >= target;
-  }
-  [[nodiscard]] bool callback_has_returned(const model::Task& task) const override {
-    return world_.actors_[world_.plan_->lanes[task.op->lane].callback_actor].routine == no_index;
-  }
+  [[nodiscard]] bool may_end(const model::Task& task) const override { return world_.may_end(task); }
 
  private:
   const World& world_;
 };
 
+}  // namespace
+
 /// Makes one move.
 class World::Mover final : public model::Surroundings {
  public:
-  Mover(World& world, Move move, Witness* witness)
+  Mover(World& world, Move move, Witness& witness)
       : world_(world), plan_(*world.plan_), move_(move), witness_(witness) {}
 
   void make() {
-    if (move_.kind != Move::Kind::actor) {
-      world_.gpu_.apply(
-          {move_.kind == Move::Kind::start ? Transition::Kind::start : Transition::Kind::finish, move_.who},
-          *this);
-      return;
+    witness_.before_move(world_, move_);
+    switch (move_.kind) {
+      case Move::Kind::actor: move_actor(world_.actors_[move_.who], *world_.step_of(move_.who)); break;
+      case Move::Kind::start: world_.gpu_.apply({Transition::Kind::start, move_.who}, *this); break;
+      case Move::Kind::finish: world_.gpu_.apply({Transition::Kind::finish, move_.who}, *this); break;
+      case Move::Kind::last_round: skip_to_last_round(); [[fallthrough]];
+      case Move::Kind::next_round: world_.loop_to_skip_ = no_index; break;
+      case Move::Kind::stop: world_.has_stopped_ = true; break;
     }
-    Actor& actor = world_.actors_[move_.who];
-    const Op& op = *world_.step_of(move_.who);
-    const bool begins = !std::exchange(actor.inside, true);
-    if (begins && witness_ != nullptr) witness_->step_began(move_.who, op, world_.ordinal_of(move_.who));
-    if (!(calls_cuda(op.kind) ? advance_call(op, begins) : advance_host_step(op, begins))) return;
-    if (witness_ != nullptr) witness_->step_ended(move_.who, op);
-    actor.inside = false;
-    if (++world_.executions_[op.id] % op.times == 0) go_to_next_step(actor);
   }
 
  private:
+  void move_actor(Actor& actor, const Op& op) {
+    if (actor.stage != Stage::leaving_call) {
+      const bool begins = std::exchange(actor.stage, Stage::inside_step) == Stage::before_step;
+      if (begins) witness_.step_began(move_.who, op, world_.executions_[op.id] + 1);
+      if (!(calls_cuda(op.kind) ? advance_call(op, begins) : advance_host_step(op, begins))) return;
+      // CUDA may start the work in place of returning from the call that queued it.
+      if (world_.laws_.only_promised_progress && queues_work(op.kind)) {
+        actor.stage = Stage::leaving_call;
+        return;
+      }
+    }
+    witness_.step_ended(move_.who, op);
+    actor.stage = Stage::before_step;
+    const Op* loop = ++world_.executions_[op.id] % op.times == 0 ? go_to_next_step(actor) : &op;
+    if (loop != nullptr && world_.laws_.folding != nullptr) fold(*loop);
+  }
+
   /// These two return whether the step has ended.
   bool advance_call(const Op& op, bool begins) {
     if (begins) {
@@ -61,7 +70,7 @@ class World::Mover final : public model::Surroundings {
         world_.error_ = {op.id, std::move(misuse->name), std::move(misuse->message)};
         return false;
       }
-      world_.api_.enter({&op, world_.ordinal_of(move_.who)});
+      world_.api_.enter({&op, world_.executions_[op.id] + 1 - world_.skipped(op)});
     }
     try {
       if (!world_.api_.advance(op.thread, world_.gpu_, *this)) return false;
@@ -75,23 +84,65 @@ class World::Mover final : public model::Surroundings {
 
   bool advance_host_step(const Op& op, bool begins) {
     if (begins) raise(op.sets);
-    if (op.kind == OpKind::lock) world_.mutex_owners_[op.object] = move_.who;
-    if (op.kind == OpKind::unlock) world_.mutex_owners_[op.object] = no_index;
+    if (op.kind == OpKind::lock || op.kind == OpKind::unlock)
+      world_.is_locked_[op.object] = op.kind == OpKind::lock;
     return op.kind != OpKind::barrier || world_.can_move(move_.who);
   }
 
-  void go_to_next_step(Actor& actor) {
+  /// Returns the loop that thereby begins another round, if one does.
+  const Op* go_to_next_step(Actor& actor) {
     const Plan::Routine& routine = plan_.routines[actor.routine];
-    for (++actor.place; actor.place < routine.size();) {
+    for (++actor.place; actor.place < routine.size(); ++actor.place) {
       const Op& op = plan_.ops[routine[actor.place]];
-      if (op.kind != OpKind::loop) return;
-      actor.place = ++world_.executions_[op.id] % op.times == 0 ? actor.place + 1 : op.object;
+      if (op.kind != OpKind::loop) return nullptr;
+      if (++world_.executions_[op.id] % op.times == 0) continue;
+      actor.place = op.object;
+      return &op;
     }
     actor = {};
+    return nullptr;
+  }
+
+  void fold(const Op& loop) {
+    const Folding& folding = *world_.laws_.folding;
+    const Index group = folding.group_of(loop.id);
+    if (group == no_index) return;
+    if (!folding.is_midway(world_, group)) {
+      world_.hides_rounds_[group] = false;
+      return;
+    }
+    if (const auto periods = folding.periods_to_rewind(world_, group); periods > 0) {
+      shift(group, -periods);
+      world_.hides_rounds_[group] = true;
+    }
+    if (world_.hides_rounds_[group] && folding.periods_to_last_round(world_, loop.id) > 0)
+      world_.loop_to_skip_ = loop.id;
+  }
+
+  void skip_to_last_round() {
+    const Folding& folding = *world_.laws_.folding;
+    const Index group = folding.group_of(move_.who);
+    shift(group, folding.periods_to_last_round(world_, move_.who));
+    world_.hides_rounds_[group] = false;
+  }
+
+  /// `periods` is modulo 2^64, so it can go back.
+  void shift(Index index, std::uint64_t periods) {
+    const Folding::Group& group = world_.laws_.folding->groups()[index];
+    for (const auto& [op, executions] : group.ops) {
+      world_.executions_[op] += periods * executions;
+      world_.skipped_[op] += periods * executions;
+    }
+    for (const auto& [counter, rise, floor] : group.counters) world_.counters_[counter] += periods * rise;
   }
 
   void raise(Raise raise) {
-    if (raise.flag != no_index) world_.flags_[raise.flag] += raise.amount;
+    if (raise.flag != no_index) world_.counters_[raise.flag] += raise.amount;
+  }
+
+  /// Unless a kernel's blocks are promised to start together, the first may wait alone for the flag.
+  [[nodiscard]] bool announces_late(const Op& op) const {
+    return world_.laws_.only_promised_progress && op.waits != no_index && op.work.shape.grid > 1;
   }
 
   Index choose(Index /*options*/) override { return move_.choice; }
@@ -99,43 +150,52 @@ class World::Mover final : public model::Surroundings {
   void started(const model::Task& task) override {
     if (task.op->kind == OpKind::callback)
       world_.actors_[plan_.lanes[task.op->lane].callback_actor] = {task.op->object};
-    if (witness_ != nullptr) witness_->task_started(task);
+    witness_.task_started(task);
   }
 
   void blocks_placed(const model::Task& task, const SmPool::Placement& sms, bool all_placed) override {
-    if (all_placed) raise({task.op->kernel.announces});
-    if (witness_ != nullptr) witness_->blocks_placed(task, sms, all_placed);
+    const bool announces = all_placed && !announces_late(*task.op);
+    if (announces) raise({task.op->kernel.announces});
+    witness_.blocks_placed(task, sms, announces);
   }
 
   /// A kernel reads at some time before it ends. Since it may end at any time, reading at the end covers all.
   void finished(const model::Task& task) override {
     for (const Access& access : task.op->kernel.accesses) {
-      auto& version = world_.buffer_versions_[access.buffer];
-      if (!access.accepts(task.ordinal, static_cast<std::uint32_t>(version))) world_.error_ = {task.op->id};
+      auto& version = world_.counters_[counter_of_buffer(plan_, access.buffer)];
+      if (!access.accepts(world_.ordinal_of(task), static_cast<std::uint32_t>(version)))
+        world_.error_ = {task.op->id};
       version += access.writes ? 1 : 0;
     }
+    if (task.op->kind == OpKind::launch && announces_late(*task.op)) {
+      raise({task.op->kernel.announces});
+      witness_.blocks_placed(task, {}, true);
+    }
     raise(task.op->sets);
-    if (witness_ != nullptr) witness_->task_finished(task);
+    witness_.task_finished(task);
   }
 
   World& world_;
   const Plan& plan_;
   Move move_;
-  Witness* witness_;
+  Witness& witness_;
 };
 
-World::World(const Plan& plan)
+World::World(const Plan& plan, Laws laws)
     : plan_(&plan),
+      laws_(laws),
       gpu_(plan),
       api_(plan),
       actors_(plan.actors),
       executions_(plan.ops.size()),
-      flags_(plan.flags.size()),
-      mutex_owners_(plan.mutexes.size(), no_index),
-      buffer_versions_(plan.buffers.size()),
+      counters_(plan.flags.size() + plan.buffers.size()),
+      is_locked_(plan.mutexes.size()),
       lifetimes_(plan) {
   for (Index thread = 0; thread < plan.threads.size(); ++thread)
     actors_[thread].routine = plan.threads[thread].routine;
+  if (laws.folding == nullptr) return;
+  skipped_.resize(plan.ops.size());
+  hides_rounds_.resize(laws.folding->groups().size());
 }
 
 const Op* World::step_of(Index actor) const {
@@ -146,13 +206,13 @@ const Op* World::step_of(Index actor) const {
 bool World::can_move(Index actor) const {
   const Op* op = step_of(actor);
   if (op == nullptr) return false;
-  const bool inside = actors_[actor].inside;
+  const bool inside = actors_[actor].stage == Stage::inside_step;
   switch (op->kind) {
-    case OpKind::lock: return mutex_owners_[op->object] == no_index;
-    case OpKind::await: return flags_[op->waits] >= ordinal_of(actor) * op->count;
+    case OpKind::lock: return !is_locked_[op->object];
+    case OpKind::await: return counters_[op->waits] >= (executions_[op->id] + 1) * op->count;
     case OpKind::barrier:
       return !inside || std::ranges::all_of(plan_->barriers[op->object].parties, [&](Index party) {
-        return flags_[party] >= flags_[op->sets.flag];
+        return counters_[party] >= counters_[op->sets.flag];
       });
     case OpKind::await_blocked: {
       const Plan::ThreadGroup& group = plan_->groups[op->object];
@@ -164,38 +224,70 @@ bool World::can_move(Index actor) const {
   }
 }
 
+bool World::may_end(const model::Task& task) const {
+  const Op& op = *task.op;
+  if (op.kind == OpKind::callback) return actors_[plan_->lanes[op.lane].callback_actor].routine == no_index;
+  return op.waits == no_index || counters_[op.waits] >= ordinal_of(task) * op.count;
+}
+
 bool World::counts_as_blocked(Index thread) const {
   const Op* op = step_of(thread);
   return op == nullptr || ((calls_cuda(op->kind) || op->kind == OpKind::lock) && !can_move(thread));
 }
 
-void World::list_moves(std::vector<Move>& moves) const {
-  moves.clear();
-  if (error_) return;
-  static thread_local std::vector<Transition> transitions;
-  gpu_.list_enabled(View(*this), transitions);
-  const auto add_transitions = [&](bool urgent) {
-    for (const auto [kind, stream] : transitions) {
-      const bool starts = kind == Transition::Kind::start;
-      const bool is_urgent = starts || !plan_->rules.queue_of(gpu_.task_of(stream).op->work);
-      if (is_urgent == urgent)
-        moves.push_back({starts ? Move::Kind::start : Move::Kind::finish, narrow(stream)});
-    }
-  };
-  add_transitions(true);
-  if (!moves.empty()) return;
+bool World::is_spontaneous(Move move) const {
+  if (move.kind == Move::Kind::actor) return is_inside_step(move.who);
+  return move.kind != Move::Kind::finish || gpu_.task_of(move.who).op->kind != OpKind::launch;
+}
+
+void World::add_actor_moves(std::vector<Move>& moves, bool inside) const {
   for (Index actor = 0; actor < actors_.size(); ++actor) {
-    if (!can_move(actor)) continue;
+    if (is_inside_step(actor) != inside || !can_move(actor)) continue;
     const Op& op = *step_of(actor);
-    const Index choices = queues_work(op.kind) ? gpu_.choices_for(op) : 1;
-    for (Index choice = 0; choice < choices; ++choice)
+    const bool submits = queues_work(op.kind) && actors_[actor].stage != Stage::leaving_call;
+    for (Index choice = 0, choices = submits ? gpu_.choices_for(op) : 1; choice < choices; ++choice)
       moves.push_back({Move::Kind::actor, narrow(actor), narrow(choice)});
   }
-  add_transitions(false);
+}
+
+void World::list_moves(std::vector<Move>& moves) const {
+  moves.clear();
+  if (error_ || has_stopped_) return;
+  if (loop_to_skip_ != no_index) {
+    moves = {{Move::Kind::next_round, narrow(loop_to_skip_)},
+             {Move::Kind::last_round, narrow(loop_to_skip_)}};
+    return;
+  }
+  enum class Pace : std::uint8_t { urgent, spontaneous, kernel };
+  static thread_local std::vector<Transition> transitions;
+  gpu_.list_enabled(View(*this), transitions);
+  const auto pace_of = [&](Transition transition) {
+    const Op& op = *gpu_.task_of(transition.stream).op;
+    if (!plan_->rules.queue_of(op.work)) return Pace::urgent;
+    if (transition.kind == Transition::Kind::start)
+      return laws_.only_promised_progress ? Pace::spontaneous : Pace::urgent;
+    return op.kind == OpKind::launch ? Pace::kernel : Pace::spontaneous;
+  };
+  const auto add_transitions = [&](Pace pace) {
+    for (const Transition transition : transitions) {
+      if (pace_of(transition) != pace) continue;
+      moves.push_back({transition.kind == Transition::Kind::start ? Move::Kind::start : Move::Kind::finish,
+                       narrow(transition.stream)});
+    }
+  };
+  add_transitions(Pace::urgent);
+  if (!moves.empty()) return;
+  add_transitions(Pace::spontaneous);
+  add_actor_moves(moves, true);
+  add_actor_moves(moves, false);
+  add_transitions(Pace::kernel);
+  if (laws_.only_promised_progress && !moves.empty() && !is_progress_promised(*this, moves))
+    moves.insert(moves.begin(), {Move::Kind::stop});
 }
 
 void World::apply(Move move, Witness* witness) {
-  Mover(*this, move, witness).make();
+  Witness nobody;
+  Mover(*this, move, witness != nullptr ? *witness : nobody).make();
 }
 
 bool World::has_completed() const {
@@ -203,23 +295,12 @@ bool World::has_completed() const {
          std::ranges::all_of(actors_, [](const Actor& actor) { return actor.routine == no_index; });
 }
 
-Digest World::digest(bool with_sms) const {
-  Digest digest;
-  gpu_.add_to(digest, with_sms);
-  api_.add_to(digest, gpu_);
-  lifetimes_.add_to(digest);
-  for (const Actor& actor : actors_) digest.add(actor.routine, actor.place, actor.inside);
-  // The flags and the buffers' versions follow from the steps done and the work still pending.
-  digest.add_all(executions_);
-  digest.add_all(mutex_owners_);
-  digest.add(error_ ? error_->op : no_index);
-  return digest;
-}
-
 std::uint64_t World::bytes() const {
-  const auto words = executions_.size() + flags_.size() + mutex_owners_.size() + buffer_versions_.size();
+  const auto words = executions_.size() + skipped_.size() + counters_.size();
   constexpr std::uint64_t per_actor = 128;
-  return sizeof(World) + gpu_.bytes() + (words * sizeof(std::uint64_t)) + (actors_.size() * per_actor);
+  constexpr std::uint64_t allocations = 512;
+  return sizeof(World) + allocations + gpu_.bytes() + (words * sizeof(std::uint64_t)) +
+         (actors_.size() * per_actor);
 }
 
 }  // namespace streamjam::explore

@@ -5,39 +5,19 @@
 #include <string>
 #include <vector>
 
-#include "common/digest.hpp"
 #include "common/plan/lifetimes.hpp"
 #include "device/model/api.hpp"
+#include "host/explore/folding.hpp"
+#include "host/explore/move.hpp"
 
 namespace streamjam::explore {
 
-/// One atomic event of a schedule.
-struct Move {
-  enum class Kind : std::uint8_t { actor, start, finish };
-
-  Kind kind = Kind::actor;
-  /// An actor, or a stream.
-  std::uint32_t who = 0;
-  /// Which course the driver takes, where it is free to choose.
-  std::uint32_t choice = 0;
-
-  bool operator==(const Move&) const = default;
-};
-
-/// Sees what a move does. The search needs none.
-class Witness {
- public:
-  Witness() = default;
-  virtual ~Witness() = default;
-  Witness(const Witness&) = delete;
-  Witness& operator=(const Witness&) = delete;
-
-  /// A host step that may have to wait begins only when it can also end, except at a barrier.
-  virtual void step_began(Index actor, const Op& op, std::uint64_t ordinal) = 0;
-  virtual void step_ended(Index actor, const Op& op) = 0;
-  virtual void task_started(const model::Task& task) = 0;
-  virtual void blocks_placed(const model::Task& task, const SmPool::Placement& sms, bool all_placed) = 0;
-  virtual void task_finished(const model::Task& task) = 0;
+/// How far a world departs from its plan as written.
+struct Laws {
+  /// If set, long loops are folded. It must outlive the world and its copies.
+  const Folding* folding = nullptr;
+  /// Work may stay where it is for good, unless CUDA promises that it moves.
+  bool only_promised_progress = false;
 };
 
 /// A whole program and its GPU at one point of a schedule, as a value. It has no clock: a kernel or a sleep
@@ -51,54 +31,87 @@ class World {
     std::string message;
   };
 
-  explicit World(const Plan& plan);
+  struct Actor {
+    enum class Stage : std::uint8_t { before_step, inside_step, leaving_call };
 
-  /// Work starts, and events pass, as soon as they can. While any can, those are the only moves.
+    /// no_index once a thread has ended, and between callbacks.
+    Index routine = no_index;
+    Index place = 0;
+    Stage stage = Stage::before_step;
+  };
+
+  explicit World(const Plan& plan, Laws laws = {});
+
+  /// Work starts, and events pass, as soon as they can: while any can, those are the only moves. Otherwise
+  /// the moves that nothing can hold back come first, so that a search prefers a schedule that replays.
   void list_moves(std::vector<Move>& moves) const;
   void apply(Move move, Witness* witness = nullptr);
 
+  [[nodiscard]] const Plan& plan() const { return *plan_; }
+  [[nodiscard]] const Laws& laws() const { return laws_; }
+  [[nodiscard]] const model::Gpu& gpu() const { return gpu_; }
+  [[nodiscard]] const model::Api& api() const { return api_; }
+  [[nodiscard]] const Lifetimes& lifetimes() const { return lifetimes_; }
+  [[nodiscard]] const Actor& actor(Index index) const { return actors_[index]; }
+
   /// The step that an actor is at, or nullptr.
   [[nodiscard]] const Op* step_of(Index actor) const;
-  /// The execution of that step that it is at, from 1.
-  [[nodiscard]] std::uint64_t ordinal_of(Index actor) const { return executions_[step_of(actor)->id] + 1; }
   /// Whether it has begun that step: it is in a call, or has arrived at a barrier.
-  [[nodiscard]] bool is_inside_step(Index actor) const { return actors_[actor].inside; }
-  [[nodiscard]] model::Task task_of(Index stream) const { return gpu_.task_of(stream); }
+  [[nodiscard]] bool is_inside_step(Index actor) const {
+    return actors_[actor].stage != Actor::Stage::before_step;
+  }
+  [[nodiscard]] bool can_move(Index actor) const;
+  /// Whether a task that has begun is free to end.
+  [[nodiscard]] bool may_end(const model::Task& task) const;
+  /// Whether a replay cannot hold the move back: a blocked call goes on, or work other than a kernel ends.
+  [[nodiscard]] bool is_spontaneous(Move move) const;
+
+  /// A loop's executions are its rounds.
+  [[nodiscard]] std::uint64_t executions(Index op) const { return executions_[op]; }
+  /// Which execution of its op some pending work is, from 1.
+  [[nodiscard]] std::uint64_t ordinal_of(const Request& work) const {
+    return work.ordinal + skipped(*work.op);
+  }
+  /// A flag's value or a buffer's writes. See counter_of_buffer.
+  [[nodiscard]] std::uint64_t counter(Index index) const { return counters_[index]; }
+  [[nodiscard]] bool is_locked(Index mutex) const { return is_locked_[mutex]; }
+  /// Whether the group's loops may in truth be any number of periods further on.
+  [[nodiscard]] bool hides_rounds(Index group) const { return hides_rounds_[group]; }
+  /// The loop of a pending choice between its next round and its last, or no_index.
+  [[nodiscard]] Index loop_to_skip() const { return loop_to_skip_; }
+
   [[nodiscard]] bool has_completed() const;
+  [[nodiscard]] bool has_stopped() const { return has_stopped_; }
   /// An error ends the schedule.
   [[nodiscard]] const std::optional<Error>& error() const { return error_; }
-  [[nodiscard]] std::uint64_t submissions() const { return gpu_.submissions(); }
 
-  /// `with_sms` may be false where SMs are never short, so that where blocks ran makes no difference.
-  [[nodiscard]] Digest digest(bool with_sms) const;
   /// Roughly the memory that a copy takes.
   [[nodiscard]] std::uint64_t bytes() const;
 
  private:
-  class View;
   class Mover;
 
-  struct Actor {
-    /// no_index once a thread has ended, and between callbacks.
-    Index routine = no_index;
-    Index place = 0;
-    bool inside = false;
-  };
-
-  [[nodiscard]] bool can_move(Index actor) const;
+  [[nodiscard]] std::uint64_t skipped(const Op& op) const { return skipped_.empty() ? 0 : skipped_[op.id]; }
   [[nodiscard]] bool counts_as_blocked(Index thread) const;
+  void add_actor_moves(std::vector<Move>& moves, bool inside) const;
 
   const Plan* plan_;
+  Laws laws_;
   model::Gpu gpu_;
   model::Api api_;
   std::vector<Actor> actors_;
-  /// By op. A loop's count is that of its rounds.
   std::vector<std::uint64_t> executions_;
-  std::vector<std::uint64_t> flags_;
-  std::vector<Index> mutex_owners_;
-  std::vector<std::uint64_t> buffer_versions_;
+  std::vector<std::uint64_t> counters_;
+  std::vector<bool> is_locked_;
   Lifetimes lifetimes_;
   std::optional<Error> error_;
+  bool has_stopped_ = false;
+
+  /// By op: what folding has added to its executions, modulo 2^64. The driver's requests leave that out,
+  /// so a fold need not touch them.
+  std::vector<std::uint64_t> skipped_;
+  std::vector<bool> hides_rounds_;
+  Index loop_to_skip_ = no_index;
 };
 
 }  // namespace streamjam::explore

@@ -12,6 +12,7 @@ Actor::Actor(Stage& stage, Index index, const PoolOptions& options)
       plan_(journal_.plan()),
       index_(index),
       writer_(journal_, index, stage.lanes),
+      is_gated_(journal_.run->is_gated),
       jitter_(options.jitter),
       random_([&] {
         std::seed_seq seeds{options.seed, options.seed >> 32U, std::uint64_t{index}};
@@ -60,6 +61,7 @@ void Actor::perform_step(const Op& op) {
   for (auto ordinal = done + 1; ordinal <= last;) {
     stage_.sync.throw_if_released();
     if (jitter_ > Duration::zero()) pause();
+    if (is_gated_) wait_for_cue();
     if (queues_work(op.kind) && !stage_.lanes[op.lane].has_room()) wait_for_room(op, ordinal);
     if (op.is_plain_launch && op.lane == streak_lane_ && !op.checks_lifetime &&
         !FirstUses::concerns(op, ordinal)) {
@@ -86,10 +88,20 @@ void Actor::pause() {
   streak_lane_ = no_index;
 }
 
+void Actor::wait_for_cue() {
+  const ActorRecord& record = journal_.actors[index_];
+  stage_.sync.poll([&] { return load(record.turns) < load(record.gate); });
+  is_gated_ = load(record.gate) != never;
+  streak_lane_ = no_index;
+}
+
 void Actor::perform_host_step(const Op& op, std::uint64_t ordinal) {
   HostSync& sync = stage_.sync;
   const auto raised_to = writer_.begin_host_step(op, ordinal);
-  switch (op.kind) {
+  // These three only put steps in order, which the cues have done.
+  const bool is_needless =
+      is_gated_ && (op.kind == OpKind::sleep || op.kind == OpKind::spin || op.kind == OpKind::await_blocked);
+  switch (is_needless ? OpKind::set : op.kind) {
     case OpKind::lock: sync.lock(op.object, index_); break;
     case OpKind::unlock: sync.unlock(op.object); break;
     case OpKind::await: sync.await(op.waits, ordinal * op.count); break;

@@ -27,6 +27,7 @@ class alignas(64) Actor {
   void call_cuda(const Op& op, std::uint64_t ordinal);
   void wait_for_room(const Op& op, std::uint64_t ordinal);
   void pause();
+  void wait_for_cue();
 
   Stage& stage_;
   const Journal& journal_;
@@ -37,6 +38,8 @@ class alignas(64) Actor {
   Index streak_lane_ = no_index;
   /// The rounds done by each loop of the routine, by its place there.
   std::vector<std::uint64_t> rounds_;
+  /// A replay still decides when its steps begin.
+  bool is_gated_;
   Duration jitter_;
   std::minstd_rand random_;
 };

@@ -18,8 +18,8 @@ std::vector<CatalogueEntry> catalogue() {
     const Scenario scenario = make_scenario(parse_yaml(std::string(document)), text("{}.yaml", name));
     const bool is_twin = name.starts_with(original + "-");
     entries.push_back({scenario.name, scenario.description,
-                       read_expectation(scenario, profile.name, profile.device.sms),
-                       is_twin ? original : ""});
+                       read_expectation(scenario, profile.name, profile.device.sms), is_twin ? original : "",
+                       read_expectation(scenario, "portable", profile.device.sms)});
     if (!is_twin) original = name;
   }
   return entries;
@@ -28,7 +28,9 @@ std::vector<CatalogueEntry> catalogue() {
 std::vector<std::string> scenarios_showing(Cause cause) {
   std::vector<std::string> names;
   for (const CatalogueEntry& entry : catalogue()) {
-    if (std::ranges::count(entry.expected.causes, cause) > 0) names.push_back(entry.name);
+    const Expectation& expected =
+        cause == Cause::no_progress_guarantee ? entry.expected_if_portable : entry.expected;
+    if (std::ranges::count(expected.causes, cause) > 0) names.push_back(entry.name);
   }
   return names;
 }

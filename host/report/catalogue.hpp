@@ -13,6 +13,8 @@ struct CatalogueEntry {
   Expectation expected;
   /// For a fixed twin, whose name is another scenario's with a suffix: that other scenario.
   std::string twin_of;
+  /// What it expects under the portable profile.
+  Expectation expected_if_portable;
 };
 
 /// The built-in scenarios, by name, each followed by its twins.

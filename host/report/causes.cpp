@@ -138,13 +138,14 @@ const std::vector<Explanation>& explanations() {
        {"Capture in a non-blocking stream, with cudaStreamCaptureModeThreadLocal.",
         "Synchronize streams and events, never the device."}},
       {Cause::no_progress_guarantee,
-       "CUDA does not promise the overlap that the program needs",
-       "CUDA promises no concurrency between streams: a kernel that spins may keep another from ever "
-       "starting. A "
-       "program that needs two kernels to run at once may work on one GPU and hang on the next. 'run' "
-       "reports "
-       "what one GPU or profile does, so it never gives this cause.",
-       {"Order the work with streams and events, so that it is right even if kernels run one at a time."}},
+       "CUDA does not promise the progress that the program needs",
+       "While work on the GPU waits, CUDA may count that as progress: no other kernel need start, and no "
+       "call need "
+       "return. Nor need a kernel start while the host only spins on a flag. A program that counts on more "
+       "may work "
+       "on one GPU and hang on the next. Only 'check --profile portable' gives this cause.",
+       {"Order the work with streams and events, so that it is right even if kernels run one at a time.",
+        "Wait for the GPU with a sync, not by spinning on a flag."}},
   };
   return table;
 }
@@ -155,7 +156,9 @@ std::string text_report(const Explanation& explanation) {
   for (const auto fix : explanation.fixes) report += wrapped(fix, "  - ");
   const auto scenarios = scenarios_showing(explanation.cause);
   if (!scenarios.empty()) report += "\nTo see it:\n";
-  for (const auto& name : scenarios) report += text("  streamjam run {}\n", name);
+  const auto* command =
+      explanation.cause == Cause::no_progress_guarantee ? "check --profile portable" : "run";
+  for (const auto& name : scenarios) report += text("  streamjam {} {}\n", command, name);
   return report;
 }
 

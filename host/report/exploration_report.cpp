@@ -1,7 +1,9 @@
 #include "host/report/exploration_report.hpp"
 
 #include <algorithm>
+#include <sstream>
 
+#include "common/input/yaml.hpp"
 #include "common/text/format.hpp"
 #include "host/report/table.hpp"
 
@@ -28,12 +30,32 @@ std::string schedule_in_words(const Exploration& exploration, const std::string&
   const auto first = steps.size() - std::min(steps.size(), most_shown);
   if (first > 0) table.push_back({"...", "", text("{} earlier steps", first + exploration.steps_left_out)});
   for (Index index = first; index < steps.size(); ++index) {
-    const auto& [who, does, line, count] = steps[index];
-    table.push_back({who, place(file, line), count > 1 ? text("{}, {} times", does, count) : does});
+    const auto& [who, does, line, cue] = steps[index];
+    table.push_back({who, place(file, line), cue.times > 1 ? text("{}, {} times", does, cue.times) : does});
   }
   return text("  {}:\n{}\n",
               exploration.is_shortest ? "a shortest schedule" : "a schedule, perhaps not the shortest",
               draw(table, 4));
+}
+
+std::string shrunk_in_words(const Shrunk& shrunk) {
+  std::string words = shrunk.is_smallest ? "  the smallest scenario that shows it:\n"
+                                         : "  a smaller scenario that shows it, perhaps not the smallest:\n";
+  std::istringstream lines(write_yaml(shrunk.scenario.root));
+  for (std::string line; std::getline(lines, line);) words += text("    {}\n", printable(line));
+  return words + "\n";
+}
+
+std::string replay_in_words(const Replayed& replayed, const std::string& file) {
+  if (!replayed.divergence) {
+    return replayed.followed == replayed.steps ? text("replay: followed all {} steps", replayed.steps)
+                                               : text("replay: followed {} of {} steps, up to the verdict",
+                                                      replayed.followed, replayed.steps);
+  }
+  const auto& [step, line, what] = *replayed.divergence;
+  const auto when = step > replayed.steps ? text("after the last of {} steps", replayed.steps)
+                                          : text("at step {} of {}", step, replayed.steps);
+  return text("replay: diverged {}: {}{}", when, what, line > 0 ? text(" ({})", place(file, line)) : "");
 }
 
 }  // namespace streamjam

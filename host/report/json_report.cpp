@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/input/yaml.hpp"
+
 namespace streamjam {
 namespace {
 
@@ -51,7 +53,7 @@ Json json_of(const Pending& pending) {
 
 Json json_of(const Exploration& exploration, Duration elapsed) {
   const auto of_step = [](const Exploration::Step& step) -> Json {
-    return {{"who", step.who}, {"does", step.does}, {"line", step.line}, {"count", step.count}};
+    return {{"who", step.who}, {"does", step.does}, {"line", step.line}, {"count", step.cue.times}};
   };
   return {{"search_seconds", seconds_of(elapsed)},
           {"failing_schedules", name_of(exploration.failing)},
@@ -61,7 +63,19 @@ Json json_of(const Exploration& exploration, Duration elapsed) {
           {"random_schedules", exploration.random_schedules},
           {"schedule", array_of(exploration.steps, of_step)},
           {"schedule_is_shortest", exploration.is_shortest},
-          {"schedule_steps_left_out", exploration.steps_left_out}};
+          {"schedule_steps_left_out", exploration.steps_left_out},
+          {"schedule_rests_on_driver", exploration.rests_on_driver}};
+}
+
+Json json_of(const Replayed& replayed) {
+  Json json{{"steps", replayed.steps}, {"followed", replayed.followed}, {"divergence", nullptr}};
+  if (const auto& at = replayed.divergence)
+    json["divergence"] = {{"step", at->step}, {"line", at->line}, {"what", at->what}};
+  return json;
+}
+
+Json json_of(const Shrunk& shrunk) {
+  return {{"scenario", write_yaml(shrunk.scenario.root)}, {"is_smallest", shrunk.is_smallest}};
 }
 
 Json figures_of_run(const Result& result) {
@@ -107,6 +121,9 @@ Json json_of(const Result& result) {
                      {"call", failure->call}, {"file", result.file},         {"line", failure->line}};
   }
   if (finding.pending) json["pending"] = json_of(*finding.pending);
+  if (outcome.replayed) json["replay"] = json_of(*outcome.replayed);
+  if (!result.replay_command.empty()) json["replay_command"] = result.replay_command;
+  if (result.shrunk) json["shrunk"] = json_of(*result.shrunk);
   if (!result.fix_trials.empty()) {
     json["fix_trials"] = array_of(result.fix_trials, [](const FixTrial& trial) -> Json {
       return {{"fix", trial.advice}, {"status", name_of(trial.status)}, {"detail", trial.detail}};
@@ -130,6 +147,42 @@ std::string json_report(const std::vector<Result>& results, const std::vector<Re
                               {"line", refusal.position.line},
                               {"column", refusal.position.column},
                               {"message", refusal.message}};
+                    })}});
+}
+
+std::string json_report(const std::vector<Comparison>& comparisons) {
+  const Tally tally(comparisons);
+  Json counts{{"scenarios", tally.all},
+              {"missed_hangs", tally.missed_hangs},
+              {"replays", tally.replays},
+              {"replays_reproduced", tally.replays_reproduced},
+              {"replays_with_same_causes", tally.replays_with_same_causes}};
+  for (Index index = 0; index < tally.by_agreement.size(); ++index)
+    counts["agreement"][enum_names<Agreement>.at(index)] = tally.by_agreement.at(index);
+  for (Index index = 0; index < tally.by_verdict.size(); ++index)
+    counts["runs"][enum_names<Verdict>.at(index)] = tally.by_verdict.at(index);
+  const auto of_comparison = [](const Comparison& comparison) {
+    Json json = json_of(comparison.ran);
+    json["agreement"] = name_of(comparison.agreement);
+    json["check"] = json_of(comparison.checked);
+    if (comparison.replayed) json["replayed"] = json_of(*comparison.replayed);
+    if (comparison.shrunk) json["shrunk"] = json_of(*comparison.shrunk);
+    return json;
+  };
+  return document({{"counts", counts}, {"results", array_of(comparisons, of_comparison)}});
+}
+
+std::string json_report(const ProbeReport& report) {
+  return document({{"gpu", report.gpu},
+                   {"file", report.file},
+                   {"compared_with", report.compared_with},
+                   {"experiments", report.experiments},
+                   {"elapsed_seconds", seconds_of(report.elapsed)},
+                   {"values", array_of(report.rows, [](const ProbeReport::Row& row) -> Json {
+                      return {{"key", row.key},
+                              {"measured", row.measured},
+                              {"in_profile", row.in_profile},
+                              {"differs", row.differs()}};
                     })}});
 }
 

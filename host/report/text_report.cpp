@@ -137,6 +137,7 @@ std::vector<std::string> notes(const Result& result) {
   if (const auto stuck = finding.pending ? also_stuck(*finding.pending) : ""; !stuck.empty())
     lines.push_back("also stuck: " + stuck);
   if (result.exploration) lines.push_back(coverage_in_words(*result.exploration, finding.verdict));
+  if (result.outcome.replayed) lines.push_back(replay_in_words(*result.outcome.replayed, result.file));
   if (std::ranges::count(finding.cycle, false, &Edge::observed) > 0) {
     Words waiters;
     for (const Edge& edge : finding.cycle) {
@@ -161,6 +162,7 @@ std::vector<std::string> notes(const Result& result) {
   }
   for (const auto& [name, value] : result.environment) lines.push_back(text("with {}={}", name, value));
   if (finding.verdict != Verdict::completes) lines.push_back("again: " + result.rerun);
+  if (!result.replay_command.empty()) lines.push_back("on a GPU: " + result.replay_command);
   lines.push_back(judgement(result));
   return lines;
 }
@@ -174,6 +176,7 @@ std::string text_report(const Result& result, bool with_pending) {
   if (!finding.cycle.empty()) report += draw(cycle_table(finding.cycle), 2) + "\n";
   if (finding.failure) report += text("  {}\n\n", printable(failure_line(*finding.failure, result.file)));
   if (result.exploration) report += schedule_in_words(*result.exploration, result.file);
+  if (result.shrunk) report += shrunk_in_words(*result.shrunk);
   const bool has_no_other_evidence =
       finding.verdict == Verdict::stall || finding.verdict == Verdict::inconclusive;
   if (finding.pending && (with_pending || has_no_other_evidence)) {

@@ -10,6 +10,7 @@
 #include "common/plan/compile.hpp"
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
+#include "host/replay/watch_replay.hpp"
 #include "host/run/child_process.hpp"
 
 namespace streamjam {
@@ -56,21 +57,24 @@ GpuReport find_gpu_in_child(const Launcher& launcher, int device) {
       "the NVIDIA driver does not work: the process that looked for a GPU " + end.value_or("gave no answer"));
 }
 
-Outcome run_in_child(const Launcher& launcher, const Job& job, const Plan& plan,
-                     const WatchOptions& options) {
+Outcome run_in_child(const Launcher& launcher, const Job& job, const Plan& plan, const WatchOptions& options,
+                     const std::vector<Cue>* cues) {
   const std::string document = write_job(job);
   const SharedMemory request = SharedMemory::create(document.size());
   std::memcpy(request.bytes().data(), document.data(), document.size());
   const SharedMemory memory = SharedMemory::create(Journal::bytes_for(plan));
   const Journal journal(plan, memory.bytes());
 
+  if (cues != nullptr) close_gates(journal);
   Outcome outcome;
   Clock::time_point verdict_time;
   {
     ChildProcess child(command_for(launcher, run_role, request.descriptor(), memory),
                        {request.descriptor(), memory.descriptor()}, plan.environment);
     log::info(text("running {} in process {}, seed {}", plan.name, child.id(), job.pool.seed));
-    outcome = watch(journal, {child.id(), [&] { return child.end(); }, launcher.is_interrupted}, options);
+    const Subject subject{child.id(), [&] { return child.end(); }, launcher.is_interrupted};
+    outcome =
+        cues != nullptr ? watch_replay(journal, subject, options, *cues) : watch(journal, subject, options);
     verdict_time = Clock::now();
     // A child that has completed exits by itself, which lets a profiler in it write what it has.
     if (outcome.finding.verdict == Verdict::completes) child.wait_for(10s);

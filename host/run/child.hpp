@@ -24,7 +24,9 @@ struct Launcher {
 GpuReport find_gpu_in_child(const Launcher& launcher, int device);
 
 /// Runs the job once under the watchdog. `plan` is its compiled scenario. The child is gone on return.
-Outcome run_in_child(const Launcher& launcher, const Job& job, const Plan& plan, const WatchOptions& options);
+/// With `cues`, the run is a replay.
+Outcome run_in_child(const Launcher& launcher, const Job& job, const Plan& plan, const WatchOptions& options,
+                     const std::vector<Cue>* cues = nullptr);
 
 /// If these arguments make this process such a child, does its work and returns its exit status.
 std::optional<int> serve_as_child(std::span<char*> arguments);

@@ -6,7 +6,9 @@
 
 #include "common/scenario/expectation.hpp"
 #include "host/explore/explore.hpp"
+#include "host/replay/replay.hpp"
 #include "host/run/job.hpp"
+#include "host/shrink/shrink.hpp"
 #include "host/watchdog/watchdog.hpp"
 
 namespace streamjam {
@@ -42,6 +44,11 @@ struct Result {
   std::vector<FixTrial> fix_trials;
   /// Set by `check`, whose outcome has no figures.
   std::optional<Exploration> exploration;
+  /// Set by `check` if something goes wrong, in a schedule that is short enough to keep.
+  std::optional<Replay> replay;
+  /// A command that runs that replay, once it has been saved.
+  std::string replay_command;
+  std::optional<Shrunk> shrunk;
 
   Verdict expected = Verdict::completes;
   /// Each way in which the outcome is not the expected one.

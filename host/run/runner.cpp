@@ -2,6 +2,8 @@
 
 #include "common/plan/compile.hpp"
 #include "common/text/format.hpp"
+#include "host/run/check.hpp"
+#include "host/run/command_line.hpp"
 
 namespace streamjam {
 namespace {
@@ -20,14 +22,6 @@ std::vector<std::string> unmet_by(const Outcome& outcome, const Expectation& exp
                            {{Figure::peak_concurrency, static_cast<double>(outcome.peak_concurrency)},
                             {Figure::sms_used, static_cast<double>(outcome.sms_used)},
                             {Figure::elapsed_seconds, seconds_of(outcome.elapsed)}});
-}
-
-/// Exact, unlike show_time.
-std::string time_argument(Duration time) {
-  for (const auto& [nanoseconds, unit] : {std::pair{1'000'000'000, "s"}, {1'000'000, "ms"}, {1'000, "us"}}) {
-    if (time.count() % nanoseconds == 0) return text("{}{}", time.count() / nanoseconds, unit);
-  }
-  return text("{}ns", time.count());
 }
 
 }  // namespace
@@ -50,7 +44,7 @@ std::string Runner::reason_for_model() const {
   return took_model ? gpu_report_->words.data() : "";
 }
 
-Job Runner::job_for(const Scenario& scenario) const {
+Job Runner::job_for(const Scenario& scenario, const Replay* replay) const {
   const auto profile = options_.profile.empty() ? scenario.profile() : options_.profile;
   Job job{.scenario = scenario,
           .profile = load_profile(profile.empty() ? std::string(default_profile) : profile),
@@ -61,17 +55,22 @@ Job Runner::job_for(const Scenario& scenario) const {
     if (scenario.has_param(param)) job.scenario.set_param(param, value);
   }
   for (const auto& [name, value] : options_.variables) job.scenario.set_variable(name, value);
+  // A replay has each variable as the driver spells it.
+  for (const auto& [name, value] : job.scenario.environment(job.profile.device.sms))
+    job.scenario.set_variable(name, value);
+  if (replay != nullptr) replay->match(job.scenario);
   auto environment = job.scenario.environment(job.profile.device.sms);
-  inherit_variables(environment);
+  if (options_.inherits_variables) inherit_variables(environment);
   for (const auto& [name, value] : environment) job.scenario.set_variable(name, value);
   return job;
 }
 
-Result Runner::run(const Scenario& scenario) {
+Result Runner::run(const Scenario& scenario, const Replay* replay) {
   return reading(scenario.file, [&] {
-    Job job = job_for(scenario);
+    Job job = job_for(scenario, replay);
     // Bad input is refused at once, and alike on every machine, before the search for a GPU.
-    compile(job.scenario, job.profile);
+    if (const Plan plan = compile(job.scenario, job.profile); replay != nullptr)
+      std::ignore = replay->cues_for(plan);
     read_expectation(job.scenario, job.profile.name, job.profile.device.sms);
 
     WatchOptions watch = options_.watch;
@@ -85,9 +84,10 @@ Result Runner::run(const Scenario& scenario) {
     const Expectation expected =
         options_.expect ? Expectation{.verdict = *options_.expect}
                         : read_expectation(job.scenario, job.profile.name, job.profile.device.sms);
-    Result result = attempt(job, watch, expected);
+    Result result = attempt(job, watch, expected, replay);
     if (found != nullptr) result.gpu = found->words.data();
-    result.rerun = rerun_command(scenario, result);
+    result.rerun = command_for(options_, scenario, result, replay != nullptr ? replay->file() : "");
+    if (options_.shrinks) result.shrunk = shrink_finding(job, result.outcome.finding, explore_options());
     for (const Fix& fix : result.outcome.finding.fixes) {
       if (options_.verify_fixes && !launcher_.is_interrupted())
         result.fix_trials.push_back(try_fix(fix, job, watch));
@@ -96,7 +96,8 @@ Result Runner::run(const Scenario& scenario) {
   });
 }
 
-Result Runner::attempt(Job job, const WatchOptions& watch, const Expectation& expected) const {
+Result Runner::attempt(Job job, const WatchOptions& watch, const Expectation& expected,
+                       const Replay* replay) const {
   const Plan plan = compile(job.scenario, job.profile);
   Result result{.scenario = plan.name,
                 .file = plan.file,
@@ -105,11 +106,15 @@ Result Runner::attempt(Job job, const WatchOptions& watch, const Expectation& ex
                 .environment = plan.environment,
                 .expected = expected.verdict};
   if (options_.explore) {
-    explore(plan, expected, result);
+    check(job.scenario, plan, explore_options(), result);
+    result.outcome.interrupted =
+        result.outcome.finding.verdict == Verdict::inconclusive && launcher_.is_interrupted();
+    result.unmet = unmet_by(result.outcome, {expected.verdict, expected.causes, expected.error});
     return result;
   }
+  const auto cues = replay != nullptr ? replay->cues_for(plan) : std::vector<Cue>();
   for (int heaviest = -1; result.tries < options_.tries && !result.outcome.interrupted; ++job.pool.seed) {
-    Outcome outcome = run_in_child(launcher_, job, plan, watch);
+    Outcome outcome = run_in_child(launcher_, job, plan, watch, replay != nullptr ? &cues : nullptr);
     ++result.tries;
     result.hung += is_hang(outcome.finding.verdict) ? 1 : 0;
     auto unmet = unmet_by(outcome, expected);
@@ -123,20 +128,13 @@ Result Runner::attempt(Job job, const WatchOptions& watch, const Expectation& ex
   return result;
 }
 
-void Runner::explore(const Plan& plan, Expectation expected, Result& result) const {
+ExploreOptions Runner::explore_options() const {
   ExploreOptions options = options_.explore.value_or(ExploreOptions());
-  options.seed = result.seed = options_.pool.seed;
-  options.keep_going = [&, report = options.keep_going](std::uint64_t states) {
+  options.seed = options_.pool.seed;
+  options.keep_going = [this, report = options.keep_going](std::uint64_t states) {
     return report(states) && !launcher_.is_interrupted();
   };
-  const auto began = Clock::now();
-  auto [finding, exploration] = explore_schedules(plan, options);
-  result.outcome.interrupted = finding.verdict == Verdict::inconclusive && launcher_.is_interrupted();
-  result.outcome.finding = std::move(finding);
-  result.outcome.elapsed = Clock::now() - began;
-  result.exploration = std::move(exploration);
-  expected.bounds.clear();
-  result.unmet = unmet_by(result.outcome, expected);
+  return options;
 }
 
 FixTrial Runner::try_fix(const Fix& fix, Job job, const WatchOptions& watch) const {
@@ -159,26 +157,11 @@ FixTrial Runner::try_fix(const Fix& fix, Job job, const WatchOptions& watch) con
   }
 }
 
-std::string Runner::rerun_command(const Scenario& scenario, const Result& result) const {
-  std::vector<std::string> words{"streamjam", options_.explore ? "check" : "run",
-                                 (scenario.reference.starts_with('-') ? "./" : "") + scenario.reference};
-  const auto add = [&](std::string_view flag, const std::string& value) {
-    words.insert(words.end(), {std::string(flag), value});
-  };
-  if (!options_.explore) add("--engine", std::string(name_of(result.engine)));
-  if (options_.device != 0) add("--device", std::to_string(options_.device));
-  if (!options_.profile.empty()) add("--profile", options_.profile);
-  for (const auto& [param, value] : options_.params) {
-    if (scenario.has_param(param)) add("--set", text("{}={}", param, value));
-  }
-  for (const auto& [name, value] : result.environment) add("--env", text("{}={}", name, value));
-  if (options_.pool.jitter > Duration::zero()) add("--jitter", time_argument(options_.pool.jitter));
-  if (options_.watch.timeout) add("--timeout", time_argument(*options_.watch.timeout));
-  if (options_.watch.deadline) add("--deadline", time_argument(*options_.watch.deadline));
-  if (options_.pool.pin) words.emplace_back("--pin");
-  add("--seed", std::to_string(result.seed));
-  for (auto& word : words) word = shell_word(word);
-  return join(words, " ");
+std::string Runner::replay_command(const Scenario& scenario, const Result& result,
+                                   const std::string& file) const {
+  RunOptions options = options_;
+  options.explore.reset();
+  return command_for(options, scenario, result, file);
 }
 
 }  // namespace streamjam

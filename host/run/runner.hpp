@@ -26,12 +26,16 @@ struct RunOptions {
   std::optional<Verdict> expect;
   std::uint64_t tries = 1;
   bool verify_fixes = false;
+  /// Whether CUDA variables in this process's environment count.
+  bool inherits_variables = true;
   /// Try k, counted from 0, has the seed `pool.seed` + k.
   PoolOptions pool;
   WatchOptions watch;
   log::Settings log;
   /// If set, the schedules are explored on the model and nothing is run.
   std::optional<ExploreOptions> explore;
+  /// What a search finds is shrunk to the smallest scenario that shows it.
+  bool shrinks = false;
 };
 
 /// The engine that was asked for is not to be had on this machine.
@@ -46,19 +50,23 @@ class Runner {
   explicit Runner(RunOptions options, Launcher launcher = {});
 
   /// Throws InputError and CannotRunHere.
-  Result run(const Scenario& scenario);
+  Result run(const Scenario& scenario, const Replay* replay = nullptr);
+
+  /// The GPU to run on, or nullptr for the model. Throws CannotRunHere.
+  const GpuReport* gpu();
+  /// A command that follows the replay in this file, which is of that result of `check`.
+  [[nodiscard]] std::string replay_command(const Scenario& scenario, const Result& result,
+                                           const std::string& file) const;
 
   /// Why `auto` took the model, once it has. Otherwise empty.
   [[nodiscard]] std::string reason_for_model() const;
 
  private:
-  /// The GPU to run on, or nullptr for the model.
-  const GpuReport* gpu();
-  [[nodiscard]] Job job_for(const Scenario& scenario) const;
-  [[nodiscard]] Result attempt(Job job, const WatchOptions& watch, const Expectation& expected) const;
-  void explore(const Plan& plan, Expectation expected, Result& result) const;
+  [[nodiscard]] Job job_for(const Scenario& scenario, const Replay* replay) const;
+  [[nodiscard]] Result attempt(Job job, const WatchOptions& watch, const Expectation& expected,
+                               const Replay* replay = nullptr) const;
+  [[nodiscard]] ExploreOptions explore_options() const;
   [[nodiscard]] FixTrial try_fix(const Fix& fix, Job job, const WatchOptions& watch) const;
-  [[nodiscard]] std::string rerun_command(const Scenario& scenario, const Result& result) const;
 
   RunOptions options_;
   Launcher launcher_;

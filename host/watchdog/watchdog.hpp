@@ -8,6 +8,7 @@
 
 #include "common/finding.hpp"
 #include "common/journal/journal.hpp"
+#include "host/replay/conductor.hpp"
 
 namespace streamjam {
 
@@ -39,6 +40,8 @@ struct Outcome {
   Duration to_exit{};
   std::uint64_t sms_used = 0;
   std::uint64_t peak_concurrency = 0;
+  /// Set after a replay.
+  std::optional<Replayed> replayed;
 };
 
 /// Watches a run until it has a verdict, and then releases the journal. Meanwhile it renews the lease of

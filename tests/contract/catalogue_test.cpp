@@ -58,7 +58,7 @@ TEST(CatalogueList, ExplainsAndShowsEveryCause) {
   for (Index index = 0; index < explanations().size(); ++index) {
     const auto cause = static_cast<Cause>(index);
     EXPECT_EQ(explanations()[index].cause, cause);
-    EXPECT_EQ(scenarios_showing(cause).empty(), cause == Cause::no_progress_guarantee) << name_of(cause);
+    EXPECT_THAT(scenarios_showing(cause), Not(IsEmpty())) << name_of(cause);
   }
 }
 

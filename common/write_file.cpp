@@ -1,0 +1,37 @@
+#include "common/write_file.hpp"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "common/input/input_error.hpp"
+#include "common/text/format.hpp"
+
+namespace streamjam {
+
+void write_file(const std::string& path, std::string_view content) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  // A rename would replace a device or a pipe, and a link in place of what it points to.
+  const bool is_special = fs::exists(path, error) && !fs::is_regular_file(path, error);
+  const auto target = fs::is_regular_file(path, error) ? fs::canonical(path, error).string() : path;
+  const auto draft = is_special ? path : text("{}.{}.tmp", target, getpid());
+  std::ofstream file(draft, std::ios::binary);
+  file << content;
+  file.close();
+  error = file ? std::error_code() : std::error_code(errno, std::generic_category());
+  if (!error && !is_special) fs::rename(draft, target, error);
+  if (!error) return;
+  if (std::error_code ignored; !is_special) fs::remove(draft, ignored);
+  throw InputError(text("cannot write '{}': {}", path, error.message()));
+}
+
+std::filesystem::path make_folder(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) throw InputError(text("cannot make the folder '{}': {}", path, error.message()));
+  return path;
+}
+
+}  // namespace streamjam

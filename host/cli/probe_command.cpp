@@ -1,0 +1,51 @@
+#include <filesystem>
+
+#include "common/input/yaml.hpp"
+#include "common/text/format.hpp"
+#include "common/write_file.hpp"
+#include "host/cli/commands.hpp"
+#include "host/cli/terminal.hpp"
+#include "host/report/json_report.hpp"
+
+namespace streamjam {
+
+int probe_gpu(const ProbeCommand& command) {
+  const RunOptions& given = command.run.options;
+  log::configure(given.log);
+  const Profile compared = load_profile(given.profile.empty() ? std::string(default_profile) : given.profile);
+  const auto began = Clock::now();
+  catch_interrupts();
+  Runner runner({.engine = Engine::cuda,
+                 .device = given.device,
+                 .inherits_variables = false,
+                 .watch = {.timeout = given.watch.timeout.value_or(probe::usual_timeout)},
+                 .log = given.log},
+                interruptible_launcher());
+  const GpuReport gpu = *runner.gpu();
+
+  ProbeReport report{.gpu = gpu.words.data(), .compared_with = compared.name};
+  const auto run = [&](const std::string& name, const std::string& yaml) {
+    show_progress(text("experiment {}: {}", ++report.experiments, name));
+    if (!command.save_experiments.empty())
+      write_file(make_folder(command.save_experiments) / (name + ".yaml"), yaml);
+    Result result = runner.run(make_scenario(parse_yaml(yaml), name + ".yaml"));
+    show_progress("");
+    if (result.outcome.interrupted) throw Interrupted();
+    return result;
+  };
+  const probe::Measured measured = probe::measure(run, gpu.limits, compared);
+  const Node profile = probe::profile_of(measured, report.gpu);
+  report.elapsed = Clock::now() - began;
+  report.rows = compare(measured, compared);
+  report.file = command.run.output.empty() ? profile.require("name").word() + ".yaml" : command.run.output;
+  try {
+    read_profile(profile);
+  } catch (const InputError& error) {
+    throw CannotRunHere(text("what was measured makes no profile ({}); is the GPU busy?", error.what()));
+  }
+  write_file(report.file, write_yaml(profile));
+  print(command.run.format == Format::json ? json_report(report) : text_report(report));
+  return exit_status::as_expected;
+}
+
+}  // namespace streamjam

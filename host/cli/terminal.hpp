@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+
+#include "host/run/child.hpp"
+
+// How a long command deals with whoever waits for it.
+namespace streamjam {
+
+/// From now on the first SIGINT or SIGTERM asks for a report and a clean end. A second one ends the program,
+/// and so its child.
+void catch_interrupts();
+/// That signal's number, or 0.
+int caught_signal();
+Launcher interruptible_launcher();
+/// Thrown by a command that has nothing to report when it is interrupted.
+struct Interrupted {};
+
+/// On a terminal, keeps one line up to date. An empty one wipes it.
+void show_progress(std::string_view line);
+
+}  // namespace streamjam

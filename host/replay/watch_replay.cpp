@@ -1,0 +1,29 @@
+#include "host/replay/watch_replay.hpp"
+
+#include <future>
+
+namespace streamjam {
+
+Outcome watch_replay(const Journal& journal, const Subject& subject, const WatchOptions& options,
+                     const std::vector<Cue>& cues) {
+  auto conductor = std::async(std::launch::async, [&] { return conduct(journal, cues); });
+  Outcome outcome;
+  try {
+    outcome = watch(journal, subject, options);
+  } catch (...) {
+    journal.release();
+    throw;
+  }
+  Replayed replayed = conductor.get();
+  if (outcome.finding.verdict == Verdict::completes) {
+    outcome.finding = {.verdict = Verdict::inconclusive, .reason = "the replay diverged"};
+    if (!replayed.divergence) replayed.divergence = {replayed.followed + 1, 0, "the run went on to its end"};
+  } else if (replayed.divergence && replayed.divergence->step > replayed.steps) {
+    // Threads that have no part in a hang may go on after the last cue.
+    replayed.divergence.reset();
+  }
+  outcome.replayed = std::move(replayed);
+  return outcome;
+}
+
+}  // namespace streamjam

@@ -1,0 +1,72 @@
+#include "host/run/check.hpp"
+
+#include <algorithm>
+
+#include "common/plan/compile.hpp"
+
+namespace streamjam {
+namespace {
+
+bool goes_wrong(const Finding& finding) {
+  return finding.verdict == Verdict::deadlock || finding.verdict == Verdict::error;
+}
+
+std::string error_of(const Finding& finding) {
+  return finding.failure ? finding.failure->name : "";
+}
+
+void write_expectation(Node& expect, const Finding& finding) {
+  expect.set("verdict", name_of(finding.verdict));
+  if (finding.causes.size() == 1) {
+    expect.set("cause", name_of(finding.causes.front()));
+  } else if (!finding.causes.empty()) {
+    Node& causes = expect.child("cause");
+    causes.kind = Node::Kind::list;
+    for (const Cause cause : finding.causes) causes.children.push_back(Node::of(name_of(cause)));
+  } else if (finding.failure) {
+    expect.set("error", finding.failure->name);
+  }
+}
+
+}  // namespace
+
+void check(const Scenario& scenario, const Plan& plan, const ExploreOptions& options, Result& result) {
+  const auto began = Clock::now();
+  auto [finding, exploration] = explore_schedules(plan, options);
+  result.seed = options.seed;
+  result.outcome.elapsed = Clock::now() - began;
+  if (goes_wrong(finding) && exploration.steps_left_out == 0) {
+    std::vector<Cue> cues(exploration.steps.size());
+    std::ranges::transform(exploration.steps, cues.begin(), &Exploration::Step::cue);
+    result.replay.emplace(scenario, plan, cues, finding.verdict);
+  }
+  result.outcome.finding = std::move(finding);
+  result.exploration = std::move(exploration);
+}
+
+std::optional<Shrunk> shrink_finding(const Job& job, const Finding& finding, ExploreOptions options) {
+  if (!goes_wrong(finding)) return std::nullopt;
+  const auto give_up = Clock::now() + options.time_budget;
+  // An edit may take the hang away and leave a great deal to search.
+  constexpr int tries_that_may_run_out = 40;
+  options.time_budget /= tries_that_may_run_out;
+  options.aim = ExploreOptions::Aim::shortest_schedule;
+  bool has_run_out = false;
+  const auto still_shows = [&](const Scenario& smaller) {
+    const Finding found = explore_schedules(compile(smaller, job.profile), options).finding;
+    has_run_out |= found.verdict == Verdict::inconclusive;
+    if (found.verdict != finding.verdict || found.causes != finding.causes ||
+        error_of(found) != error_of(finding))
+      return false;
+    has_run_out = false;
+    return true;
+  };
+  Shrunk shrunk =
+      shrink(job.scenario, still_shows, [&] { return Clock::now() < give_up && options.keep_going(0); });
+  shrunk.is_smallest = shrunk.is_smallest && !has_run_out;
+  name_built_in_profile(shrunk.scenario.root, job.profile);
+  write_expectation(shrunk.scenario.root.child("expect"), finding);
+  return shrunk;
+}
+
+}  // namespace streamjam
