@@ -7,7 +7,7 @@ INSTALL_PACKAGES ?= yes
 CMAKE_FLAGS ?=
 export INSTALL_PACKAGES
 
-.PHONY: all native demo test test-gpu test-tsan bench format lint clean configure
+.PHONY: all native demo test test-gpu test-tsan bench bench-search format lint clean configure
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 
@@ -43,6 +43,11 @@ test-tsan: configure
 bench: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target streamjam_bench
 	$(BUILD)/bench/streamjam_bench --benchmark_counters_tabular=true --benchmark_filter='$(FILTER)'
+
+bench-search: configure
+	@scripts/install-packages bench
+	cmake --build $(BUILD) --parallel $(JOBS) --target streamjam_search_bench
+	cd $(BUILD)/bench && ./streamjam_search_bench --benchmark_counters_tabular=true --benchmark_filter='$(FILTER)'
 
 format:
 	scripts/lint format

@@ -112,8 +112,17 @@ Profile read_profile(const Node& document) {
   const Node root = with_base(document);
   Profile profile{.source = root};
   const auto numbers = numbers_of(profile);
-  Words keys{"version",    "base",      "name",      "description", "fits",
-             "carve_outs", "call_time", "work_time", "calls",       "work_always_starts"};
+  Words keys{"version",
+             "base",
+             "name",
+             "description",
+             "fits",
+             "carve_outs",
+             "call_time",
+             "work_time",
+             "calls",
+             "work_always_starts",
+             "work_locks_its_stream"};
   for (const Number& number : numbers) keys.push_back(number.key);
   check_version(root, format_version);
   root.allow_only(keys);
@@ -128,8 +137,10 @@ Profile read_profile(const Node& document) {
   std::ranges::sort(profile.carve_outs);
   profile.call_time = values.time(marked(root, "call_time"));
   profile.work_time = values.time(marked(root, "work_time"));
-  if (root.find("work_always_starts") != nullptr)
-    profile.work_always_starts = values.boolean(marked(root, "work_always_starts"));
+  for (const auto& [key, value] : {std::pair{"work_always_starts", &profile.work_always_starts},
+                                   {"work_locks_its_stream", &profile.work_locks_its_stream}}) {
+    if (root.find(key) != nullptr) *value = values.boolean(marked(root, key));
+  }
 
   const Node& calls = root.require("calls");
   calls.allow_only(words_of(enum_names<Call>), "call");

@@ -27,6 +27,8 @@ struct CallRule {
   Lock holds = Lock::none;
   DeviceWait device_wait = DeviceWait::none;
   bool unsafe_in_capture = false;
+
+  bool operator==(const CallRule&) const = default;
 };
 
 /// What a GPU reports about itself.
@@ -68,6 +70,8 @@ struct Profile {
   Duration work_time{};
   std::uint64_t copy_bytes_per_second = 0;
 
+  /// A call that needs the driver's lock to queue work also locks its stream, or in the legacy stream, all.
+  bool work_locks_its_stream = false;
   /// False where work moves only as far as CUDA's documentation promises. Only `check` heeds it.
   bool work_always_starts = true;
 

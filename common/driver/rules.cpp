@@ -36,8 +36,12 @@ bool Rules::legacy_orders(StreamKind one, StreamKind other) {
          other != StreamKind::non_blocking;
 }
 
-bool Rules::stops(Lock held, Call call) const {
-  return of(call).needs != Lock::none && held >= of(call).needs;
+Claim Rules::claim_of(Call call, Index stream, StreamKind kind) const {
+  Claim claim{of(call).needs, of(call).holds};
+
+  if (!profile_.work_locks_its_stream || !queues_work(call) || claim.needs == Lock::none) return claim;
+  if (kind != StreamKind::legacy) return {claim.needs, claim.holds, stream};
+  return {Lock::resources, claim.holds == Lock::none ? Lock::none : Lock::submissions};
 }
 
 bool Rules::blocks_after_launch(Call call) const {
@@ -72,7 +76,7 @@ Staging Rules::staging_of(const WorkTraits& work) const {
 
 std::optional<QueueKind> Rules::queue_of(const WorkTraits& work) const {
   if (work.kind == WorkKind::record || work.kind == WorkKind::wait_event) return std::nullopt;
-  if (work.kind != WorkKind::copy) return QueueKind::compute;
+  if (work.kind != WorkKind::copy && !work.follows_copy) return QueueKind::compute;
   const Transfer& copy = work.transfer;
   if (copy.direction == Direction::to_host) return QueueKind::to_host;
   const auto inline_limit = copy.pageable ? profile_.inline_pageable_copy : profile_.inline_pinned_copy;

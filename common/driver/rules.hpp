@@ -17,6 +17,20 @@ struct Staging {
   std::uint64_t buffers = 0;
 };
 
+/// What one call needs of the driver's locks, and keeps while it is blocked.
+struct Claim {
+  Lock needs = Lock::none;
+  Lock holds = Lock::none;
+  /// The stream whose own lock it needs too, or no_index.
+  Index stream = no_index;
+
+  [[nodiscard]] bool is_stopped_by(Lock held) const { return needs != Lock::none && held >= needs; }
+  [[nodiscard]] bool is_stopped_by(const Claim& holder) const {
+    return is_stopped_by(holder.holds) ||
+           (holder.holds != Lock::none && stream != no_index && stream == holder.stream);
+  }
+};
+
 /// What waits for what, under one profile and environment. The model acts on these rules, and the
 /// diagnosis reads a hang by them.
 class Rules {
@@ -32,10 +46,18 @@ class Rules {
   static bool sync_covers(StreamKind synced, StreamKind other) {
     return synced == StreamKind::legacy && legacy_orders(synced, other);
   }
-  /// Whether a thread that is blocked with `held` keeps `call` from starting.
-  [[nodiscard]] bool stops(Lock held, Call call) const;
+  /// `stream` and its `kind` count only for a call that queues work.
+  [[nodiscard]] Claim claim_of(Call call, Index stream, StreamKind kind) const;
   /// Whether CUDA_LAUNCH_BLOCKING makes this call wait for the GPU after it has queued its work.
   [[nodiscard]] bool blocks_after_launch(Call call) const;
+  /// What such a call keeps locked meanwhile.
+  [[nodiscard]] Claim claim_after_launch(Call call, Index stream, StreamKind kind) const {
+    return call == Call::graph_launch ? Claim() : claim_of(Call::blocking_launch, stream, kind);
+  }
+  /// Whether such a launch in that stream waits for all work. In a green context it waits for its own.
+  [[nodiscard]] bool blocks_for_all_work(const StreamTraits& stream) const {
+    return stream.sms.count == profile_.device.sms;
+  }
   /// Whether a copy's call returns only when the copy has run.
   [[nodiscard]] bool call_waits_for(const Transfer& copy) const;
   [[nodiscard]] Staging staging_of(const WorkTraits& work) const;

@@ -65,6 +65,8 @@ struct WorkTraits {
   WorkKind kind = WorkKind::kernel;
   Shape shape;
   Transfer transfer;
+  /// A wait_value, a write_value or a callback whose lane's last work was the copy in `transfer`.
+  bool follows_copy = false;
 };
 
 /// CUDA calls, grouped by how they block. A profile has one rule for each.
@@ -107,6 +109,11 @@ inline constexpr auto enum_names<Call> =
               "stream-value", "host-function", "allocate", "stream-ordered-memory", "free", "free-host",
               "unregister", "set-limit", "create-stream", "stream-pool-growth", "destroy-stream", "capture",
               "stream-sync", "event-sync", "device-sync", "query", "information");
+
+/// Whether such a call puts work in a stream.
+constexpr bool queues_work(Call call) {
+  return call <= Call::host_function;
+}
 
 /// A flag goes up by this much.
 struct Raise {

@@ -151,8 +151,9 @@ std::size_t width_of(const Node& node) {
 
 void emit(YAML::Emitter& out, const std::string& word) {
   const bool is_plain =
-      !word.empty() && word.front() != '-' && word.front() != '.' && word.front() != ' ' &&
-      word.back() != ' ' && std::ranges::all_of(word, [](unsigned char letter) {
+      !word.empty() && (word.front() != '-' || (word.size() > 1 && std::isdigit(word[1]) != 0)) &&
+      word.front() != '.' && word.front() != ' ' && word.back() != ' ' &&
+      std::ranges::all_of(word, [](unsigned char letter) {
         return std::isalnum(letter) != 0 ||
                std::string_view("_$.- ").find(static_cast<char>(letter)) != std::string_view::npos;
       });

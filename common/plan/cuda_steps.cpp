@@ -157,6 +157,7 @@ void StepCompiler::compile_copy(const Step& step, const Scope& scope) {
   const OpKind follower = scope.graph != no_index ? OpKind::launch : OpKind::write_value;
   Op raise = async ? start_stream_op(follower, step, scope) : start_op(OpKind::set, step, scope);
   raise.sets.flag = flag(*sets, values);
+  raise.label = text("set {} after the copy", plan_.flags[raise.sets.flag].name);
   raise.name = text("after copy {}", raise.name);
   raise.written.clear();
   emit(std::move(raise), scope);

@@ -21,6 +21,7 @@ class FirstUses {
   }
 
   [[nodiscard]] Call call_of(const Op& op) const;
+  [[nodiscard]] bool is_done(Index set_up) const { return set_up_[set_up]; }
   /// The op's call has taken effect.
   void note(const Op& op);
 

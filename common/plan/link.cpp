@@ -163,6 +163,24 @@ void link_lanes(Plan& plan) {
   }
 }
 
+/// Work that needs no engine of its own stays in the kind of hardware queue that its stream used last.
+void link_followers_of_copies(Plan& plan) {
+  std::vector<const Op*> last_in_lane(plan.lanes.size());
+  for (const Plan::Thread& thread : plan.threads) {
+    for (const Index id : plan.routines[thread.routine]) {
+      Op& op = plan.ops[id];
+      if (!queues_work(op.kind) || !plan.rules.queue_of(op.work)) continue;
+      const Op*& last = last_in_lane[op.lane];
+      if (op.call != Call::stream_value && op.kind != OpKind::callback) {
+        last = &op;
+      } else if (last != nullptr && last->kind == OpKind::copy) {
+        op.work.transfer = last->work.transfer;
+        op.work.follows_copy = true;
+      }
+    }
+  }
+}
+
 void link_actors(Plan& plan) {
   for (Op& op : plan.ops) {
     if (op.actor == no_index) op.actor = op.thread;
@@ -204,6 +222,7 @@ void link(Plan& plan) {
   link_raises(plan);
   link_flag_words(plan);
   link_lanes(plan);
+  link_followers_of_copies(plan);
   link_actors(plan);
   link_accesses(plan);
 }

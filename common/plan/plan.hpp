@@ -144,6 +144,12 @@ struct Plan {
   /// The longest time for which a step, doing as it says, shows no progress.
   Duration longest_step{};
 
+  /// `call` is the op's own, or the one that a first use makes of it.
+  [[nodiscard]] Claim claim_of(const Op& op, Call call) const {
+    return rules.claim_of(call, op.stream,
+                          op.stream == no_index ? StreamKind::blocking : streams[op.stream].traits.kind);
+  }
+
   /// Visits the op, and then each op that it holds: a callback's steps, or a graph's nodes.
   template <typename Visit>
   void for_op_and_inner(const Op& op, const Visit& visit) const {

@@ -21,7 +21,7 @@ callback_threads: {measured: 1}
 stream_pool: {measured: 35}
 stream_pool_step: {measured: 43}
 
-inline_pinned_copy: {assumed: 4KiB} # 1 KiB went through a compute queue, and 8 KiB did not.
+inline_pinned_copy: {measured: 1KiB} # 2 KiB went through a copy queue.
 inline_pageable_copy: {measured: 64KiB}
 inline_staging: {measured: 4032KiB}
 staging_buffers: {measured: 2}
@@ -32,17 +32,18 @@ call_time: {assumed: 3us}
 work_time: {assumed: 1us}
 copy_bytes_per_second: {assumed: 48GiB}
 
+work_locks_its_stream: {measured: true}
 calls:
-  launch: {measured: {needs: launches, holds: resources}}
-  blocking-launch: {measured: {needs: launches, holds: launches}}
+  launch: {measured: {needs: submissions, holds: resources}}
+  blocking-launch: {measured: {needs: submissions, holds: resources}}
   module-load: {measured: {needs: resources, holds: submissions, device_wait: call}}
   function-load: {measured: {needs: resources, holds: resources, device_wait: fence}}
   stack-growth: {measured: {needs: resources, holds: submissions, device_wait: call}}
-  printf-setup: {measured: {needs: launches, holds: resources, device_wait: fence}}
-  graph-launch: {measured: {needs: launches, holds: resources}}
+  printf-setup: {measured: {needs: resources, holds: resources, device_wait: fence}}
+  graph-launch: {measured: {needs: submissions, holds: resources}}
   copy-async: {measured: {needs: submissions, holds: resources}}
   copy: {measured: {needs: submissions, holds: resources}}
-  legacy-copy: {measured: {needs: submissions, holds: submissions}}
+  legacy-copy: {measured: {needs: resources, holds: submissions}}
   memset: {measured: {needs: submissions, holds: resources}}
   record: {measured: {needs: submissions}}
   wait-event: {measured: {}}

@@ -5,6 +5,7 @@ base: h100
 fits: []
 
 work_always_starts: {documented: false}
+work_locks_its_stream: {assumed: false}
 
 # A real limit or lock could only hold work back, and work that nothing promises is held back already. So
 # these are as loose as a profile allows, and a program can count on none of them to order its work.

@@ -6,7 +6,11 @@
 namespace streamjam::model {
 
 Api::Api(const Plan& plan)
-    : plan_(&plan), callers_(plan.threads.size()), first_uses_(plan), events_(plan.events.size()) {
+    : plan_(&plan),
+      callers_(plan.threads.size()),
+      first_uses_(plan),
+      events_(plan.events.size()),
+      is_stream_locked_(plan.streams.size()) {
   holders_.front() = callers_.size();
 }
 
@@ -20,10 +24,10 @@ bool Api::advance(Index thread, Gpu& gpu, Surroundings& surroundings) {
   const Rules& rules = plan_->rules;
   if (caller.stage == Stage::needs_lock) {
     caller.call = first_uses_.call_of(op);
-    if (rules.stops(strongest_lock(), caller.call)) return false;
+    if (is_locked_out(op, caller.call)) return false;
     caller.stage = Stage::outside;
     check_captures(op, caller.call);
-    hold(caller, rules.of(caller.call).holds);
+    hold(caller, plan_->claim_of(op, caller.call));
     if (rules.of(caller.call).device_wait == DeviceWait::call) caller.awaited = gpu.all_work();
     caller.stage = Stage::drains_device;
   }
@@ -37,7 +41,7 @@ bool Api::advance(Index thread, Gpu& gpu, Surroundings& surroundings) {
     caller.stage = Stage::awaits_work;
   }
   if (!gpu.has_reached(caller.awaited)) return false;
-  hold(caller, Lock::none);
+  hold(caller, {});
   caller.stage = Stage::outside;
   return true;
 }
@@ -45,8 +49,7 @@ bool Api::advance(Index thread, Gpu& gpu, Surroundings& surroundings) {
 bool Api::can_advance(Index thread, const Gpu& gpu) const {
   const Caller& caller = callers_[thread];
   const Op& op = *caller.request.op;
-  if (caller.stage == Stage::needs_lock)
-    return !plan_->rules.stops(strongest_lock(), first_uses_.call_of(op));
+  if (caller.stage == Stage::needs_lock) return !is_locked_out(op, first_uses_.call_of(op));
   return caller.stage == Stage::needs_room ? gpu.has_room(op) : gpu.has_reached(caller.awaited);
 }
 
@@ -54,19 +57,25 @@ void Api::add_caller(Digest& digest, Index thread, const Gpu& gpu, const Naming&
   const Caller& caller = callers_[thread];
   digest.add(caller.stage);
   if (caller.stage <= Stage::needs_lock) return;
-  digest.add(caller.call, caller.held);
+  digest.add(caller.call, caller.held.holds);
   gpu.add_marks(digest, caller.awaited, naming);
 }
 
-Lock Api::strongest_lock() const {
-  Index level = holders_.size() - 1;
-  while (level > 0 && holders_.at(level) == 0) --level;
-  return static_cast<Lock>(level);
+bool Api::is_locked_out(const Op& op, Call call) const {
+  const Claim claim = plan_->claim_of(op, call);
+  Index strongest = holders_.size() - 1;
+  while (strongest > 0 && holders_.at(strongest) == 0) --strongest;
+  return claim.is_stopped_by(static_cast<Lock>(strongest)) ||
+         (claim.stream != no_index && is_stream_locked_[claim.stream]);
 }
 
-void Api::hold(Caller& caller, Lock lock) {
-  --holders_.at(static_cast<Index>(std::exchange(caller.held, lock)));
-  ++holders_.at(static_cast<Index>(lock));
+void Api::hold(Caller& caller, Claim claim) {
+  if (claim.holds == Lock::none) claim.stream = no_index;
+  const Claim before = std::exchange(caller.held, claim);
+  --holders_.at(static_cast<Index>(before.holds));
+  ++holders_.at(static_cast<Index>(claim.holds));
+  if (before.stream != no_index) is_stream_locked_[before.stream] = false;
+  if (claim.stream != no_index) is_stream_locked_[claim.stream] = true;
 }
 
 void Api::check_captures(const Op& op, Call call) const {
@@ -99,8 +108,9 @@ void Api::take_effect(Caller& caller, Gpu& gpu, Surroundings& surroundings) {
     if (op.kind == OpKind::record) events_[op.object] = {mark};
     if (op.kind == OpKind::copy && rules.call_waits_for(op.work.transfer)) caller.awaited = {mark};
     if (rules.blocks_after_launch(caller.call)) {
-      caller.awaited = gpu.all_work();
-      hold(caller, rules.of(Call::blocking_launch).holds);
+      const StreamTraits& stream = plan_->streams[op.stream].traits;
+      caller.awaited = rules.blocks_for_all_work(stream) ? gpu.all_work() : Marks{mark};
+      hold(caller, rules.claim_after_launch(caller.call, op.stream, stream.kind));
     }
     return;
   }

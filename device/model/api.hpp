@@ -23,7 +23,8 @@ class Api {
 
   // As for Gpu. The call that a thread is in, and an open capture, follow from its place in its routine.
   void add_caller(Digest& digest, Index thread, const Gpu& gpu, const Naming& naming) const;
-  void add_shared(Digest& digest) const { first_uses_.add_to(digest); }
+
+  [[nodiscard]] const FirstUses& first_uses() const { return first_uses_; }
   /// What a wait for the event would wait for.
   [[nodiscard]] const Marks& marks_of(Index event) const { return events_[event]; }
 
@@ -35,7 +36,7 @@ class Api {
     Request request;
     Call call = Call::launch;
     Marks awaited;
-    Lock held = Lock::none;
+    Claim held;
   };
 
   struct OpenCapture {
@@ -44,10 +45,10 @@ class Api {
     Capture mode = Capture::global;
   };
 
-  [[nodiscard]] Lock strongest_lock() const;
+  [[nodiscard]] bool is_locked_out(const Op& op, Call call) const;
   void check_captures(const Op& op, Call call) const;
   void take_effect(Caller& caller, Gpu& gpu, Surroundings& surroundings);
-  void hold(Caller& caller, Lock lock);
+  void hold(Caller& caller, Claim claim);
 
   const Plan* plan_;
   std::vector<Caller> callers_;
@@ -55,6 +56,7 @@ class Api {
   std::array<Index, enum_names<Lock>.size()> holders_{};
   FirstUses first_uses_;
   std::vector<Marks> events_;
+  std::vector<bool> is_stream_locked_;
   std::vector<OpenCapture> captures_;
 };
 

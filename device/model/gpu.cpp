@@ -4,6 +4,7 @@
 #include <utility>
 
 namespace streamjam::model {
+
 namespace {
 
 bool takes_launch_slot(const Op& op) {
@@ -19,9 +20,10 @@ Gpu::Gpu(const Plan& plan) : plan_(&plan), streams_(plan.streams.size()), sms_(p
 }
 
 /// A stream stays in its queue while it has work there. Otherwise it takes an empty one, if there is one.
+/// A callback that has nothing to wait for needs none.
 Gpu::Queues Gpu::queues_for(const Op& op) const {
   const auto kind = plan_->rules.queue_of(op.work);
-  if (!kind) return {};
+  if (!kind || (op.kind == OpKind::callback && !must_wait_in(op.stream))) return {};
   const Stream& stream = streams_[op.stream];
   if (stream.queued.at(static_cast<Index>(*kind)) > 0) return {stream.queue.at(static_cast<Index>(*kind))};
   Queues shared;
@@ -34,6 +36,13 @@ Gpu::Queues Gpu::queues_for(const Op& op) const {
   if (!std::ranges::all_of(shared, is_full))
     shared.erase(std::ranges::remove_if(shared, is_full).begin(), shared.end());
   return shared;
+}
+
+bool Gpu::must_wait_in(Index stream) const {
+  return !has_reached(fence_) || std::ranges::any_of(busy_, [&](Index other) {
+    return other == stream ||
+           Rules::legacy_orders(plan_->streams[stream].traits.kind, plan_->streams[other].traits.kind);
+  });
 }
 
 /// The driver merges callbacks that follow one another.
@@ -50,11 +59,9 @@ bool Gpu::has_room(const Op& op) const {
     return false;
   if (staging_.buffers + needed.buffers > profile.staging_buffers) return false;
   const auto queues = queues_for(op);
-  if (!queues.empty() && takes_launch_slot(op) &&
-      streams_[op.stream].callback_slots >= profile.callback_queue_depth)
-    return false;
   return queues.empty() || !takes_launch_slot(op) ||
-         queues_[queues.front()].slots < plan_->rules.queue_depth();
+         (streams_[op.stream].callback_slots < profile.callback_queue_depth &&
+          queues_[queues.front()].slots < plan_->rules.queue_depth());
 }
 
 Mark Gpu::submit(const Request& request, Marks after, Surroundings& surroundings) {
@@ -78,6 +85,7 @@ Mark Gpu::submit(const Request& request, Marks after, Surroundings& surroundings
     HardwareQueue& queue = queues_[submission.queue];
     queue.work.push_back(mark);
     queue.slots += takes_launch_slot(op) ? 1 : 0;
+
     stream.queue.at(static_cast<Index>(queue.kind)) = submission.queue;
     ++stream.queued.at(static_cast<Index>(queue.kind));
   }
@@ -165,6 +173,7 @@ void Gpu::leave_queue(Index stream) {
   HardwareQueue& queue = queues_[std::exchange(first.queue, no_index)];
   queue.work.pop_front();
   queue.slots -= takes_launch_slot(*first.request.op) ? 1 : 0;
+
   --streams_[stream].queued.at(static_cast<Index>(queue.kind));
 }
 

@@ -172,6 +172,7 @@ class Gpu {
   using Queues = boost::container::static_vector<Index, most_connections>;
 
   [[nodiscard]] Queues queues_for(const Op& op) const;
+  [[nodiscard]] bool must_wait_in(Index stream) const;
   [[nodiscard]] bool takes_callback_slot(const Op& op) const;
   [[nodiscard]] bool can_start(Index stream) const;
   [[nodiscard]] bool can_finish(Index stream, const Conditions& conditions) const;

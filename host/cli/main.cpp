@@ -144,6 +144,7 @@ void add_check_flags(CLI::App& app, RunCommand& command, ExploreOptions& options
                          Values().size(node, 1, std::numeric_limits<std::uint64_t>::max());
                    } else {
                      options.time_budget = positive_time(node);
+                     options.aim = ExploreOptions::Aim::full_explanation;
                    }
                  });
   app.footer(

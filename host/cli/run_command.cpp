@@ -126,7 +126,8 @@ class Batch {
     } catch (const CannotRunHere& error) {
       if (caught_signal() != 0) return;
       refusals_.push_back({.file = scenario.file, .message = error.what()});
-      if (!std::exchange(cannot_run_, true)) print_refusal({.message = error.what()});
+      if (!std::exchange(cannot_run_, true))
+        print_refusal({.message = text("{}; --engine model needs no GPU", error.what())});
       return;
     }
     if (const auto reason = runner_.reason_for_model(); results_.size() == 1 && !reason.empty()) {

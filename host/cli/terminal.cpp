@@ -8,18 +8,30 @@
 #include <tuple>
 
 #include "common/text/format.hpp"
+#include "host/cli/commands.hpp"
 
 namespace streamjam {
 namespace {
 
 std::atomic<int> caught = 0;
 
+std::atomic<Clock::time_point> first_caught;
+
+/// `timeout` and some CI runners send one request twice: to the process, and to its group.
+void on_signal(int signal) {
+  if (caught == 0) {
+    first_caught = Clock::now();
+    caught = signal;
+  } else if (Clock::now() - first_caught.load() > std::chrono::milliseconds(200)) {
+    _exit(exit_status::interrupted + signal);
+  }
+}
+
 }  // namespace
 
 void catch_interrupts() {
   struct sigaction action{};
-  action.sa_handler = [](int signal) { caught = signal; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  action.sa_handler = on_signal;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
   // A caller that ignores SIGCHLD would make a crashed child vanish unseen.
   std::ignore = std::signal(SIGCHLD, SIG_DFL);

@@ -27,26 +27,27 @@ class CallRules {
     if (callers.empty()) return;
     count_queues();
 
-    // Of two calls that would each lock the other out, the first to arrive has the lock.
-    std::ranges::sort(callers, {}, [&](Index index) { return actors[index].entered; });
-    std::vector<std::pair<Index, Lock>> holders;
+    // Of two calls that would each lock the other out, the first to queue its work or to arrive has the lock.
+    std::ranges::sort(callers, {}, [&](Index index) {
+      return std::pair{!has_queued_its_work(actors[index]), actors[index].entered};
+    });
+    for (const Index index : callers) note_possible_holder(claim_of(actors[index]));
+    std::vector<Index> holders;
     std::vector<Index> others;
+    const auto stops = [&](Index holder, Index other) {
+      return claim_of(actors[other]).is_stopped_by(claim_of(actors[holder]));
+    };
     for (const Index index : callers) {
-      const Lock lock = explain(index, actors[index]);
-      const auto stops_it = [&](const auto& holder) {
-        return rules_.stops(holder.second, actors[index].call);
-      };
-      if (lock != Lock::none && std::ranges::none_of(holders, stops_it)) {
-        holders.emplace_back(index, lock);
-      } else {
-        others.push_back(index);
-      }
+      const bool holds = explain(index, actors[index]) && claim_of(actors[index]).holds != Lock::none &&
+                         (has_queued_its_work(actors[index]) ||
+                          std::ranges::none_of(holders, [&](Index holder) { return stops(holder, index); }));
+      (holds ? holders : others).push_back(index);
     }
     for (const Index index : others) {
-      for (const auto& [holder, lock] : holders) {
-        if (!rules_.stops(lock, actors[index].call)) continue;
-        waits_.graph.add({Points::admitted(index), Wait::driver_lock, Evidence::inferred},
-                         Points::goes_on(holder));
+      for (const Index holder : holders) {
+        if (stops(holder, index) && !has_queued_its_work(actors[index]))
+          waits_.graph.add({Points::admitted(index), Wait::driver_lock, Evidence::inferred},
+                           Points::goes_on(holder));
       }
     }
   }
@@ -57,6 +58,8 @@ class CallRules {
     Index oldest = no_index;
     std::uint64_t launches = 0;
     std::uint64_t callbacks = 0;
+    /// Calls that have not returned, and would hold the stream's lock if they are blocked.
+    Index possible_holders = 0;
   };
 
   void count_queues() {
@@ -79,8 +82,28 @@ class CallRules {
     }
   }
 
-  /// Adds the call's own reasons to block. Returns what it keeps locked, if it has any.
-  Lock explain(Index index, const Actor& actor) {
+  [[nodiscard]] Claim claim_of(Call call, Index stream) const {
+    return rules_.claim_of(call, stream, stream == no_index ? StreamKind::blocking : waits_.kind_of(stream));
+  }
+  [[nodiscard]] Claim claim_of(const Actor& actor) const {
+    return has_queued_its_work(actor)
+               ? rules_.claim_after_launch(actor.call, actor.stream, waits_.kind_of(actor.stream))
+               : claim_of(actor.call, actor.stream);
+  }
+
+  /// Whether a launch that has not returned is known to have got past the lock.
+  [[nodiscard]] bool has_queued_its_work(const Actor& actor) const {
+    return rules_.blocks_after_launch(actor.call) &&
+           (actor.work == no_index || work_[actor.work].has_started() || work_[actor.work].node > 0);
+  }
+
+  void note_possible_holder(const Claim& claim) {
+    ++possible_holders_.at(static_cast<Index>(claim.holds));
+    if (claim.holds != Lock::none && claim.stream != no_index) ++backlogs_[claim.stream].possible_holders;
+  }
+
+  /// Adds the call's own reasons to block. Returns whether it has any.
+  bool explain(Index index, const Actor& actor) {
     const Point admitted = Points::admitted(index);
     const CallRule& rule = rules_.of(actor.call);
     waits_.graph.add({Points::goes_on(index)}, admitted);
@@ -88,41 +111,48 @@ class CallRules {
       waits_.graph.add({waits_.points.starts(actor.work), Wait::own_call}, admitted);
     }
     Need drain{admitted, Wait::device_drain, Evidence::inferred, cause_of_device_wait(actor.call)};
-    if (rule.device_wait == DeviceWait::call && wait_for_device(drain, actor, rule.holds)) return rule.holds;
+    if (rule.device_wait == DeviceWait::call && !has_queued_its_work(actor) &&
+        wait_for_device(drain, actor, claim_of(actor)))
+      return true;
     // The pool of another driver may run out sooner than the profile says.
     drain.evidence = Evidence::suspected;
-    if (actor.call == Call::create_stream) wait_for_device(drain, actor, Lock::none);
+    if (actor.call == Call::create_stream) wait_for_device(drain, actor, {});
 
     if (actor.work != no_index) {
       const Work& own = work_[actor.work];
       const bool is_strict = may_be_locked_out(actor);
       if (wait_for_queue_room(admitted, own, is_strict) || wait_for_staging(admitted, own, is_strict))
-        return rule.holds;
+        return true;
       if (own.traits.kind == WorkKind::copy && rules_.call_waits_for(own.traits.transfer)) {
         const Evidence evidence = own.traits.transfer.async ? Evidence::inferred : Evidence::documented;
         waits_.graph.add({Points::goes_on(index), Wait::own_copy, evidence, Cause::blocking_copy},
                          waits_.points.ends(actor.work));
-        return waits_.is_held[actor.work] ? rule.holds : Lock::none;
+        return waits_.is_held[actor.work];
       }
     }
-    return rules_.blocks_after_launch(actor.call) ? wait_for_own_launch(index, actor) : Lock::none;
+    return rules_.blocks_after_launch(actor.call) && wait_for_own_launch(index, actor);
   }
 
   [[nodiscard]] bool may_be_locked_out(const Actor& actor) const {
-    return std::ranges::any_of(waits_.snapshot.actors, [&](const Actor& other) {
-      const Call call = rules_.blocks_after_launch(other.call) ? Call::blocking_launch : other.call;
-      return &other != &actor && other.activity == Snapshot::Activity::cuda_call &&
-             rules_.stops(rules_.of(call).holds, actor.call);
-    });
+    const Claim claim = claim_of(actor);
+    const Index itself = claim.holds != Lock::none ? 1 : 0;
+    for (Index level = 0; level < possible_holders_.size(); ++level) {
+      const auto lock = static_cast<Lock>(level);
+      if (claim.is_stopped_by(lock) && possible_holders_.at(level) > (lock == claim.holds ? itself : 0))
+        return true;
+    }
+    return claim.stream != no_index && backlogs_[claim.stream].possible_holders > itself;
   }
 
-  /// A call that holds `lock` waits for the work that came before it, and for work that its lock would
+  /// A call with this claim waits for the work that came before it, and for work that its lock would
   /// have kept out had it come later. Returns whether there is any.
-  bool wait_for_device(Need need, const Actor& actor, Lock lock) {
+  bool wait_for_device(Need need, const Actor& actor, const Claim& claim) {
     const Evidence evidence = need.evidence;
     const auto came_first = [&](const Work& work) {
+      if (work.returned < actor.entered) return true;
       const bool is_queued = work.returned != never || work.has_started();
-      return work.returned < actor.entered || (is_queued && rules_.stops(lock, work.call));
+      return is_queued && (claim_of(work.call, work.stream).is_stopped_by(claim) ||
+                           (work.returned == never && work.entered < actor.entered));
     };
     bool any = false;
     for (const Waits::Lane& lane : waits_.lanes) {
@@ -133,7 +163,7 @@ class CallRules {
         waits_.graph.add(need, waits_.points.ends(end - 1));
         any = true;
       }
-      if (end < lane.end && work_[end].returned != never) {
+      if (end < lane.end && (work_[end].returned != never || work_[end].has_started())) {
         need.evidence = Evidence::suspected;
         waits_.graph.add(need, waits_.points.ends(end));
       }
@@ -141,22 +171,21 @@ class CallRules {
     return any;
   }
 
-  Lock wait_for_own_launch(Index index, const Actor& actor) {
+  bool wait_for_own_launch(Index index, const Actor& actor) {
     Need need{Points::goes_on(index), Wait::launch_blocking, Evidence::documented, Cause::launch_blocking};
-    const Lock lock = rules_.of(Call::blocking_launch).holds;
+    bool is_blocked = false;
     if (actor.work != no_index) {
       Index last = actor.work;
       while (last + 1 < work_.size() && work_[last + 1].lane == work_[last].lane) ++last;
       waits_.graph.add(need, waits_.points.ends(last));
-      // Of the launches that are blocked, at most one has got as far as its stream.
-      const bool has_been_queued = work_[actor.work].has_started() || work_[actor.work].node > 0;
-      const auto is_queued_launch = [](const Work& other) {
-        return other.returned == never && other.has_started();
-      };
-      if (!has_been_queued && std::ranges::any_of(work_, is_queued_launch)) return Lock::none;
+      is_blocked = has_queued_its_work(actor) || waits_.is_held[actor.work];
     }
     need.evidence = Evidence::inferred;
-    return wait_for_device(need, actor, lock) ? lock : Lock::none;
+    if (!rules_.blocks_for_all_work(waits_.snapshot.streams[actor.stream].traits)) return is_blocked;
+    return wait_for_device(
+               need, actor,
+               rules_.claim_after_launch(actor.call, actor.stream, waits_.kind_of(actor.stream))) ||
+           is_blocked;
   }
 
   bool wait_for_queue_room(Point admitted, const Work& own, bool is_strict) {
@@ -205,6 +234,8 @@ class CallRules {
   const Rules& rules_;
   const std::vector<Work>& work_;
   std::vector<Backlog> backlogs_;
+  /// As in a Backlog, by level of the driver's lock.
+  std::array<Index, enum_names<Lock>.size()> possible_holders_{};
   std::uint64_t all_launches_ = 0;
   /// Pageable copies that occupy staging memory.
   std::vector<Index> staged_;

@@ -31,8 +31,8 @@ class StreamRules {
     }
     for (const Index index : order) {
       if (work_[index].progress != Progress::not_started) continue;
-      wait_for_queue(index);
       wait_for_callback_thread(index);
+      wait_for_queue(index);
     }
   }
 
@@ -78,13 +78,17 @@ class StreamRules {
       follow(index, {.wait = Wait::fence, .evidence = Evidence::inferred, .cause = cause}, fence_,
              waits_.points.starts(fence_));
     }
-    if (waits_.rules.of(work.call).device_wait != DeviceWait::fence) return;
+    // A new module's function is new too, and so waits for work that slipped in after the module had loaded.
+    const bool has_loaded_module = work.call == Call::module_load && work.returned != never;
+    if (waits_.rules.of(has_loaded_module ? Call::function_load : work.call).device_wait != DeviceWait::fence)
+      return;
     const Need need{
         .wait = Wait::first_use, .evidence = Evidence::inferred, .cause = cause_of_device_wait(work.call)};
     for (const Waits::Lane& lane : waits_.lanes) {
       if (work_[lane.first].lane == work.lane) continue;
       const Index earlier = waits_.last_before(lane, work.entered);
-      follow(index, need, earlier == no_index && work_[lane.first].has_started() ? lane.first : earlier);
+      const bool won_race = work_[lane.first].has_started() && work_[lane.first].entered <= work.returned;
+      follow(index, need, earlier == no_index && won_race ? lane.first : earlier);
     }
     if (waits_.is_held[index]) fence_ = index;
   }

@@ -1,18 +1,14 @@
 #include "host/explore/contention.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "common/driver/sm_pool.hpp"
-#include "host/explore/users.hpp"
+#include "host/explore/hazards.hpp"
 
 namespace streamjam::explore {
 namespace {
-
-bool may_wait(const Op& op) {
-  return op.waits != no_index || op.kind == OpKind::lock || op.kind == OpKind::barrier ||
-         op.kind == OpKind::await_blocked;
-}
 
 /// Visits the ops that threads perform: not those inside graphs and callbacks.
 template <typename Visit>
@@ -82,27 +78,6 @@ SmShortage sm_shortage(const Plan& plan) {
           lack_room && (!are_alike || fewest_sms < profile.device.sms)};
 }
 
-bool callback_waits(const Plan& plan, const Op& op) {
-  return op.kind == OpKind::callback &&
-         std::ranges::any_of(plan.routines[op.object], [&](Index id) { return may_wait(plan.ops[id]); });
-}
-
-/// Whether two threads use a stream or a buffer that comes and goes.
-bool shares_a_lifetime(const Plan& plan) {
-  std::vector<Users> of_stream(plan.streams.size());
-  std::vector<Users> of_buffer(plan.buffers.size());
-  for (const Op& op : plan.ops) {
-    if (op.stream != no_index && plan.streams[op.stream].created_or_destroyed)
-      of_stream[op.stream].add(op.thread);
-    if (op.kind == OpKind::alloc || op.kind == OpKind::free) of_buffer[op.object].add(op.thread);
-    for (const Access& access : op.kernel.accesses) {
-      if (plan.buffers[access.buffer].allocated_or_freed) of_buffer[access.buffer].add(op.thread);
-    }
-  }
-  return std::ranges::any_of(of_stream, &Users::are_several) ||
-         std::ranges::any_of(of_buffer, &Users::are_several);
-}
-
 bool callbacks_may_queue(const Plan& plan) {
   std::set<Index> streams;
   bool any_waits = false;
@@ -114,16 +89,83 @@ bool callbacks_may_queue(const Plan& plan) {
   return any_waits && streams.size() > plan.rules.profile().callback_threads;
 }
 
-bool queues_may_fill(const Plan& plan) {
+/// By place: the most executions of that step that can be pending at once. A loop that syncs the step's
+/// stream, or the device, leaves none over from one round when it comes to the step in the next.
+std::vector<std::uint64_t> most_pending(const Plan& plan, const Plan::Routine& routine) {
+  std::vector<std::uint64_t> pending;
+  std::vector<bool> is_synced(routine.size());
+  std::map<Index, Index> after_last_sync;
+  for (const Index id : routine) {
+    const Op& op = plan.ops[id];
+    pending.push_back(op.times);
+    if (op.kind == OpKind::sync_stream || op.kind == OpKind::sync_device)
+      after_last_sync[op.stream] = pending.size();
+    for (Index place = op.object; op.kind == OpKind::loop && place + 1 < pending.size(); ++place) {
+      if (std::max(after_last_sync[plan.ops[routine[place]].stream], after_last_sync[no_index]) > op.object)
+        is_synced[place] = true;
+      if (!is_synced[place]) pending[place] *= op.times;
+    }
+  }
+  return pending;
+}
+
+/// By stream: whether its work can be held up for good. A queue that is full only for a while makes no
+/// difference, since its call might as well have come later.
+std::vector<bool> streams_that_may_stall(const Plan& plan, bool all_contend) {
+  const auto waiting = waiting_work(plan);
+  std::vector<bool> stalls(plan.streams.size(), !waiting.empty() && (all_contend || !plan.set_ups.empty()));
+  for (const Index op : waiting) stalls[plan.ops[op].stream] = true;
+  for (const Op& op : plan.ops) {
+    if (op.kind == OpKind::wait_event && !waiting.empty()) stalls[op.stream] = true;
+  }
+  const auto is_blocking = [&](Index stream) {
+    return Rules::legacy_orders(StreamKind::legacy, plan.streams[stream].traits.kind);
+  };
+  bool blocking_ones_stall = false;
+  for (Index stream = 0; stream < stalls.size(); ++stream)
+    blocking_ones_stall |= stalls[stream] && is_blocking(stream);
+  for (Index stream = 0; stream < stalls.size(); ++stream)
+    stalls[stream] = stalls[stream] || (blocking_ones_stall && is_blocking(stream));
+  return stalls;
+}
+
+bool queues_may_fill(const Plan& plan, bool all_contend) {
+  const auto stalls = streams_that_may_stall(plan, all_contend);
   std::uint64_t all = 0;
   std::uint64_t callbacks = 0;
-  bool stages = false;
-  for_each_submission(plan, [&](const Op& op) {
-    all += op.total;
-    callbacks += op.kind == OpKind::callback ? op.total : 0;
-    stages |= op.kind == OpKind::copy && op.work.transfer.pageable;
-  });
-  return stages || all > plan.rules.queue_depth() || callbacks >= plan.rules.profile().callback_queue_depth;
+  for (const Plan::Thread& thread : plan.threads) {
+    const Plan::Routine& routine = plan.routines[thread.routine];
+    const auto pending = most_pending(plan, routine);
+    for (Index place = 0; place < routine.size(); ++place) {
+      const Op& op = plan.ops[routine[place]];
+      if (!queues_work(op.kind) || !stalls[op.stream]) continue;
+      if (op.kind == OpKind::copy && op.work.transfer.pageable) return true;
+      all += pending[place];
+      callbacks += op.kind == OpKind::callback ? pending[place] : 0;
+    }
+  }
+  return all > plan.rules.queue_depth() || callbacks >= plan.rules.profile().callback_queue_depth;
+}
+
+/// Whether a submission can be locked out by a call that it would not itself lock out. If it is already
+/// waiting for room by then, it gets past that call.
+bool locks_are_lopsided(const Plan& plan) {
+  std::set<std::pair<Lock, Lock>> of_calls;
+  std::set<std::pair<Lock, Lock>> of_submissions;
+  for (const Op& op : plan.ops) {
+    if (!calls_cuda(op.kind)) continue;
+    const Claim claim = plan.claim_of(op, op.call);
+    of_calls.emplace(claim.needs, claim.holds);
+    if (queues_work(op.kind)) of_submissions.emplace(claim.needs, claim.holds);
+  }
+  for (const auto& [needs, holds] : of_submissions) {
+    for (const auto& [other_needs, other_holds] : of_calls) {
+      if (holds != Lock::none && Claim{needs}.is_stopped_by(other_holds) &&
+          !Claim{other_needs}.is_stopped_by(holds))
+        return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -133,52 +175,14 @@ Contention::Contention(const Plan& plan)
       sms(sm_shortage(plan).is_possible),
       placement(sm_shortage(plan).depends_on_placement),
       callbacks(callbacks_may_queue(plan)),
-      queues_can_fill(queues_may_fill(plan)) {
-  const bool has_company = plan.threads.size() > 1;
-  blocking = std::ranges::any_of(plan.ops, [&](const Op& op) {
-    const bool stops_launches =
-        plan.rules.of(op.call).holds >= Lock::launches || plan.rules.blocks_after_launch(op.call);
-    return op.kind == OpKind::await_blocked ||
-           (has_company && calls_cuda(op.kind) &&
-            (!op.kernel.set_ups.empty() || (stops_launches && queues_can_fill)));
-  });
-}
-
-bool any_work_waits(const Plan& plan) {
-  return std::ranges::any_of(plan.ops, [&](const Op& op) {
-    return (queues_work(op.kind) && op.waits != no_index) || callback_waits(plan, op);
-  });
-}
-
-std::vector<bool> racy_buffers(const Plan& plan) {
-  std::vector<Users> lanes(plan.buffers.size());
-  std::vector<bool> racy(plan.buffers.size());
-  for (const Op& op : plan.ops) {
-    for (const Access& access : op.kernel.accesses) {
-      lanes[access.buffer].add(op.lane);
-      if (access.check != Access::Check::none) racy[access.buffer] = true;
-    }
+      queues_can_fill(queues_may_fill(plan, queues || sms || callbacks)),
+      blocking(std::ranges::count(plan.ops, OpKind::await_blocked, &Op::kind) > 0) {
+  if (plan.threads.size() == 1) return;
+  blocking |= locks_are_lopsided(plan);
+  for (Index set_up = 0; set_up < plan.set_ups.size(); ++set_up) {
+    if (plan.rules.of(plan.set_ups[set_up]).device_wait == DeviceWait::call)
+      blocking_set_ups.push_back(set_up);
   }
-  for (Index buffer = 0; buffer < racy.size(); ++buffer)
-    racy[buffer] = racy[buffer] && lanes[buffer].are_several();
-  return racy;
-}
-
-bool only_host_order_matters(const Plan& plan) {
-  const auto racy = racy_buffers(plan);
-  return !any_work_waits(plan) && !shares_a_lifetime(plan) && std::ranges::count(racy, true) == 0 &&
-         std::ranges::none_of(plan.ops, [&](const Op& op) {
-           return op.kind == OpKind::await_blocked ||
-                  (op.kind == OpKind::begin_capture && plan.threads.size() > 1);
-         });
-}
-
-bool cannot_go_wrong(const Plan& plan) {
-  return std::ranges::none_of(plan.ops, [](const Op& op) {
-    return may_wait(op) || op.checks_lifetime || op.kind == OpKind::begin_capture ||
-           std::ranges::any_of(op.kernel.accesses,
-                               [](const Access& access) { return access.check != Access::Check::none; });
-  });
 }
 
 }  // namespace streamjam::explore

@@ -17,23 +17,12 @@ struct Contention {
   bool placement = false;
   /// A callback that waits may keep another stream's from starting.
   bool callbacks = false;
+  /// A submission may find its queue full, and that may last.
+  bool queues_can_fill = false;
   /// A step can tell whether a call blocked, or a call that blocked may queue its work out of turn.
   bool blocking = false;
-  /// A submission may find its queue full.
-  bool queues_can_fill = false;
+  /// The set-ups that can do the latter, until they are done.
+  std::vector<Index> blocking_set_ups;
 };
-
-/// Whether a kernel, a wait_value or a callback waits for anything.
-bool any_work_waits(const Plan& plan);
-
-/// By buffer: whether the order of kernels in different lanes decides what a read sees.
-std::vector<bool> racy_buffers(const Plan& plan);
-
-/// Whether every call returns, and all work ends and does the same, however the driver orders them.
-bool only_host_order_matters(const Plan& plan);
-
-/// Whether nothing in the plan waits for anything but earlier work, and no step can fail. Every schedule
-/// then completes, however the driver orders it.
-bool cannot_go_wrong(const Plan& plan);
 
 }  // namespace streamjam::explore

@@ -10,7 +10,7 @@ using Kind = Shapes::Kind;
 
 void add_shared(Digest& digest, const World& world, const model::Naming& naming) {
   world.gpu().add_shared(digest, naming);
-  world.api().add_shared(digest);
+  world.api().first_uses().add_to(digest);
   digest.add(world.error() ? world.error()->op : no_index, world.has_stopped());
 }
 

@@ -6,6 +6,7 @@
 #include "common/text/units.hpp"
 #include "host/explore/counterexample.hpp"
 #include "host/explore/folded_search.hpp"
+#include "host/explore/hazards.hpp"
 #include "host/explore/promises.hpp"
 #include "host/explore/random_search.hpp"
 
@@ -33,12 +34,9 @@ class Explorer {
       search({.exhaustive = 1}, without_limit, [] { return false; });
     // Once the verdict is in hand, a bounded effort goes to a shorter schedule, and to one that completes.
     if (worst_) search({.exhaustive = 1}, effort_for_shorter, [&] { return is_shortest_; });
-    if (worst_ && options_.aim == ExploreOptions::Aim::explanation) {
-      search({.folded = 1, .exhaustive = 1, .random = 4}, effort_for_extent,
-             [&] { return extent() != Extent::unknown; });
-      search({.random = 1}, effort_for_long_schedule,
-             [&] { return extent() != Extent::unknown || random_.schedules() > 1; });
-    }
+    if (worst_ && options_.aim != ExploreOptions::Aim::shortest_schedule) settle_extent();
+    if (worst_ && options_.aim == ExploreOptions::Aim::full_explanation)
+      search({.exhaustive = 1}, without_limit, [&] { return is_shortest_; });
 
     Explored explored = worst_ ? explore::counterexample(plan_, *worst_) : Explored();
     Exploration& exploration = explored.exploration;
@@ -58,14 +56,26 @@ class Explorer {
  private:
   static constexpr auto without_limit = std::numeric_limits<std::uint64_t>::max();
   static constexpr std::uint64_t effort_for_shorter = 200'000;
-  static constexpr std::uint64_t effort_for_extent = 600'000;
-  static constexpr std::uint64_t effort_for_long_schedule = 1'500'000;
+  static constexpr std::uint64_t effort_for_extent = 1'000'000;
+  static constexpr std::uint64_t effort_for_long_schedule = 2'000'000;
 
   struct Shares {
     std::uint64_t folded = 0;
     std::uint64_t exhaustive = 0;
     std::uint64_t random = 0;
   };
+
+  void settle_extent() {
+    const auto is_known = [&] { return extent() != Extent::unknown; };
+    // The first random schedules are the likeliest to complete, and get what it takes to run every step.
+    constexpr std::uint64_t moves_per_execution = 4;
+    std::uint64_t moves = 0;
+    for (const Op& op : plan_.ops) moves += op.total * (queues_work(op.kind) ? moves_per_execution : 1);
+    if (moves < effort_for_long_schedule)
+      search({.random = 1}, effort_for_long_schedule, [&] { return is_known() || random_.schedules() > 1; });
+    const auto most = options_.aim == ExploreOptions::Aim::explanation ? effort_for_extent : without_limit;
+    search({.folded = 4, .exhaustive = 4, .random = 1}, most, is_known);
+  }
 
   /// The searches get effort in the ratio of their shares, and `most` in all.
   void search(Shares shares, std::uint64_t most, const std::function<bool()>& is_done) {
@@ -161,7 +171,9 @@ Explored explore_schedules(const Plan& plan, const ExploreOptions& options) {
   if (plan.rules.profile().work_always_starts || !explore::may_need_more_than_promised(plan) ||
       verdict != Verdict::completes)
     return explored;
-  explored = Explorer(plan, {.only_promised_progress = true}, options, began).run();
+  ExploreOptions again = options;
+  again.aim = ExploreOptions::Aim::shortest_schedule;
+  explored = Explorer(plan, {.only_promised_progress = true}, again, began).run();
   if (is_hang(explored.finding.verdict)) explored.exploration.failing = Extent::some;
   return explored;
 }

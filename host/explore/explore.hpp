@@ -13,9 +13,16 @@
 namespace streamjam {
 
 struct ExploreOptions {
-  /// Where a search stops once something has gone wrong: when it has looked for a shorter schedule, when it
-  /// has also looked for one that completes, or when it has covered all.
-  enum class Aim : std::uint8_t { shortest_schedule, explanation, every_outcome };
+  /// What a search goes on to look for once something has gone wrong.
+  enum class Aim : std::uint8_t {
+    /// A shorter schedule, with a bounded effort.
+    shortest_schedule,
+    /// That, and one that completes.
+    explanation,
+    /// Those two, for as long as the budget lasts.
+    full_explanation,
+    every_outcome,
+  };
 
   Aim aim = Aim::explanation;
   Duration time_budget = std::chrono::seconds(10);

@@ -56,6 +56,13 @@ std::optional<Schedule> FoldedSearch::search_folded() {
     has_confirmed_ = true;
     return Schedule{verdict_at_end(direct.world()), length, direct.walk()};
   }
+  // Running a long loop in full costs more than searching again with a short one unfolded.
+  constexpr std::uint64_t short_loop = 2048;
+  if (const auto lengths = folding_->lengths();
+      *lengths.begin() <= short_loop && *lengths.rbegin() > short_loop) {
+    fold(*lengths.begin());
+    return std::nullopt;
+  }
   unfolding_ = std::make_unique<Unfolding>(plan_, laws_, folding_, *folded, Unfolding::Skips::run);
   moves_unfolded_ = 0;
   return std::nullopt;
@@ -66,7 +73,7 @@ std::optional<Schedule> FoldedSearch::search_last_rounds() {
   has_confirmed_ = schedule && schedule->verdict != Verdict::completes;
   if (!has_confirmed_ && last_rounds_->can_go_on()) return schedule;
   last_rounds_.reset();
-  if (!has_confirmed_) fold(folding_->shortest());
+  if (!has_confirmed_) fold(*folding_->lengths().begin());
   return schedule;
 }
 

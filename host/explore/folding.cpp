@@ -34,12 +34,12 @@ Folding::Folding(const Plan& plan, std::uint64_t longest_unfolded)
   }
 }
 
-std::uint64_t Folding::shortest() const {
-  auto fewest = std::numeric_limits<std::uint64_t>::max();
+std::set<std::uint64_t> Folding::lengths() const {
+  std::set<std::uint64_t> lengths;
   for (const Group& group : groups_) {
-    for (const Loop& loop : group.loops) fewest = std::min(fewest, plan_->ops[loop.op].times);
+    for (const Loop& loop : group.loops) lengths.insert(plan_->ops[loop.op].times);
   }
-  return fewest;
+  return lengths;
 }
 
 bool Folding::is_midway(const World& world, Index group) const {
@@ -55,14 +55,16 @@ std::uint64_t Folding::periods_to_rewind(const World& world, Index group) const 
   auto periods = std::numeric_limits<std::uint64_t>::max();
   for (const Loop& loop : loops)
     periods = std::min(periods, rounds_done(world, loop.op) / loop.rounds_per_period);
+  const auto done = periods;
   for (const auto& [index, rise, floor] : counters)
     periods = std::min(periods, (world.counter(index) - std::min(floor, world.counter(index))) / rise);
   if (periods == 0) return 0;
   // A round whose work is pending is not over. So a queue that fills does so at the true count.
   world.gpu().for_each_pending([&, &executions = ops](const Request& work) {
     const auto found = std::ranges::lower_bound(executions, std::pair{work.op->id, std::uint64_t{0}});
-    if (found != executions.end() && found->first == work.op->id)
-      periods = std::min(periods, (world.ordinal_of(work) - 1) / found->second);
+    if (found == executions.end() || found->first != work.op->id) return;
+    const auto pending = world.executions(work.op->id) + 1 - world.ordinal_of(work);
+    periods = std::min(periods, done - std::min(done, (pending + found->second - 1) / found->second));
   });
   return periods;
 }

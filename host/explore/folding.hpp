@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -52,8 +53,8 @@ class Folding {
   [[nodiscard]] const std::vector<Group>& groups() const { return groups_; }
   /// no_index for an op that is not a folded loop.
   [[nodiscard]] Index group_of(Index loop) const { return group_of_[loop]; }
-  /// The fewest rounds of any folded loop.
-  [[nodiscard]] std::uint64_t shortest() const;
+  /// The folded loops' numbers of rounds.
+  [[nodiscard]] std::set<std::uint64_t> lengths() const;
 
   /// Whether each of the group's threads is in its loop, and before the last round.
   [[nodiscard]] bool is_midway(const World& world, Index group) const;

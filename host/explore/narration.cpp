@@ -71,8 +71,10 @@ void Narration::add(Cue cue) {
 
 Exploration::Step Narration::in_words(const Cue& cue) const {
   const Op& op = plan_.ops[cue.op];
-  const auto stream =
-      op.stream == no_index || op.kind == OpKind::sync_stream ? "" : " in " + plan_.streams[op.stream].name;
+  const auto stream = op.stream == no_index || op.kind == OpKind::sync_stream ||
+                              op.kind == OpKind::create_stream || op.kind == OpKind::destroy_stream
+                          ? ""
+                          : " in " + plan_.streams[op.stream].name;
   if (!cue.is_of_step()) {
     const auto what = op.kind == OpKind::launch ? "kernel " + op.name : op.label;
     const auto does = cue.event == Event::wave_ends ? "ends a wave of blocks" : name_of(cue.event);

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "common/text/format.hpp"
-#include "host/explore/contention.hpp"
+#include "host/explore/hazards.hpp"
 
 namespace streamjam::explore {
 namespace {
@@ -63,9 +63,9 @@ bool is_progress_promised(const World& world, const std::vector<Move>& moves) {
 }
 
 bool may_need_more_than_promised(const Plan& plan) {
-  return any_work_waits(plan) || std::ranges::any_of(plan.ops, [](const Op& op) {
-           return queues_work(op.kind) && !op.raises.empty();
-         });
+  return std::ranges::any_of(plan.ops, [&](const Op& op) {
+    return queues_work(op.kind) && (op.waits != no_index || !op.raises.empty() || callback_waits(plan, op));
+  });
 }
 
 Finding lack_of_promise(const World& world) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "host/explore/digests.hpp"
+#include "host/explore/hazards.hpp"
 #include "host/explore/users.hpp"
 
 namespace streamjam::explore {
@@ -18,9 +19,11 @@ class CallIndependence {
       : plan_(plan), in_stream_(plan.streams.size()), of_event_(plan.events.size()) {
     Users anyone;
     bool far_reaching = false;
+    bool can_fail = false;
     for (const Op& op : plan.ops) {
       if (!calls_cuda(op.kind)) continue;
       anyone.add(op.thread);
+      can_fail |= op.kind == OpKind::begin_capture || op.checks_lifetime;
       far_reaching |= reaches_other_streams(op, contention);
       if (uses_event(op)) of_event_[op.object].add(op.thread);
       if (op.stream == no_index) continue;
@@ -28,13 +31,17 @@ class CallIndependence {
       if (is_blocking(op.stream)) in_blocking_streams_.add(op.thread);
     }
     all_interfere_ = far_reaching && anyone.are_several();
+    syncs_interfere_ = can_fail && anyone.are_several();
     for (const Op& op : plan.ops) {
       if (queues_work(op.kind)) submitters_[op.stream].add(op.thread);
     }
   }
 
   [[nodiscard]] bool holds_for(const Op& op) const {
-    if (all_interfere_ || (uses_event(op) && of_event_[op.object].include_other_than(op.thread)))
+    const bool only_waits = (op.kind == OpKind::sync_stream || op.kind == OpKind::sync_event) &&
+                            plan_.rules.of(op.call) == CallRule{.unsafe_in_capture = true};
+    if ((only_waits ? syncs_interfere_ : all_interfere_) ||
+        (uses_event(op) && of_event_[op.object].include_other_than(op.thread)))
       return false;
     if (op.stream == no_index) return true;
     if (op.stream == Plan::legacy_stream) return !in_blocking_streams_.include_other_than(op.thread);
@@ -58,11 +65,11 @@ class CallIndependence {
   /// Whether the call can wait for, lock out or break a call that shares no stream or event with it.
   [[nodiscard]] bool reaches_other_streams(const Op& op, const Contention& contention) const {
     const Rules& rules = plan_.rules;
-    const CallRule& rule = rules.of(op.call);
-    const bool full_queue_stops_it = contention.queues_can_fill && rules.stops(Lock::resources, op.call);
+    const Claim claim = plan_.claim_of(op, op.call);
+    const bool full_queue_stops_it = contention.queues_can_fill && claim.is_stopped_by(Lock::resources);
     const bool holds_more_when_full =
-        contention.queues_can_fill && queues_work(op.kind) && rule.holds > Lock::resources;
-    return rule.device_wait != DeviceWait::none || op.kind == OpKind::sync_device ||
+        contention.queues_can_fill && queues_work(op.kind) && claim.holds > Lock::resources;
+    return rules.of(op.call).device_wait != DeviceWait::none || op.kind == OpKind::sync_device ||
            op.kind == OpKind::begin_capture || op.checks_lifetime || !op.kernel.set_ups.empty() ||
            rules.blocks_after_launch(op.call) ||
            (op.kind == OpKind::copy && rules.call_waits_for(op.work.transfer)) || full_queue_stops_it ||
@@ -75,6 +82,8 @@ class CallIndependence {
   std::vector<Users> of_event_;
   Users in_blocking_streams_;
   bool all_interfere_ = false;
+  /// Even a call that takes no lock, and only waits.
+  bool syncs_interfere_ = false;
 };
 
 /// What is done while one mutex is held.
@@ -138,7 +147,8 @@ Index end_of_submissions(const Plan& plan, const Plan::Routine& routine) {
 
 Reduction::Reduction(const Plan& plan, bool is_on)
     : is_on_(is_on),
-      only_host_order_matters_(only_host_order_matters(plan)),
+      order_can_show_(order_can_show(plan)),
+      waiting_work_(waiting_work(plan)),
       contention_(plan),
       shapes_(plan) {
   const auto racy = racy_buffers(plan);
@@ -147,7 +157,7 @@ Reduction::Reduction(const Plan& plan, bool is_on)
   const bool timing_matters = contention_.queues || contention_.sms || contention_.callbacks;
   for (const Op& op : plan.ops) {
     if (calls_cuda(op.kind)) {
-      step_is_safe_.push_back(only_host_order_matters_ || (!timing_matters && independence.holds_for(op)));
+      step_is_safe_.push_back(!timing_matters && independence.holds_for(op));
     } else {
       step_is_safe_.push_back(op.kind != OpKind::lock || harmless[op.object]);
     }
@@ -165,20 +175,34 @@ bool Reduction::may_submit_more(const World& world) const {
   return false;
 }
 
+/// Once no work can wait, every call returns and all work ends, whatever their order.
+bool Reduction::only_host_order_matters(const World& world) const {
+  return !order_can_show_ && !world.laws().only_promised_progress &&
+         std::ranges::all_of(waiting_work_, [&](Index id) {
+           const Op& op = world.plan().ops[id];
+           return op.waits != no_index && world.counter(op.waits) >= op.total * op.count;
+         });
+}
+
+bool Reduction::blocking_matters(const World& world) const {
+  return contention_.blocking || !std::ranges::all_of(contention_.blocking_set_ups, [&](Index set_up) {
+           return world.api().first_uses().is_done(set_up);
+         });
+}
+
 bool Reduction::is_safe(const World& world, Move move) const {
   if (move.kind > Move::Kind::finish) return false;
+  const Op& op =
+      move.kind == Move::Kind::actor ? *world.step_of(move.who) : *world.gpu().task_of(move.who).op;
+  if (move.kind == Move::Kind::actor && !calls_cuda(op.kind))
+    return !contention_.blocking && step_is_safe_[op.id];
   // A move that CUDA does not promise takes away the choice of never making it.
-  if (world.laws().only_promised_progress &&
-      (move.kind == Move::Kind::start ||
-       (move.kind == Move::Kind::actor && calls_cuda(world.step_of(move.who)->kind))))
-    return false;
-  if (move.kind == Move::Kind::actor)
-    return (only_host_order_matters_ || !contention_.blocking) && step_is_safe_[world.step_of(move.who)->id];
-  if (only_host_order_matters_) return true;
+  if (world.laws().only_promised_progress && move.kind != Move::Kind::finish) return false;
+  if (only_host_order_matters(world)) return true;
+  if (move.kind == Move::Kind::actor) return step_is_safe_[op.id] && !blocking_matters(world);
   if (contention_.sms || contention_.callbacks) return false;
   return move.kind == Move::Kind::start ||
-         (!contention_.blocking && end_is_safe_[world.gpu().task_of(move.who).op->id] &&
-          !(contention_.queues && may_submit_more(world)));
+         (end_is_safe_[op.id] && !blocking_matters(world) && !(contention_.queues && may_submit_more(world)));
 }
 
 /// Any would do. Ending work and calls before beginning more keeps the world small.
@@ -210,7 +234,7 @@ std::uint64_t Reduction::run_ahead(World& world, std::vector<Move>& moves, std::
 }
 
 Digest Reduction::digest_of(const World& world) const {
-  return is_on_ ? symmetric_digest(world, shapes_, contention_.placement && !only_host_order_matters_)
+  return is_on_ ? symmetric_digest(world, shapes_, contention_.placement && !only_host_order_matters(world))
                 : plain_digest(world);
 }
 

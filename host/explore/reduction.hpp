@@ -28,10 +28,13 @@ class Reduction {
  private:
   [[nodiscard]] std::optional<Move> safe_move(const World& world, const std::vector<Move>& moves) const;
   [[nodiscard]] bool is_safe(const World& world, Move move) const;
+  [[nodiscard]] bool only_host_order_matters(const World& world) const;
+  [[nodiscard]] bool blocking_matters(const World& world) const;
   [[nodiscard]] bool may_submit_more(const World& world) const;
 
   bool is_on_;
-  bool only_host_order_matters_;
+  bool order_can_show_;
+  std::vector<Index> waiting_work_;
   Contention contention_;
   Shapes shapes_;
   /// By thread.

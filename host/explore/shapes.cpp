@@ -73,10 +73,10 @@ class Shaper {
       piece.shape.add(kind, index != no_index);
       if (index != no_index) builder.use(first_of_kind_[static_cast<Index>(kind)] + index);
     };
-    const auto& [work_kind, shape, transfer] = op.work;
+    const auto& [work_kind, shape, transfer, follows_copy] = op.work;
     piece.shape.add(op.kind, op.call, op.checks_lifetime, op.times, op.count, op.sets.amount, shape.grid,
                     shape.block, shape.shared, transfer.direction, transfer.pageable, transfer.async,
-                    transfer.bytes);
+                    transfer.bytes, follows_copy);
     piece.shape.add_all(op.kernel.set_ups);
     piece.counts = op.waits != no_index;
     use(Kind::stream, op.stream);

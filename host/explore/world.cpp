@@ -263,7 +263,7 @@ void World::list_moves(std::vector<Move>& moves) const {
   gpu_.list_enabled(View(*this), transitions);
   const auto pace_of = [&](Transition transition) {
     const Op& op = *gpu_.task_of(transition.stream).op;
-    if (!plan_->rules.queue_of(op.work)) return Pace::urgent;
+    if (op.kind == OpKind::record || op.kind == OpKind::wait_event) return Pace::urgent;
     if (transition.kind == Transition::Kind::start)
       return laws_.only_promised_progress ? Pace::spontaneous : Pace::urgent;
     return op.kind == OpKind::launch ? Pace::kernel : Pace::spontaneous;

@@ -46,17 +46,30 @@ Index Standstill::steps_done(const std::string& thread) const {
   return find(thread).call == "ended" ? steps : static_cast<Index>(std::max(find(thread).line - first, 0));
 }
 
-std::uint64_t Standstill::accepted(Index step, std::string_view name_holds) const {
+std::uint64_t Standstill::count_work(const std::function<bool(const Pending::Work&)>& counts) const {
   std::uint64_t count = 0;
   for (const Pending::Stream& stream : pending_.streams) {
-    for (const Pending::Work& work : stream.work) {
-      const bool is_of_step = work.line == lines_.at("caller").first + static_cast<int>(step);
-      if (is_of_step && work.state != WorkState::in_launch_call &&
-          work.name.find(name_holds) != std::string::npos)
-        count += work.count;
-    }
+    for (const Pending::Work& work : stream.work) count += counts(work) ? work.count : 0;
   }
   return count;
+}
+
+std::uint64_t Standstill::accepted(Index step, std::string_view name_holds) const {
+  return count_work(
+      [&, line = lines_.at("caller").first + static_cast<int>(step)](const Pending::Work& work) {
+        return work.line == line && work.state != WorkState::in_launch_call &&
+               work.name.find(name_holds) != std::string::npos;
+      });
+}
+
+bool Standstill::has_stalled_work(const std::string& thread) const {
+  return count_work([&](const Pending::Work& work) {
+           return work.thread == thread && work.state == WorkState::in_launch_call;
+         }) > 0;
+}
+
+std::uint64_t Standstill::running_kernels() const {
+  return count_work([](const Pending::Work& work) { return work.state == WorkState::running; });
 }
 
 std::uint64_t Standstill::running_callbacks() const {

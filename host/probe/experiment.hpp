@@ -47,6 +47,9 @@ class Standstill {
   [[nodiscard]] std::string call_of(const std::string& thread) const { return find(thread).call; }
   /// How much of the work of one of the caller's steps was accepted, and is pending.
   [[nodiscard]] std::uint64_t accepted(Index step, std::string_view name_holds = "") const;
+  /// Whether the thread is in a call whose work has not been seen to run.
+  [[nodiscard]] bool has_stalled_work(const std::string& thread) const;
+  [[nodiscard]] std::uint64_t running_kernels() const;
   [[nodiscard]] std::uint64_t running_callbacks() const;
 
  private:
@@ -56,6 +59,8 @@ class Standstill {
   };
 
   [[nodiscard]] const Pending::Thread& find(const std::string& thread) const;
+
+  [[nodiscard]] std::uint64_t count_work(const std::function<bool(const Pending::Work&)>& counts) const;
 
   std::map<std::string, Lines> lines_;
   Pending pending_;

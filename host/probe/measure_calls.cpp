@@ -91,9 +91,14 @@ class Calls {
     try_together(harmless);
     for (const auto& [call, experiment] : blocked_calls()) {
       if (!measured_.calls[call].holds)
-        note_lock(call, experiment, beside_sentinel(text("blocked-{}", name_of(call)), experiment));
+        note_lock(call, experiment, beside_sentinels(text("blocked-{}", name_of(call)), experiment));
     }
     measure_needs();
+    const Standstill same_stream(run_, "calls-in-one-stream",
+                                 {.steps = {"{copy: to-host, stream: held, memory: pageable}"},
+                                  .bystanders = {{"launcher", {"{launch: k, stream: held}"}}}});
+    if (same_stream.steps_done() == 0)
+      measured_.work_locks_its_stream = same_stream.steps_done("launcher") == 0;
   }
 
  private:
@@ -126,25 +131,27 @@ class Calls {
 
   void try_alone(const Sample& sample) {
     HeldKernel experiment = each_with_a_kernel({sample});
-    const Standstill standstill = beside_sentinel(text("call-{}", name_of(sample.call)), experiment);
+    const Standstill standstill = beside_sentinels(text("call-{}", name_of(sample.call)), experiment);
     const DeviceWait if_returned =
         standstill.steps_done() < experiment.steps.size() ? DeviceWait::fence : DeviceWait::none;
     measured_.calls[sample.call].device_wait = standstill.steps_done() == 0 ? DeviceWait::call : if_returned;
     if (standstill.steps_done() == 0) note_lock(sample.call, experiment, standstill);
   }
 
-  /// The sentinel's calls are those that define the lock levels, from the strongest down.
-  Standstill beside_sentinel(const std::string& name, HeldKernel experiment) {
-    experiment.bystanders = {
-        {"sentinel",
-         {"{record: sentinel, stream: other}", "{launch: k, stream: other}", "{alloc: sentinel}"}}};
+  /// The sentinels' calls are those that define the lock levels, from the strongest down.
+  Standstill beside_sentinels(const std::string& name, HeldKernel experiment) {
+    experiment.bystanders = {{"submissions", {"{record: sentinel, stream: other}"}},
+                             {"launches", {"{launch: k, stream: other}"}},
+                             {"resources", {"{alloc: sentinel}"}}};
     return {run_, name, experiment};
   }
 
   void note_lock(Call call, const HeldKernel& experiment, const Standstill& standstill) {
     if (standstill.steps_done() == experiment.steps.size()) return;
-    const auto lock =
-        static_cast<Lock>(static_cast<Index>(Lock::submissions) - standstill.steps_done("sentinel"));
+    Lock lock = standstill.steps_done("resources") == 0 ? Lock::resources : Lock::none;
+    // A blocking launch stays in its call even if it has got through.
+    if (standstill.has_stalled_work("launches")) lock = Lock::launches;
+    if (standstill.steps_done("submissions") == 0) lock = Lock::submissions;
     measured_.calls[call].holds = lock;
     // The calls that are tried beside a holder need streams of their own, and an idle legacy stream.
     if (call != Call::stream_pool_growth && experiment.stream == "held") holders_.emplace(lock, experiment);

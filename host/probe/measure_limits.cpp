@@ -22,17 +22,19 @@ class Limits {
   Limits(const RunExperiment& run, Measured& measured) : run_(run), numbers_(measured.numbers) {}
 
   void of_overlap() {
-    const auto overlap = [&](const std::string& name, int streams, std::string_view steps) {
-      return run_(name, text("streams: {{lane: {{kind: non-blocking, count: {}}}}}\n"
-                             "threads: {{main: {{steps: [{{each: lane, steps: [{}]}}]}}}}\n",
-                             streams, steps))
-          .outcome.peak_concurrency;
+    const auto running = [&](const std::string& name, int streams, std::string_view steps) {
+      return Standstill(run_, name,
+                        {.steps = {text("{{each: lane, steps: [{}]}}", steps)},
+                         .more_streams = {text("lane: {{kind: non-blocking, count: {}}}", streams)}})
+          .running_kernels();
     };
-    // A kernel that waits for the one before it holds its hardware queue.
-    numbers_["connections"] = overlap(
-        "hardware-queues", 48, "{launch: first, stream: lane, takes: 20ms}, {launch: second, stream: lane}");
+    // A kernel that waits for the one before it holds its hardware queue. The held kernel holds none.
+    numbers_["connections"] =
+        running("hardware-queues", 48,
+                "{launch: first, stream: lane, takes: 60s}, {launch: second, stream: lane}") -
+        1;
     numbers_["resident_kernels"] =
-        overlap("resident-kernels", 300, "{launch: only, stream: lane, takes: 50ms}");
+        running("resident-kernels", 300, "{launch: only, stream: lane, takes: 60s}");
     const Result green = run_("green-context",
                               "streams: {few: {sms: 1}}\nthreads: {main: {steps: [{launch: wide, stream: "
                               "few, grid: 4096, takes: 20us}]}}\n");

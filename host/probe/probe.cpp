@@ -50,6 +50,8 @@ Node profile_of(const Measured& measured, const std::string& gpu) {
   fits.kind = Node::Kind::list;
   fits.children = {Node::of(gpu)};
   for (const auto& [key, value] : measured.numbers) root.child(key).set("measured", std::to_string(value));
+  if (const auto locks = measured.work_locks_its_stream)
+    root.child("work_locks_its_stream").set("measured", text("{}", *locks));
   for (const auto& [call, rule] : measured.calls) {
     if (rule.needs || rule.holds || rule.device_wait)
       write_call(root.child("calls").child(name_of(call)), rule, base.calls.at(static_cast<Index>(call)));

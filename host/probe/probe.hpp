@@ -18,6 +18,7 @@ struct Measured {
   /// By their keys in a profile.
   std::map<std::string, std::uint64_t, std::less<>> numbers;
   std::map<Call, MeasuredCall> calls;
+  std::optional<bool> work_locks_its_stream;
 };
 
 /// A call that shows no progress for this long counts as blocked.

@@ -18,7 +18,7 @@ std::string coverage_in_words(const Exploration& exploration, Verdict verdict) {
     case Extent::none: return "every schedule completes";
     case Extent::some: return "only some schedules go wrong: others complete";
     case Extent::all: return "no schedule completes";
-    default: return "whether any schedule completes is not known";
+    default: return "whether any schedule completes is not known; --budget TIME looks further";
   }
 }
 

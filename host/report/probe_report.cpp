@@ -31,6 +31,8 @@ std::vector<ProbeReport::Row> compare(const probe::Measured& measured, const Pro
     if (const auto found = measured.numbers.find(key); found != measured.numbers.end())
       rows.push_back({std::string(key), std::to_string(found->second), std::to_string(value)});
   }
+  if (const auto locks = measured.work_locks_its_stream)
+    rows.push_back({"work_locks_its_stream", text("{}", *locks), text("{}", profile.work_locks_its_stream)});
   for (const auto& [call, parts] : measured.calls) {
     const auto add = [&, name = name_of(call)](std::string_view part, const auto& value, auto in_profile) {
       if (value)

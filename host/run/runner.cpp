@@ -34,8 +34,7 @@ const GpuReport* Runner::gpu() {
   if (!gpu_report_) gpu_report_ = find_gpu_in_child(launcher_, options_.device);
   if (gpu_report_->status == GpuReport::Status::found) return &*gpu_report_;
   if (gpu_report_->status != GpuReport::Status::absent) throw CannotRunHere(gpu_report_->words.data());
-  if (options_.engine)
-    throw CannotRunHere(text("no GPU: {}; --engine model needs none", gpu_report_->words.data()));
+  if (options_.engine) throw CannotRunHere(text("no GPU: {}", gpu_report_->words.data()));
   return nullptr;
 }
 

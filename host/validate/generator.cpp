@@ -73,7 +73,7 @@ const std::map<std::string_view, Words>& grammar() {
       {"rare",
        {"{launch: new#, <in>, <first use>}",
         "{launch: writer, <in>, writes: data}|{launch: reader, <in>, reads: data}",
-        "{launch: work, <in><shape>}", "{launch: flood, stream: left, times: 300}"}},
+        "{launch: work, <in><shape>}", "{launch: flood, <in>, times: 300}"}},
 
       {"env",
        {"", "", "", "", "", "", "CUDA_DEVICE_MAX_CONNECTIONS: 1", "CUDA_DEVICE_MAX_CONNECTIONS: 2",

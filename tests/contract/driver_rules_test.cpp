@@ -52,6 +52,36 @@ expect: {})",
                                 connections, steps, expect)};
 }
 
+/// Whether another thread's steps end a kernel whose launch is blocking.
+Case blocking_launch(
+    std::string name, std::string_view steps, std::string_view expect,
+    std::string_view launch = "{launch: resident, stream: held, announces: up, waits: stop}") {
+  return {std::move(name), text(R"(
+env: {{CUDA_LAUNCH_BLOCKING: 1}}
+streams: {{held: non-blocking, other: non-blocking, green: {{sms: 8}}}}
+threads:
+  caller: {{steps: [{}]}}
+  releaser: {{steps: [{{await: up}}, {{await_blocked: caller}}, {}]}}
+expect: {})",
+                                launch, steps, expect)};
+}
+
+/// A wait that has begun must end though work that cannot has come since.
+Case later_work(std::string name, std::string_view variables, std::string_view wait,
+                std::string_view stream) {
+  return {std::move(name), text(R"(
+env: {{{}}}
+streams: {{held: non-blocking, other: non-blocking}}
+threads:
+  caller: {{steps: [{{launch: resident, stream: held, announces: up, waits: stop}}, {}, {{set: returned}}]}}
+  releaser: {{steps: [{{await: up}}, {{await_blocked: caller}}, {{wait_value: returned, stream: {}}}, {{set: stop}}]}})",
+                                variables, wait, stream)};
+}
+
+std::string pageable_in(std::string_view stream) {
+  return text("{{copy: to-host, stream: {}, memory: pageable}}", stream);
+}
+
 std::vector<Case> rules() {
   constexpr std::string_view launch = "{launch: k, stream: other}, {sync: other}";
   constexpr std::string_view flood = "{launch: k, stream: held, times: 1022}";
@@ -124,6 +154,44 @@ std::vector<Case> rules() {
       bystander("launch beside a cold function", "{launch: new, stream: own, cold: function}", launch,
                 deadlock("lazy-loading")),
 
+      bystander("launch in the stream of a pageable copy", pageable_in("held"), "{launch: k, stream: held}",
+                deadlock("blocking-copy")),
+      bystander("legacy launch beside a pageable copy", pageable_in("held"), "{launch: k}",
+                deadlock("blocking-copy")),
+      bystander("legacy record beside a full queue", flood, "{record: e}", deadlock("launch-queue-full")),
+      bystander("launch beside a pageable copy in the legacy stream", pageable_in("legacy"), launch,
+                deadlock("legacy-stream, blocking-copy"), "blocking"),
+      bystander("first printf beside a full queue", flood, "{launch: k, stream: other, prints: true}",
+                deadlock("launch-queue-full")),
+      blocking_launch("a kernel starts beside a blocking launch", "{launch: k, stream: other, sets: stop}",
+                      completes),
+      blocking_launch("a blocking launch waits for other streams", "{launch: k, stream: other}, {set: stop}",
+                      deadlock("launch-blocking")),
+      blocking_launch("a blocking launch in a green context does not",
+                      "{launch: k, stream: green}, {set: stop}", completes),
+      blocking_launch("allocation beside a blocking graph launch", "{alloc: a}, {set: stop}", completes,
+                      "{graph: [{launch: resident, announces: up, waits: stop}], stream: held}"),
+      later_work("a blocking launch does not wait for later work", "CUDA_LAUNCH_BLOCKING: 1", "{spin: 0}",
+                 "other"),
+      later_work("a device sync does not wait for later work", "", "{sync: device}", "other"),
+      later_work("a stream sync does not wait for later work", "", "{sync: held}", "held"),
+      blocking_launch("record in the stream of a blocking launch", "{record: e, stream: held}, {set: stop}",
+                      deadlock("launch-blocking")),
+
+      overlap("a callback that waits holds its queue", 1, behind_held("{callback: [{spin: 0}], stream: a}"),
+              deadlock("queue-aliasing")),
+      overlap("a callback in an idle stream needs no queue", 1,
+              "{launch: held, stream: a, waits: go}, {launch: next, stream: a}, {callback: [{set: go}], "
+              "stream: b}",
+              completes),
+      overlap("a callback after a copy holds no compute queue", 1,
+              behind_held("{copy: to-host, stream: a}, {callback: [{spin: 0}], stream: a}"), completes),
+      overlap("a stream write after a copy holds no compute queue", 1,
+              behind_held("{copy: to-host, stream: a, sets: copied}"), completes),
+      overlap("a stream write after a kernel holds its queue", 1, behind_held("{write_value: w, stream: a}"),
+              deadlock("queue-aliasing")),
+      overlap("a 2 KiB copy holds no compute queue", 1,
+              behind_held("{copy: to-device, stream: a, bytes: 2KiB}"), completes),
       overlap("an event holds no queue", 1, behind_held("{record: e, stream: a}, {wait_event: e, stream: c}"),
               completes),
       overlap("a large copy holds no compute queue", 1,

@@ -68,7 +68,8 @@ TEST(Check, AnswersForTheProfileThatItIsGiven) {
 }
 
 TEST(Check, NeverTakesAnUnfinishedSearchForAPass) {
-  const Scenario endless = scenario_of("threads: {t: {repeat: 1e9, steps: [{set: f}, {await: f}]}}");
+  const Scenario endless =
+      scenario_of("threads: {t: {repeat: 1e9, steps: [{set: f}, {set: f}, {await: f}]}}");
   EXPECT_EQ(check(endless, {.time_budget = 50ms}).outcome.finding.verdict, Verdict::inconclusive);
   const Result cramped =
       check(load_scenario("wait-value-before-write-fixed"), {.time_budget = 200ms, .memory_budget = 1024});

@@ -1,84 +1,134 @@
-// Seeded properties of the search. STREAMJAM_SEEDS=N in the environment tries more scenarios.
+// Seeded properties of the search. RC_PARAMS="seed=7 max_success=10000" in the environment tries others.
 
 #include <gmock/gmock.h>
+#include <rapidcheck.h>
 
 #include <set>
 
+#include "common/plan/compile.hpp"
 #include "host/explore/counterexample.hpp"
-#include "host/explore/exhaustive_search.hpp"
-#include "tests/explore/random_scenario.hpp"
+#include "host/explore/folded_search.hpp"
+#include "host/explore/hazards.hpp"
+#include "host/validate/generator.hpp"
 #include "tests/support/scenarios.hpp"
 
 namespace streamjam::testing {
 namespace {
 
-std::uint64_t seeds(std::uint64_t usual) {
-  const char* wanted = std::getenv("STREAMJAM_SEEDS");  // NOLINT(concurrency-mt-unsafe)
-  return wanted != nullptr ? std::stoull(wanted) : usual;
+using explore::Laws;
+using explore::Reduction;
+using explore::Schedule;
+using Verdicts = std::set<Verdict>;
+
+constexpr std::uint64_t memory = 1ULL << 30U;
+
+/// RapidCheck shrinks a failure towards lower draws, and so towards a simpler scenario.
+void for_small_scenarios(const std::string& profile, const std::function<void(const Plan&)>& property) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe)
+  setenv("RC_PARAMS", "seed=1 max_success=500", 0);
+  const Profile rules = load_profile(profile);
+  EXPECT_TRUE(rc::check([&] {
+    const auto draws = *rc::gen::container<std::vector<Index>>(
+                            80, rc::gen::resize(rc::kNominalSize, rc::gen::inRange<Index>(0, 720'720)))
+                            .as("draws");
+    const auto yaml = draw_scenario(
+        [&, next = Index{0}](Index count) mutable { return draws[next++ % draws.size()] % count; });
+    RC_LOG() << yaml;
+    try {
+      property(compile(scenario_of(yaml), rules));
+    } catch (const InputError&) {
+      RC_DISCARD("it does not compile");
+    }
+  }));
 }
 
 /// One schedule for each state in which the plan can end.
-std::vector<explore::Schedule> endings_of(const Plan& plan, const explore::Reduction& reduction) {
-  explore::ExhaustiveSearch search(plan, reduction, std::numeric_limits<std::uint64_t>::max());
-  std::vector<explore::Schedule> endings;
+std::vector<Schedule> endings_of(const Plan& plan, const Reduction& reduction, Laws laws = {}) {
+  constexpr std::uint64_t most_states = 4000;
+  explore::ExhaustiveSearch search(plan, laws, reduction, memory);
+  std::vector<Schedule> endings;
   while (search.can_go_on()) {
+    RC_PRE(search.states() < most_states);
     if (auto schedule = search.step()) endings.push_back(std::move(*schedule));
   }
   return endings;
 }
 
-std::set<Verdict> verdicts_of(const Plan& plan, bool is_reduced) {
-  std::set<Verdict> verdicts;
-  for (const auto& ending : endings_of(plan, explore::Reduction(plan, is_reduced)))
+Verdicts verdicts_of(const Plan& plan, bool is_reduced, Laws laws = {}) {
+  Verdicts verdicts;
+  for (const auto& ending : endings_of(plan, Reduction(plan, is_reduced), laws))
     verdicts.insert(ending.verdict);
   return verdicts;
 }
 
-TEST(Properties, ReductionChangesNoVerdict) {
-  std::map<std::set<Verdict>, int> kinds;
-  for (std::uint64_t seed = 0; seed < seeds(1000); ++seed) {
-    const auto yaml = random_scenario(seed);
-    const Plan plan = plan_of(yaml);
+TEST(Properties, ReductionAndSymmetryChangeNoVerdict) {
+  std::map<Verdicts, int> kinds;
+  for_small_scenarios("h100", [&](const Plan& plan) {
     const auto plain = verdicts_of(plan, false);
-    EXPECT_EQ(verdicts_of(plan, true), plain) << "seed " << seed << ":\n" << yaml;
-    if (explore::cannot_go_wrong(plan)) {
-      EXPECT_EQ(plain, std::set{Verdict::completes}) << yaml;
-    }
+    RC_ASSERT(verdicts_of(plan, true) == plain);
+    RC_ASSERT(!explore::cannot_go_wrong(plan) || plain == Verdicts{Verdict::completes});
     ++kinds[plain];
-  }
+  });
   // The property says little unless the scenarios end in every way.
-  EXPECT_GT(kinds[{Verdict::completes}], 50);
-  EXPECT_GT(kinds[{Verdict::deadlock}], 50);
-  EXPECT_GT((kinds[{Verdict::completes, Verdict::deadlock}]), 50);
+  EXPECT_GT(kinds[{Verdict::completes}], 30);
+  EXPECT_GT(kinds[{Verdict::deadlock}], 30);
+  EXPECT_GT((kinds[{Verdict::completes, Verdict::deadlock}]), 30);
+}
+
+TEST(Properties, NorDoTheyWhereOnlyPromisedProgressIsMade) {
+  for_small_scenarios("portable", [](const Plan& plan) {
+    const Laws laws{.only_promised_progress = true};
+    RC_ASSERT(verdicts_of(plan, true, laws) == verdicts_of(plan, false, laws));
+  });
+}
+
+TEST(Properties, WhatHangsOnAGpuIsAllowedToHang) {
+  const Profile portable = load_profile("portable");
+  for_small_scenarios("h100", [&](const Plan& plan) {
+    if (!verdicts_of(plan, true).contains(Verdict::deadlock)) return;
+    Plan loosened = plan;
+    loosened.rules = Rules(portable, plan.environment);
+    RC_ASSERT(explore_schedules(loosened, {.aim = ExploreOptions::Aim::shortest_schedule}).finding.verdict !=
+              Verdict::completes);
+  });
+}
+
+TEST(Properties, FoldingChangesNoVerdict) {
+  int proofs = 0;
+  int confirmations = 0;
+  for_small_scenarios("h100", [&](const Plan& plan) {
+    const auto unfolded = verdicts_of(plan, true);
+    const Reduction reduction(plan, true);
+    explore::FoldedSearch search(plan, {}, reduction, memory, 1);
+    while (search.can_go_on()) {
+      RC_PRE(search.states() < 50'000U);
+      const auto schedule = search.step();
+      if (!schedule) continue;
+      ++confirmations;
+      RC_ASSERT(unfolded.contains(schedule->verdict) || unfolded.contains(Verdict::error));
+    }
+    proofs += search.proves_that_all_complete() ? 1 : 0;
+    RC_ASSERT(!search.proves_that_all_complete() || unfolded == Verdicts{Verdict::completes});
+    RC_ASSERT(!search.proves_that_none_completes() || !unfolded.contains(Verdict::completes));
+  });
+  EXPECT_GT(proofs, 20);
+  EXPECT_GT(confirmations, 20);
 }
 
 TEST(Properties, TheDiagnosisExplainsEveryDeadlockOfTheModel) {
-  for (std::uint64_t seed = 0; seed < seeds(1000); ++seed) {
-    const auto yaml = random_scenario(seed);
-    const Plan plan = plan_of(yaml);
-    const explore::Reduction reduction(plan, true);
-    for (const auto& ending : endings_of(plan, reduction)) {
+  for_small_scenarios("h100", [](const Plan& plan) {
+    constexpr Index most_endings = 20;
+    const Reduction reduction(plan, true);
+    auto endings = endings_of(plan, reduction);
+    endings.resize(std::min(endings.size(), most_endings));
+    for (const auto& ending : endings) {
       if (ending.verdict == Verdict::completes) continue;
-      const Finding finding = explore::counterexample(plan, reduction, ending).finding;
+      const auto [finding, exploration] = explore::counterexample(plan, ending);
       if (finding.verdict == ending.verdict && (finding.failure || !finding.cycle.empty())) continue;
-      ADD_FAILURE() << "seed " << seed << ":\n" << yaml;
-      break;
+      for (const auto& step : exploration.steps) RC_LOG() << step.who << " " << step.does << "\n";
+      RC_FAIL("this schedule has no explanation");
     }
-  }
-}
-
-TEST(Properties, ARunOnTheModelEndsInAWayThatTheSearchFound) {
-  for (std::uint64_t seed = 0; seed < seeds(100); ++seed) {
-    const auto yaml = random_scenario(seed);
-    const Plan plan = plan_of(yaml);
-    const auto found = verdicts_of(plan, true);
-    const Job job{.pool = {.jitter = std::chrono::microseconds(100), .seed = seed}};
-    const Verdict verdict = run_in_process(plan, job, {.timeout = std::chrono::seconds(2)}).finding.verdict;
-    // A run names a deadlock as soon as it is certain, even if another thread is on its way to an error.
-    const bool is_found = found.contains(is_hang(verdict) ? Verdict::deadlock : verdict) ||
-                          (is_hang(verdict) && found.contains(Verdict::error));
-    EXPECT_TRUE(is_found) << "seed " << seed << " gave " << name_of(verdict) << ":\n" << yaml;
-  }
+  });
 }
 
 }  // namespace

@@ -1,63 +1,15 @@
-// The program as a user runs it, from a shell.
+#include "tests/support/cli.hpp"
 
 #include <gmock/gmock.h>
-#include <sys/wait.h>
-
-#include <filesystem>
-#include <fstream>
-#include <nlohmann/json.hpp>
-
-#include "common/text/format.hpp"
-#include "tests/support/scenarios.hpp"
 
 namespace streamjam::testing {
 namespace {
 
-namespace fs = std::filesystem;
-using nlohmann::json;
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 
 constexpr std::string_view quick = "threads: {t: {steps: [{launch: k}]}}\n";
 constexpr std::string_view endless = "threads: {t: {steps: [{launch: long, takes: 100s}, {sync: device}]}}\n";
-
-struct Exit {
-  int status = 0;
-  std::string out;
-  std::string err;
-};
-
-class Cli : public ::testing::Test {
- protected:
-  void SetUp() override { ASSERT_NE(mkdtemp(folder_.data()), nullptr); }
-  void TearDown() override { fs::remove_all(folder_); }
-
-  void write(const std::string& name, std::string_view content) const {
-    std::ofstream(fs::path(folder_) / name) << content;
-  }
-
-  [[nodiscard]] std::string read(const std::string& name) const {
-    std::ifstream file(fs::path(folder_) / name);
-    return {std::istreambuf_iterator<char>(file), {}};
-  }
-
-  /// Runs in the test's own folder, with streamjam on the path.
-  [[nodiscard]] Exit shell(std::string_view script) const {
-    const auto command =
-        text("cd {} && PATH={}:$PATH bash -c {} >out 2>err", shell_word(folder_),
-             shell_word(fs::path(launcher().program).parent_path().string()), shell_word(script));
-    const int status = std::system(command.c_str());  // NOLINT(concurrency-mt-unsafe)
-    return {WEXITSTATUS(status), read("out"), read("err")};
-  }
-
-  [[nodiscard]] json result_of(std::string_view arguments) const {
-    return json::parse(
-        shell(text("streamjam run --engine model --format json {}", arguments)).out)["results"][0];
-  }
-
- private:
-  std::string folder_ = (fs::temp_directory_path() / "streamjam-test-XXXXXX").string();
-};
 
 TEST_F(Cli, ExitsByTheWorstFile) {
   write("good.yaml", quick);
@@ -163,7 +115,7 @@ TEST_F(Cli, ChecksWithNoGpuAndExitsFourWhenInconclusive) {
   const json result = json::parse(shell("streamjam check forum-race --format json").out)["results"][0];
   EXPECT_EQ(result["causes"], json{"legacy-stream"});
   EXPECT_EQ(result["failing_schedules"], "some");
-  write("s.yaml", "threads: {t: {repeat: 1e9, steps: [{set: f}, {await: f}]}}");
+  write("s.yaml", "threads: {t: {repeat: 1e9, steps: [{set: f}, {set: f}, {await: f}]}}");
   EXPECT_EQ(shell("streamjam check s.yaml sync-before-signal --budget 200ms").status, 4);
   EXPECT_EQ(shell("streamjam check s.yaml sync-before-signal --budget 200ms --expect completes").status, 1);
 }

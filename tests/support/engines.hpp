@@ -11,20 +11,27 @@
 
 namespace streamjam::testing {
 
-/// Runs a scenario as `streamjam run` does, and holds it to its own `expect`. Skips where the engine needs
-/// a GPU and there is none.
-inline void expect_as_written(Engine engine, const Scenario& scenario, RunOptions options = {},
-                              const std::function<void(const Result&)>& inspect = {}) {
+/// Skips where the engine needs a GPU and there is none.
+inline void with_runner(Engine engine, RunOptions options, const std::function<void(Runner&)>& use) {
   options.engine = engine;
   try {
-    const Result result = Runner(options, launcher()).run(scenario);
-    SCOPED_TRACE(text_report(result, true));
-    ASSERT_TRUE(result.passed());
-    if (inspect) inspect(result);
+    Runner runner(options, launcher());
+    use(runner);
   } catch (const CannotRunHere& error) {
     if (!std::string_view(error.what()).starts_with("no GPU")) throw;
     GTEST_SKIP() << error.what();
   }
+}
+
+/// Runs a scenario as `streamjam run` does, and holds it to its own `expect`.
+inline void expect_as_written(Engine engine, const Scenario& scenario, const RunOptions& options = {},
+                              const std::function<void(const Result&)>& inspect = {}) {
+  with_runner(engine, options, [&](Runner& runner) {
+    const Result result = runner.run(scenario);
+    SCOPED_TRACE(text_report(result, true));
+    ASSERT_TRUE(result.passed());
+    if (inspect) inspect(result);
+  });
 }
 
 /// A named scenario, for a table of them.

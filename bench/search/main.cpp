@@ -1,0 +1,93 @@
+// `streamjam check` beside SPIN, on the same programs. It needs no GPU.
+
+#include <benchmark/benchmark.h>
+
+#include <filesystem>
+#include <map>
+
+#include "bench/benchmarks.hpp"
+#include "common/text/format.hpp"
+#include "tests/support/scenarios.hpp"
+
+namespace streamjam::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The median seconds of a shell command, which must succeed.
+double seconds_for(const std::string& command, int runs) {
+  std::vector<double> seconds;
+  for (int run = 0; run < runs; ++run) {
+    const auto began = Clock::now();
+    if (std::system(command.c_str()) != 0)
+      throw std::runtime_error("this failed: " + command);  // NOLINT(concurrency-mt-unsafe)
+    seconds.push_back(seconds_of(Clock::now() - began));
+  }
+  return median(seconds);
+}
+
+std::string source(std::string_view name) {
+  return shell_word(text("{}/{}", STREAMJAM_SEARCH_SOURCES, name));
+}
+
+/// The whole process, which exits 0 only with the verdict that the scenario expects.
+double seconds_to_check(std::string_view scenario, std::int64_t size) {
+  return seconds_for(text("{} check {} --set n={} >/dev/null", shell_word(testing::launcher().program),
+                          source(text("{}.yaml", scenario)), size),
+                     9);
+}
+
+void beside_spin(benchmark::State& state, const std::string& family, bool is_broken) {
+  const fs::path folder = fs::current_path() / "spin-verifier";
+  const auto in_folder = text("cd {} && ", shell_word(folder.string()));
+  const auto size = state.range(0);
+  while (state.KeepRunning()) {
+    fs::create_directories(folder);
+    const double ours = seconds_to_check(family + (is_broken ? "-broken" : ""), size);
+    const double compiling =
+        seconds_for(in_folder + text("spin -a -DN={} {} {} >/dev/null && gcc -O2 -w -DSAFETY -DNOFAIR "
+                                     "-DVECTORSZ=2048 -o pan pan.c",
+                                     size, is_broken ? "-DBROKEN" : "", source(family + ".pml")),
+                    1);
+    const double verifying = seconds_for(in_folder + text("./pan -n -m100000 >out; grep -q 'errors: {}' out "
+                                                          "&& ! grep -q 'too small\\|out of memory' out",
+                                                          is_broken ? 1 : 0),
+                                         3);
+    fs::remove_all(folder);
+    state.SetIterationTime(ours);
+    state.counters = {{"spin_s", verifying},
+                      {"spin_with_cc_s", verifying + compiling},
+                      {"ratio", verifying / ours},
+                      {"ratio_with_cc", (verifying + compiling) / ours}};
+  }
+}
+
+void alone(benchmark::State& state, const std::string& scenario) {
+  while (state.KeepRunning()) state.SetIterationTime(seconds_to_check(scenario, state.range(0)));
+}
+
+void register_all() {
+  const auto at_sizes = [](auto* registered, const std::vector<std::int64_t>& sizes) {
+    registered->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
+    for (const auto size : sizes) registered->Arg(size);
+  };
+  for (const auto& [family, sizes] : std::map<std::string, std::vector<std::int64_t>>{
+           {"lock", {5, 6, 7}}, {"pool", {4, 5, 6}}, {"frames", {3, 4, 5}}, {"ring", {8}}}) {
+    at_sizes(benchmark::RegisterBenchmark(family.c_str(), beside_spin, family, false), sizes);
+    at_sizes(benchmark::RegisterBenchmark((family + "-broken").c_str(), beside_spin, family, true),
+             {sizes.back()});
+  }
+  at_sizes(benchmark::RegisterBenchmark("chains", alone, "chains"), {16, 256});
+}
+
+}  // namespace
+}  // namespace streamjam::bench
+
+int main(int count, char** arguments) {
+  benchmark::Initialize(&count, arguments);
+  if (benchmark::ReportUnrecognizedArguments(count, arguments)) return 2;
+  streamjam::bench::register_all();
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+  return 0;
+}
