@@ -1,86 +1,113 @@
 #include <benchmark/benchmark.h>
 
 #include "bench/bare_loop.hpp"
+#include "bench/bare_processes.hpp"
 #include "bench/benchmarks.hpp"
 #include "common/text/format.hpp"
+#include "host/sweep/mappings.hpp"
+#include "host/sweep/sampler.hpp"
 #include "tests/support/scenarios.hpp"
 
 namespace streamjam::bench {
 namespace {
 
-constexpr std::int64_t chain_length = 100;
-constexpr int pairs = 81;
+constexpr int pairs = 41;
 
-/// How the chain is written: one step with `times`, a graph of it, or a step for each kernel.
-enum class Form : std::uint8_t { times, graph, steps };
+/// The default work of `streamjam bench`, with rounds enough for some tens of milliseconds.
+Job job_for(Mapping mapping, std::int64_t threads) {
+  auto axes = issue_axes();
+  std::ranges::copy(chain_axes(), std::back_inserter(axes));
+  axes.insert(axes.end(),
+              {{"mapping", {std::string(name_of(mapping))}}, {"threads", {std::to_string(threads)}}});
+  Job job{.scenario = workload_for(combinations(axes).front(), {}, testing::h100()).scenario,
+          .profile = testing::h100(),
+          .engine = Engine::cuda};
+  const bool is_graph = mapping == Mapping::graph || mapping == Mapping::graph_pdl;
+  const std::int64_t chains = is_graph ? 160 * std::min<std::int64_t>(threads, 8) : 96;
+  job.scenario.set_param("rounds", std::to_string(chains / threads));
+  return job;
+}
 
-struct Mapping {
-  std::string_view name;
-  std::string_view default_stream;
-  std::string_view stream;
-  Form form;
-};
-
-Plan plan_for(const Mapping& mapping, std::int64_t threads) {
-  // Enough for a run of some tens of milliseconds.
-  const std::int64_t chains = mapping.form == Form::graph ? 160 * std::min<std::int64_t>(threads, 8) : 96;
-  const auto launches = text("launch: link, times: {}", chain_length);
-  auto chain =
-      text("{{{}, stream: {}}}", mapping.form == Form::graph ? text("graph: [{{{}}}]", launches) : launches,
-           mapping.stream);
-  if (mapping.form == Form::steps) {
-    chain = text("{{repeat: {}, steps: [{{launch: link, stream: {}}}]}}", chain_length, mapping.stream);
-  }
-  return testing::plan_of(text(R"(
-streams: {{own: {{kind: non-blocking, count: {0}}}}}
-threads: {{worker: {{count: {0}, repeat: {1}, default_stream: {2}, steps: [{3}, {{sync: {4}}}]}}}})",
-                               threads, chains / threads, mapping.default_stream, chain, mapping.stream));
+double kernels_in(const Plan& plan) {
+  return static_cast<double>(plan.lanes.size() * plan.lanes.front().kernels);
 }
 
 /// Each iteration is one pair. Which of the two goes first alternates, so that drift favours neither.
-void launch_rate(benchmark::State& state, const Mapping& mapping) {
-  const Plan plan = plan_for(mapping, state.range(0));
-  const auto kernels = static_cast<double>(plan.lanes.size() * plan.lanes.front().kernels);
+void in_pairs(benchmark::State& state, double kernels, const std::function<Duration()>& run_bare,
+              const std::function<Outcome()>& run_harness) {
   std::vector<double> bare;
   std::vector<double> harness;
-  std::vector<double> empty;
   std::vector<double> ratios;
-  const auto run_bare = [&] { bare.push_back(kernels / seconds_of(run_bare_loop(plan, BareKernel::same))); };
-  run_bare_loop(plan, BareKernel::same);
-
+  run_bare();
+  run_harness();
   while (state.KeepRunning()) {
     const bool bare_goes_first = ratios.size() % 2 == 0;
-    if (bare_goes_first) run_bare();
-    const Outcome outcome = testing::run_in_process(plan, {.engine = Engine::cuda});
+    if (bare_goes_first) bare.push_back(kernels / seconds_of(run_bare()));
+    const Outcome outcome = run_harness();
     if (outcome.finding.verdict != Verdict::completes) throw std::logic_error("the harness did not complete");
-    if (!bare_goes_first) run_bare();
+    if (!bare_goes_first) bare.push_back(kernels / seconds_of(run_bare()));
     harness.push_back(kernels / seconds_of(outcome.elapsed));
     ratios.push_back(harness.back() / bare.back());
-    if (ratios.size() % 10 == 1)
-      empty.push_back(kernels / seconds_of(run_bare_loop(plan, BareKernel::empty)));
     state.SetIterationTime(seconds_of(outcome.elapsed));
   }
-  state.counters = {{"harness", median(harness)},         {"bare", median(bare)},
-                    {"bare_empty", median(empty)},        {"ratio", median(ratios)},
-                    {"ratio_q1", quantile(ratios, 0.25)}, {"ratio_q3", quantile(ratios, 0.75)}};
+  state.counters = {{"harness", median(harness)},
+                    {"bare", median(bare)},
+                    {"ratio", median(ratios)},
+                    {"ratio_q1", quantile(ratios, 0.25)},
+                    {"ratio_q3", quantile(ratios, 0.75)}};
+}
+
+void of_plan(benchmark::State& state, const Plan& plan) {
+  in_pairs(
+      state, kernels_in(plan), [&] { return run_bare_loop(plan, BareKernel::same); },
+      [&] { return testing::run_in_process(plan, {.engine = Engine::cuda}); });
+  std::vector<double> empty(7);
+  for (double& rate : empty) rate = kernels_in(plan) / seconds_of(run_bare_loop(plan, BareKernel::empty));
+  state.counters["bare_empty"] = median(empty);
+}
+
+void of_threads(benchmark::State& state, Mapping mapping) {
+  of_plan(state, plan_of(job_for(mapping, state.range(0))));
+}
+
+void of_processes(benchmark::State& state) {
+  const Job job = job_for(Mapping::process, state.range(0));
+  const Plan plan = plan_of(job);
+  const auto count = static_cast<std::uint64_t>(state.range(0));
+  BareProcesses bare(plan, count);
+  Sampler sampler(testing::launcher(), {});
+  in_pairs(
+      state, kernels_in(plan) * static_cast<double>(count), [&] { return bare.run(); },
+      [&] { return sampler.run(job, plan, count); });
+}
+
+/// In the legacy stream, with a step for each kernel in place of one with `times`.
+void of_separate_steps(benchmark::State& state) {
+  of_plan(state, testing::plan_of(text("threads: {{worker: {{count: {}, repeat: {}, steps: [{{repeat: 100, "
+                                       "steps: [{{launch: link}}]}}, {{sync: default}}]}}}}",
+                                       state.range(0), 96 / state.range(0))));
 }
 
 }  // namespace
 
 void register_launch_rates() {
-  for (const Mapping& mapping : {Mapping{"legacy", "legacy", "default", Form::times},
-                                 {"per_thread", "per-thread", "default", Form::times},
-                                 {"explicit", "legacy", "own", Form::times},
-                                 {"graph", "legacy", "own", Form::graph},
-                                 {"legacy_steps", "legacy", "default", Form::steps}}) {
-    benchmark::RegisterBenchmark(text("launch_rate/{}", mapping.name).c_str(), launch_rate, mapping)
-        ->ArgName("threads")
+  const auto up_to = [](std::int64_t threads, auto* registered) {
+    registered->ArgName("threads")
         ->RangeMultiplier(2)
-        ->Range(1, 32)
+        ->Range(1, threads)
         ->Iterations(pairs)
         ->UseManualTime()
         ->Unit(benchmark::kMillisecond);
+  };
+  // First, while this process can still fork.
+  up_to(8, benchmark::RegisterBenchmark("launch_rate/process", of_processes));
+  for (Index index = 0; index < static_cast<Index>(Mapping::process); ++index) {
+    const auto mapping = static_cast<Mapping>(index);
+    up_to(
+        mapping == Mapping::green ? 8 : 32,
+        benchmark::RegisterBenchmark(text("launch_rate/{}", name_of(mapping)).c_str(), of_threads, mapping));
   }
+  up_to(8, benchmark::RegisterBenchmark("launch_rate/separate-steps", of_separate_steps));
 }
 
 }  // namespace streamjam::bench

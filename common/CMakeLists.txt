@@ -1,5 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/cmake/BuiltIn.cmake)
 streamjam_write_built_ins(${CMAKE_CURRENT_BINARY_DIR}/built_in.cpp)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/built_in.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(streamjam_common STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/built_in.cpp)

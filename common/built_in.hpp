@@ -9,6 +9,9 @@ namespace streamjam::built_in {
 using Files = std::map<std::string_view, std::string_view>;
 
 const Files& hangs();
+const Files& experiments();
 const Files& profiles();
+/// The parts of the HTML report, by their whole names.
+const Files& page();
 
 }  // namespace streamjam::built_in

@@ -31,6 +31,8 @@ inline constexpr std::uint64_t copy_bytes = 1ULL << 30U;
 inline constexpr std::uint64_t buffer_bytes = 64ULL << 30U;
 inline constexpr std::chrono::hours time{24};
 
+inline constexpr std::uint64_t sweep_rows = 10'000;
+
 /// Of a schedule that is kept, and so of a replay. Alike steps in a row count as one.
 inline constexpr std::uint64_t schedule_steps = 10'000;
 

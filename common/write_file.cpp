@@ -27,6 +27,20 @@ void write_file(const std::string& path, std::string_view content) {
   throw InputError(text("cannot write '{}': {}", path, error.message()));
 }
 
+void check_writable(const std::string& path, const std::vector<std::string>& inputs) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const auto refuse = [&](std::string_view reason) {
+    throw InputError(text("cannot write '{}': {}", path, reason));
+  };
+  if (!fs::is_directory(fs::absolute(path, ignored).parent_path(), ignored))
+    refuse("its folder does not exist");
+  if (fs::is_directory(path, ignored)) refuse("it is a folder");
+  for (const auto& input : inputs) {
+    if (fs::equivalent(path, input, ignored)) refuse("it is a file that this command reads");
+  }
+}
+
 std::filesystem::path make_folder(const std::string& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);

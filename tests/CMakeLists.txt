@@ -26,4 +26,7 @@ if(NOT STREAMJAM_SANITIZER STREQUAL "thread")
   find_package(rapidcheck REQUIRED)
   target_link_libraries(streamjam_tests PRIVATE rapidcheck)
   add_dependencies(streamjam_tests streamjam)
+
+  add_test(NAME Page.IsDrawnInABrowser COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/page_test.sh $<TARGET_FILE:streamjam>)
+  set_tests_properties(Page.IsDrawnInABrowser PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 endif()

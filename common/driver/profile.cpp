@@ -6,6 +6,7 @@
 #include "common/built_in.hpp"
 #include "common/input/values.hpp"
 #include "common/input/yaml.hpp"
+#include "common/text/format.hpp"
 
 namespace streamjam {
 namespace {
@@ -19,11 +20,13 @@ Words marks() {
 }
 
 /// Each value stands under the word that says how it is known: `sms: {measured: 132}`.
-const Node& marked(const Node& parent, std::string_view key) {
+Node marked(const Node& parent, std::string_view key) {
   const Node& entry = parent.require(key);
   if (entry.children.size() != 1) entry.refuse(std::string(how_to_mark));
   entry.allow_only(marks());
-  return entry.children.front();
+  Node value = entry.children.front();
+  value.key = key;
+  return value;
 }
 
 struct Number {
@@ -129,9 +132,16 @@ Profile read_profile(const Node& document) {
 
   const Values values;
   profile.name = values.name(root.require("name"));
-  for (const Node& part : root.require("fits").items()) profile.fits.push_back(values.name(part));
-  for (const auto& [key, value, least, most] : numbers) *value = values.size(marked(root, key), least, most);
-  for (const Node& size : marked(root, "carve_outs").items()) {
+  const Node* fits = root.find("fits");
+  for (const Node& part : fits != nullptr ? fits->items() : std::vector<Node>())
+    profile.fits.push_back(values.name(part));
+  for (const auto& [key, value, least, most] : numbers) {
+    const Node number = marked(root, key);
+    *value = values.size(number, 0, std::numeric_limits<std::uint64_t>::max());
+    if (*value < least || *value > most) number.refuse(text("{} is not from {} to {}", *value, least, most));
+  }
+  const Node carve_outs = marked(root, "carve_outs");
+  for (const Node& size : carve_outs.items()) {
     profile.carve_outs.push_back(values.size(size, 0, 16 * mebi));
   }
   std::ranges::sort(profile.carve_outs);
@@ -165,12 +175,10 @@ std::vector<std::pair<std::string_view, std::uint64_t>> numbers_in(Profile profi
   return numbers;
 }
 
-void name_built_in_profile(Node& scenario, const Profile& profile) {
-  if (profile.name != default_profile && built_in::profiles().contains(profile.name)) {
-    scenario.set("profile", profile.name);
-  } else {
-    scenario.erase("profile");
-  }
+void name_profile(Node& scenario, const Profile& profile) {
+  scenario.erase("profile");
+  if (!profile.path.empty() || profile.name != default_profile)
+    scenario.set("profile", profile.path.empty() ? profile.name : profile.path);
 }
 
 Profile load_profile(const std::string& name_or_path) {
@@ -181,7 +189,9 @@ Profile load_profile(const std::string& name_or_path) {
   if (std::error_code ignored; !std::filesystem::exists(name_or_path, ignored)) {
     throw InputError(unknown("profile or file", name_or_path, keys_of(built_ins)));
   }
-  return reading(name_or_path, [&] { return read_profile(read_yaml_file(name_or_path)); });
+  Profile profile = reading(name_or_path, [&] { return read_profile(read_yaml_file(name_or_path)); });
+  profile.path = std::filesystem::absolute(name_or_path).lexically_normal();
+  return profile;
 }
 
 }  // namespace streamjam

@@ -77,6 +77,8 @@ struct Profile {
 
   std::array<CallRule, enum_names<Call>.size()> calls;
 
+  /// The file that it was loaded from. Empty for a built-in one.
+  std::string path;
   /// The document that this was read from, to hand to another process.
   Node source;
 
@@ -94,8 +96,8 @@ Profile with_limits(const Profile& profile, const DeviceLimits& limits);
 /// Its plain numbers, each with its key.
 std::vector<std::pair<std::string_view, std::uint64_t>> numbers_in(Profile profile);
 
-/// For a scenario that is written to another file: makes it name this profile, if that needs no path.
-void name_built_in_profile(Node& scenario, const Profile& profile);
+/// For a scenario that is written to another file: makes it name this profile.
+void name_profile(Node& scenario, const Profile& profile);
 
 /// Loads a built-in profile by its name, or else a file.
 Profile load_profile(const std::string& name_or_path);

@@ -51,6 +51,19 @@ struct alignas(64) LaneProgress {
   std::uint32_t callbacks_finished;
 };
 
+/// When a kernel ran, by the GPU's clock. Until it has ended, `end` is earlier than `begin`.
+struct KernelSpan {
+  std::uint64_t begin;
+  std::uint64_t end;
+  std::uint32_t op;
+};
+
+/// What a lane's kernels record for a timeline, besides their spans.
+struct alignas(64) LaneSpans {
+  std::uint32_t started;
+  std::uint8_t sms[GpuFigures::size];  // NOLINT(modernize-avoid-c-arrays)
+};
+
 /// In a replay, a lane's kernels wait here for their cue to end. Only a replay uses it.
 struct alignas(64) LaneGate {
   /// The blocks that may end: see `block_at_gate`. The host writes it.

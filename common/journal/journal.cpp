@@ -40,6 +40,11 @@ std::size_t ring_size(const Plan& plan, const Plan::Lane& lane) {
   return std::bit_ceil(std::min(lane.submissions + 2, room));
 }
 
+/// A power of two, so that a kernel finds its place with a mask.
+std::size_t span_ring_size(const Plan& plan, std::uint64_t spans) {
+  return plan.spans_kept == 0 ? 0 : std::bit_ceil(std::min(spans, plan.spans_kept));
+}
+
 template <std::size_t Size>
 void copy_text(std::array<char, Size>& field, std::string_view value) {
   field.at(value.copy(field.data(), Size - 1)) = '\0';
@@ -60,6 +65,9 @@ Journal::Journal(const Plan& plan, std::span<std::byte> memory) : plan_(&plan) {
   progress = layout.take<LaneProgress>(plan.lanes.size());
   gates = layout.take<LaneGate>(plan.lanes.size());
   flag_words = layout.take<std::uint32_t>(plan.flag_words);
+  lane_spans = layout.take<LaneSpans>(plan.spans_kept > 0 ? plan.lanes.size() : 0);
+  for (const Plan::Lane& lane : plan.lanes)
+    kernel_spans_.push_back(layout.take<KernelSpan>(span_ring_size(plan, lane.kernels)));
   gpu_pages_ = memory.first(std::min(layout.align(page), memory.size()));
 
   run = layout.take<RunRecord>(1).data();
@@ -72,6 +80,11 @@ Journal::Journal(const Plan& plan, std::span<std::byte> memory) : plan_(&plan) {
   mutex_owners = layout.take<Index>(plan.mutexes.size());
   ops = layout.take<OpRecord>(plan.ops.size());
   for (const Plan::Lane& lane : plan.lanes) rings_.push_back(layout.take<Submission>(ring_size(plan, lane)));
+  std::vector<std::uint64_t> steps(plan.actors);
+  for (const Plan::Routine& routine : plan.routines) {
+    for (const Index op : routine) steps[plan.ops[op].actor] += plan.ops[op].total;
+  }
+  for (const auto count : steps) step_spans_.push_back(layout.take<StepSpan>(span_ring_size(plan, count)));
   bytes_ = layout.align(page);
 }
 

@@ -32,6 +32,9 @@ class Journal {
 
   /// A lane's ring of submissions. The writer never wraps around over work that may be pending.
   [[nodiscard]] std::span<Submission> ring(Index lane) const { return rings_[lane]; }
+  /// Rings of a timeline. They are empty unless the plan keeps spans.
+  [[nodiscard]] std::span<StepSpan> step_spans(Index actor) const { return step_spans_[actor]; }
+  [[nodiscard]] std::span<KernelSpan> kernel_spans(Index lane) const { return kernel_spans_[lane]; }
   /// A sync has seen the end of all the lane's work whose call returned before this.
   [[nodiscard]] Ticket finished_until(Index lane) const;
   /// Whether the submission's effects are there to see. Work that has none to see gives true.
@@ -47,6 +50,7 @@ class Journal {
   GpuFigures* figures = nullptr;
   std::span<LaneProgress> progress;
   std::span<LaneGate> gates;
+  std::span<LaneSpans> lane_spans;
   std::span<std::uint32_t> flag_words;
 
   RunRecord* run = nullptr;
@@ -64,6 +68,8 @@ class Journal {
   const Plan* plan_;
   std::span<std::byte> gpu_pages_;
   std::vector<std::span<Submission>> rings_;
+  std::vector<std::span<StepSpan>> step_spans_;
+  std::vector<std::span<KernelSpan>> kernel_spans_;
   std::size_t bytes_ = 0;
 };
 

@@ -46,6 +46,9 @@ struct alignas(64) RunRecord {
   Phase phase;
   /// Set before the pool starts if steps and kernels are to wait for a replay's cues.
   bool is_gated;
+  /// Once the threads are ready, they start as soon as the parent does not hold them.
+  bool is_ready;
+  bool is_held;
   std::uint32_t failure_claimed;
   Stamp started;
   Stamp ended;
@@ -71,8 +74,18 @@ struct alignas(64) ActorRecord {
   std::uint64_t blocked_turn;
   /// In a replay, it may begin a step while `turns` is below this. `never` lets it run freely.
   std::uint64_t gate;
+  /// How many StepSpans it has begun.
+  std::uint64_t spans;
   std::int32_t thread_id;
   std::uint32_t ended;
+};
+
+/// When a step was performed. `end` is 0 until it has ended.
+struct StepSpan {
+  std::uint32_t op;
+  std::uint32_t kernels_before;
+  Stamp begin;
+  Stamp end;
 };
 
 /// One call that put work in a lane.

@@ -15,13 +15,24 @@ namespace {
   throw std::system_error(error, std::generic_category(), action);
 }
 
-}  // namespace
-
-SharedMemory SharedMemory::create(std::size_t bytes) {
+int create_descriptor(std::size_t bytes) {
   const int descriptor = memfd_create("streamjam", MFD_CLOEXEC);
   if (descriptor < 0 || ftruncate(descriptor, static_cast<off_t>(bytes)) != 0) {
     close_and_throw(descriptor, "cannot create shared memory");
   }
+  return descriptor;
+}
+
+}  // namespace
+
+SharedMemory SharedMemory::create(std::size_t bytes) {
+  return SharedMemory(create_descriptor(bytes));
+}
+
+SharedMemory SharedMemory::holding(std::string_view content) {
+  const int descriptor = create_descriptor(content.size());
+  if (write(descriptor, content.data(), content.size()) != std::ssize(content))
+    close_and_throw(descriptor, "cannot fill shared memory");
   return SharedMemory(descriptor);
 }
 

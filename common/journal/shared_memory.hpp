@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string_view>
 
 namespace streamjam {
 
@@ -10,6 +11,7 @@ namespace streamjam {
 class SharedMemory {
  public:
   static SharedMemory create(std::size_t bytes);
+  static SharedMemory holding(std::string_view content);
   /// Maps all of the memory behind `descriptor`, and owns the descriptor.
   explicit SharedMemory(int descriptor);
   ~SharedMemory();

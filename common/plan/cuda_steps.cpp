@@ -259,6 +259,10 @@ void StepCompiler::compile_graph(const Step& step, const Scope& scope) {
   const Index id = store(std::move(launch), scope.work_runs);
   const Capture mode = scope.values.choice_in(step.node, "capture", Capture::before_start);
   plan_.graphs.push_back({.capture = mode, .launch_op = id});
+  if (const Node* programmatic = step.option("programmatic")) {
+    plan_.graphs[graph].is_programmatic = scope.values.boolean(*programmatic);
+    if (mode != Capture::before_start) programmatic->refuse("does not go with 'capture'");
+  }
 
   // The legacy stream cannot be captured, so its graphs are captured in a private stream.
   if (capture.stream == Plan::legacy_stream) capture.stream = no_index;

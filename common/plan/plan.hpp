@@ -25,7 +25,7 @@ enum class Capture : std::uint8_t { global, thread_local_mode, relaxed, before_s
 template <>
 inline constexpr auto enum_names<Capture> = spellings("global", "thread-local", "relaxed");
 
-/// A scenario in the flat form that the engines run. It does not change once compile() has made it.
+/// A scenario in the flat form that the engines run. It does not change once a run has begun.
 struct Plan {
   /// Ops in the order that one thread or one callback performs them.
   using Routine = std::vector<Index>;
@@ -114,6 +114,8 @@ struct Plan {
     Capture capture = Capture::before_start;
     Index launch_op = no_index;
     std::vector<GraphNode> nodes;
+    /// A kernel that follows a kernel is launched early, and waits on the GPU for that to end.
+    bool is_programmatic = false;
   };
 
   static constexpr Index legacy_stream = 0;
@@ -143,6 +145,8 @@ struct Plan {
   Index flag_words = 0;
   /// The longest time for which a step, doing as it says, shows no progress.
   Duration longest_step{};
+  /// For a timeline: how many of its latest steps each actor records, and of its latest kernels each lane.
+  std::uint64_t spans_kept = 0;
 
   /// `call` is the op's own, or the one that a first use makes of it.
   [[nodiscard]] Claim claim_of(const Op& op, Call call) const {

@@ -100,15 +100,25 @@ Scenario make_scenario(Node root, const std::string& file) {
   });
 }
 
+const built_in::Files& built_in_scenarios() {
+  static const built_in::Files all = [] {
+    built_in::Files files = built_in::hangs();
+    files.insert(built_in::experiments().begin(), built_in::experiments().end());
+    return files;
+  }();
+  return all;
+}
+
 Scenario load_scenario(const std::string& reference) {
   std::error_code ignored;
   if (fs::exists(reference, ignored)) return make_scenario(read_yaml_file(reference), reference);
 
-  const auto found = built_in::hangs().find(reference);
-  if (found == built_in::hangs().end()) {
+  const auto& known = built_in_scenarios();
+  const auto found = known.find(reference);
+  if (found == known.end()) {
     const auto stem = fs::path(reference).stem().string();
-    const auto hint = built_in::hangs().contains(stem) ? text("; did you mean '{}'?", stem)
-                                                       : did_you_mean(stem, keys_of(built_in::hangs()));
+    const auto hint =
+        known.contains(stem) ? text("; did you mean '{}'?", stem) : did_you_mean(stem, keys_of(known));
     throw InputError(text("no file, folder or catalogue scenario is named '{}'{}", reference, hint));
   }
   Scenario scenario = make_scenario(parse_yaml(std::string(found->second)), reference + ".yaml");

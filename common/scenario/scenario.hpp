@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "common/built_in.hpp"
 #include "common/driver/environment.hpp"
 #include "common/input/node.hpp"
 #include "common/input/values.hpp"
@@ -31,11 +32,14 @@ struct Scenario {
   [[nodiscard]] std::string profile() const;
 };
 
+/// The catalogue and the experiments.
+const built_in::Files& built_in_scenarios();
+
 // These throw InputError.
 
 Scenario make_scenario(Node root, const std::string& file);
 
-/// Loads a file, or else a scenario of the built-in catalogue.
+/// Loads a file, or else a built-in scenario.
 Scenario load_scenario(const std::string& reference);
 
 /// The YAML files under a folder, sorted. Any other reference stands for itself.

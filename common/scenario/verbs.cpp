@@ -44,7 +44,7 @@ const std::vector<VerbEntry>& verb_table() {
       {Verb::wait_value, "wait_value", Role::capturable, {"stream", "count"}},
       {Verb::write_value, "write_value", Role::capturable, {"stream", "count"}},
       {Verb::callback, "callback", Role::capturable, {"stream"}},
-      {Verb::graph, "graph", Role::cuda_stream_only, {"stream", "times", "capture"}},
+      {Verb::graph, "graph", Role::cuda_stream_only, {"stream", "times", "capture", "programmatic"}},
       {Verb::create_stream, "create_stream", Role::cuda_call, {"kind", "count", "priority"}},
       {Verb::destroy_stream, "destroy_stream", Role::cuda_call, {"kind", "count"}},
       {Verb::lock, "lock", Role::host, {}},

@@ -103,7 +103,18 @@ std::string show_size(std::uint64_t bytes) {
   for (const auto& [shift, unit] : {std::pair{30U, "GiB"}, {20U, "MiB"}, {10U, "KiB"}}) {
     if (bytes != 0 && bytes % (1ULL << shift) == 0) return text("{} {}", bytes >> shift, unit);
   }
+  for (const auto& [shift, unit] : {std::pair{30U, "GiB"}, {20U, "MiB"}}) {
+    if (bytes >> shift > 0)
+      return text("{:.1f} {}", static_cast<double>(bytes) / static_cast<double>(1ULL << shift), unit);
+  }
   return text("{} bytes", bytes);
+}
+
+std::string show_rate(double rate) {
+  for (const auto& [size, prefix] : {std::pair{1e6, "M"}, {1e3, "k"}}) {
+    if (rate >= size * 0.9995) return text("{:.3g}{}", rate / size, prefix);
+  }
+  return text("{:.3g}", rate);
 }
 
 }  // namespace streamjam

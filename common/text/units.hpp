@@ -25,5 +25,6 @@ std::uint64_t parse_size(std::string_view written);
 /// Three digits or so, in the largest unit that fits.
 std::string show_time(Duration time);
 std::string show_size(std::uint64_t bytes);
+std::string show_rate(double rate);
 
 }  // namespace streamjam

@@ -174,13 +174,17 @@ class CudaDriver final : public Driver {
 
   /// Puts the graph's nodes into a stream that is capturing, and makes the graph ready to launch.
   void end_capture(Index index, const Build& build, cudaStream_t stream) {
+    bool follows_kernel = false;
     for (const Plan::GraphNode& node : plan_.graphs[index].nodes) {
       const Op& op = plan_.ops[node.op];
       if (op.kind == OpKind::launch) {
-        check(kernels_.for_graph(index, node).in(stream, build.calls));
+        Launch launch = kernels_.for_graph(index, node);
+        check(follows_kernel && launch.arguments.is_programmatic ? launch.early_in(stream)
+                                                                 : launch.in(stream, build.calls));
       } else {
         submit(op, 0, build, stream);
       }
+      follows_kernel = op.kind == OpKind::launch;
     }
     cudaGraph_t captured = nullptr;
     check(build.calls.end_capture(stream, &captured));

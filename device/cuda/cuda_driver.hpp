@@ -16,6 +16,9 @@ struct GpuReport {
 
   Status status = Status::unknown;
   DeviceLimits limits;
+  bool has_programmatic_launch = false;
+  /// Beside one context, if it was asked for.
+  std::uint64_t free_bytes = 0;
   /// The GPU's name if it was found, and otherwise the reason.
   std::array<char, 512> words{};
 
@@ -26,8 +29,9 @@ struct GpuReport {
   }
 };
 
-/// `absent` means that this machine, or this build, has no GPU at all.
-GpuReport find_gpu(int device);
+/// `absent` means that this machine, or this build, has no GPU at all. Measuring what is free takes a
+/// context.
+GpuReport find_gpu(int device, bool measures_free_memory);
 
 /// Makes a context on `device` and sets the plan up in it.
 std::unique_ptr<Driver> make_cuda_driver(const Journal& journal, CallbackRunner run_callback, int device);

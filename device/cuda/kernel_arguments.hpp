@@ -12,6 +12,12 @@ struct alignas(128) LaneCell {
   std::uint32_t finished;
   std::uint32_t blocks_started;
   std::uint32_t blocks_ended;
+
+  // For a timeline. The host sets the first three.
+  std::uint32_t span_mask;
+  KernelSpan* spans;
+  LaneSpans* seen;
+  std::uint32_t sm_bits[GpuFigures::size / 32];  // NOLINT(modernize-avoid-c-arrays)
 };
 
 /// A graph's arguments are frozen, so its counts are kept here.
@@ -71,6 +77,9 @@ struct KernelArguments {
   bool ends_graph;
   bool reports_start;
   bool reports_finish;
+  bool records_span;
+  /// It may be launched before the kernel ahead of it has ended.
+  bool is_programmatic;
 
   std::uint8_t buffer_count;
   BufferUse buffers[limits::buffers_per_launch];  // NOLINT(modernize-avoid-c-arrays)

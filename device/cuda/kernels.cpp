@@ -13,6 +13,14 @@ std::uint32_t word(std::uint64_t value) {
 
 }  // namespace
 
+cudaError_t Launch::early_in(cudaStream_t stream) {
+  cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t configuration{shape.grid, shape.block, shape.shared, stream, &early, 1};
+  void* argument = &arguments;
+  return cudaLaunchKernelExC(&configuration, kernel, &argument);
+}
+
 Kernels::Kernels(const Journal& journal, const Buffers& buffers)
     : journal_(journal),
       buffers_(buffers),
@@ -35,6 +43,16 @@ Kernels::Kernels(const Journal& journal, const Buffers& buffers)
                      .figures = mapped(journal.figures),
                      .buffer_versions = static_cast<std::uint32_t*>(buffer_versions_.get())};
   check(cudaMemcpy(run_cell_.get(), &cell, sizeof cell, cudaMemcpyHostToDevice), "cudaMemcpy");
+
+  std::vector<LaneCell> lanes(journal.lane_spans.size());
+  for (Index lane = 0; lane < lanes.size(); ++lane) {
+    const auto ring = journal.kernel_spans(lane);
+    lanes[lane] = {.span_mask = word(ring.size() - 1),
+                   .spans = mapped(ring.data()),
+                   .seen = mapped(&journal.lane_spans[lane])};
+  }
+  check(cudaMemcpy(lane_cells_.get(), lanes.data(), lanes.size() * sizeof(LaneCell), cudaMemcpyHostToDevice),
+        "cudaMemcpy");
 
   for (Index cold = 0; cold < cold_.size(); ++cold) {
     if (plan.cold_kernels[cold] == Cold::function) KernelLibrary::load(cold_[cold].empty_kernel(), 0);
@@ -67,7 +85,8 @@ KernelArguments Kernels::arguments_of(const Op& op) const {
                             .set_amount = word(op.sets.amount),
                             .op = word(op.id),
                             .reports_start = op.kernel.reports_start,
-                            .reports_finish = true};
+                            .reports_finish = true,
+                            .records_span = !journal_.lane_spans.empty()};
   if (op.waits != no_index) {
     arguments.waits = mapped(&journal_.flag_words[flags[op.waits].first_word]);
     arguments.wait_words = word(flags[op.waits].words);
@@ -105,6 +124,7 @@ Launch Kernels::for_graph(Index graph, const Plan::GraphNode& node) {
   launch.arguments.ordinal_stride = node.occurrences;
   launch.arguments.ends_graph = node.kernels_before + 1 == plan.ops[plan.graphs[graph].launch_op].kernels;
   launch.arguments.reports_finish = node.reports_finish;
+  launch.arguments.is_programmatic = plan.graphs[graph].is_programmatic;
   return launch;
 }
 

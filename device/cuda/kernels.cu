@@ -124,7 +124,25 @@ __device__ void raise(std::uint32_t* word, std::uint32_t amount) {
   __threadfence_system();
 }
 
+__device__ void record_start(const KernelArguments& arguments, std::uint32_t kernels_before,
+                             bool is_first_block) {
+  LaneCell& lane = *arguments.lane;
+  if (is_first_block) {
+    KernelSpan& span = lane.spans[kernels_before & lane.span_mask];
+    publish(span.begin, nanoseconds());
+    publish(span.op, arguments.op);
+    publish(lane.seen->started, kernels_before + 1);
+  }
+  const std::uint32_t sm = sm_id();
+  const std::uint32_t bit = 1U << (sm % 32);
+  if ((fresh(lane.sm_bits[sm / 32]) & bit) != 0) return;
+  atomicOr(&lane.sm_bits[sm / 32], bit);
+  publish(lane.seen->sms[sm], 1);
+}
+
 __device__ void finish(const KernelArguments& arguments, std::uint32_t number, std::uint32_t graph_launches) {
+  if (arguments.records_span)
+    publish(arguments.lane->spans[(number - 1) & arguments.lane->span_mask].end, nanoseconds());
   if (gridDim.x > 1) arguments.lane->blocks_started = arguments.lane->blocks_ended = 0;
   arguments.lane->finished = number;
   if (arguments.graph != nullptr) {
@@ -149,6 +167,7 @@ __device__ void lead_block(const KernelArguments& arguments) {
   const std::uint32_t launches = arguments.graph != nullptr ? fresh(arguments.graph->launches) : 0;
   const std::uint32_t peak = fresh(run.peak);
 
+  if (arguments.records_span) record_start(arguments, finished, arrival == 0);
   if (arrival == 0) {
     const std::uint32_t running = atomicAdd(&run.running, 1) + 1;
     if (running > peak) {
@@ -190,6 +209,12 @@ __device__ void lead_block(const KernelArguments& arguments) {
 
 template <std::size_t StackBytes, bool Prints>
 __device__ void run_block(const KernelArguments& arguments) {
+#if __CUDA_ARCH__ >= 900
+  if (arguments.is_programmatic) {
+    cudaTriggerProgrammaticLaunchCompletion();
+    cudaGridDependencySynchronize();
+  }
+#endif
   if (threadIdx.x == 0) {
     if constexpr (StackBytes > 0) {
       volatile unsigned char stack[StackBytes];

@@ -20,6 +20,8 @@ struct alignas(64) Launch {
     void* argument = &arguments;
     return calls.launch(kernel, shape.grid, shape.block, &argument, shape.shared, stream);
   }
+  /// A programmatic dependent launch, after a kernel in an explicit stream.
+  cudaError_t early_in(cudaStream_t stream);
 };
 
 /// Prepares every launch of a plan, and owns the memory through which its kernels report.

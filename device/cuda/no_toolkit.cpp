@@ -7,7 +7,7 @@ constexpr const char* reason = "this streamjam was built without the CUDA Toolki
 
 }  // namespace
 
-GpuReport find_gpu(int /*device*/) {
+GpuReport find_gpu(int /*device*/, bool /*measures_free_memory*/) {
   return GpuReport::of(GpuReport::Status::absent, reason);
 }
 

@@ -23,7 +23,10 @@ void KernelEffects::started(const Task& task) {
 
 void KernelEffects::blocks_placed(const Task& task, const SmPool::Placement& sms, bool all_placed) {
   const Op& op = *task.op;
-  for (const auto sm : sms) store(std::span(journal_.figures->sms)[sm], 1);
+  for (const auto sm : sms) {
+    store(std::span(journal_.figures->sms)[sm], 1);
+    if (!journal_.lane_spans.empty()) store(std::span(journal_.lane_spans[op.lane].sms)[sm], 1);
+  }
   if (!all_placed) ++std::atomic_ref(journal_.progress[op.lane].wave);
   if (!all_placed || !op.kernel.reports_start) return;
   raise(op.kernel.announces, 1);

@@ -211,6 +211,7 @@ class ModelDriver final : public Driver, private model::Conditions, private mode
   void started(const Task& task) override {
     streams_[task.op->stream] = {};
     effects_.started(task);
+    record_span(task, false);
     if (task.op->kind != OpKind::callback) return;
     callbacks_.push_back(task.op);
     has_callback_.notify_one();
@@ -222,7 +223,22 @@ class ModelDriver final : public Driver, private model::Conditions, private mode
     effects_.blocks_placed(task, sms, all_placed);
   }
 
-  void finished(const Task& task) override { effects_.finished(task); }
+  void finished(const Task& task) override {
+    record_span(task, true);
+    effects_.finished(task);
+  }
+
+  void record_span(const Task& task, bool has_ended) const {
+    const Op& op = *task.op;
+    if (op.kind != OpKind::launch || journal_.lane_spans.empty()) return;
+    const auto ring = journal_.kernel_spans(op.lane);
+    KernelSpan& span = ring[task.kernels_before % ring.size()];
+    store(span.op, static_cast<std::uint32_t>(op.id));
+    store(span.end, 0);
+    store(has_ended ? span.end : span.begin,
+          static_cast<std::uint64_t>(Duration(now_.time_since_epoch()).count()));
+    store(journal_.lane_spans[op.lane].started, task.kernels_before + 1);
+  }
 
   const Journal& journal_;
   const Profile& profile_;

@@ -3,7 +3,6 @@
 #include <iostream>
 #include <system_error>
 
-#include "common/built_in.hpp"
 #include "host/report/json_report.hpp"
 #include "host/report/table.hpp"
 #include "host/report/text_report.hpp"
@@ -26,9 +25,9 @@ int list_catalogue(Format format) {
 }
 
 int show_scenario(const std::string& name) {
-  const auto found = built_in::hangs().find(name);
-  if (found == built_in::hangs().end())
-    throw InputError(unknown("catalogue scenario", name, keys_of(built_in::hangs())));
+  const auto found = built_in_scenarios().find(name);
+  if (found == built_in_scenarios().end())
+    throw InputError(unknown("catalogue scenario", name, keys_of(built_in_scenarios())));
   print(std::string(found->second));
   return exit_status::as_expected;
 }

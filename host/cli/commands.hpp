@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "host/run/runner.hpp"
+#include "host/cli/report_files.hpp"
 
 // What each command does once its arguments are read. Each returns an exit status or throws InputError.
 namespace streamjam {
@@ -28,6 +28,7 @@ struct RunCommand {
   RunOptions options;
   Format format = Format::text;
   bool with_pending = false;
+  ReportFiles files;
   // Files, or empty.
   std::string replay;
   std::string save_replay;
@@ -48,6 +49,15 @@ struct ProbeCommand {
   std::string save_experiments;
 };
 
+struct BenchCommand {
+  RunCommand run;
+  SweepOptions sweep;
+  // Files, or empty.
+  std::string file;
+  std::string compare;
+};
+
+int bench_mappings(const BenchCommand& command);
 int run_scenarios(const RunCommand& command);
 int validate_model(const ValidateCommand& command);
 int probe_gpu(const ProbeCommand& command);

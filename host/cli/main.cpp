@@ -81,6 +81,13 @@ void add_files(CLI::App& app, RunCommand& command) {
       ->type_name("");
 }
 
+void add_report_files(CLI::App& app, ReportFiles& files) {
+  app.add_option("--html", files.html, "Also write a page with pictures, which needs no other file")
+      ->type_name("FILE");
+  app.add_option("--trace", files.trace, "Also write a trace for Perfetto")->type_name("FILE");
+  app.add_option("--csv", files.csv, "Also write a table")->type_name("FILE");
+}
+
 void add_shared_flags(CLI::App& app, RunCommand& command) {
   RunOptions& options = command.options;
   add_files(app, command);
@@ -96,6 +103,7 @@ void add_shared_flags(CLI::App& app, RunCommand& command) {
   add_seed(app, "Seeds every random choice", options);
   app.add_flag("--verify-fix", options.verify_fixes,
                "Try again with each proposed fix, and say which worked");
+  add_report_files(app, command.files);
   app.add_flag("--pending", command.with_pending, "List each thread's call and each stream's work");
 }
 
@@ -156,6 +164,59 @@ void add_check_flags(CLI::App& app, RunCommand& command, ExploreOptions& options
       "Exit status: 0 as expected, 1 not as expected, 2 bad usage or input, 4 inconclusive.");
 }
 
+void add_bench_flags(CLI::App& app, BenchCommand& command) {
+  auto& axes = command.sweep.axes;
+  app.add_option("FILE", command.file,
+                 "A scenario to sweep as it is written, or with --mapping, one thread's chain")
+      ->type_name("");
+  for (const auto& [name, help] : std::vector<std::pair<std::string, std::string>>{
+           {"mapping",
+            "Of: " + join(std::span(enum_names<Mapping>).first(enum_names<Mapping>.size() - 1), ", ") +
+                " (default: all)"},
+           {"threads", "Host threads (default: 1,4,16)"},
+           {"streams", "Chains that each thread issues before it syncs (default: 1)"},
+           {"order", "by-stream, the default, or first-kernels-first"},
+           {"priority", "same, the default, or first-high"},
+           {"pool", "Streams in the pool mapping (default: 4)"},
+           {"submitters", "Threads that launch in the funnel mapping (default: 4)"},
+           {"chain", "Kernels in a chain (default: 100)"},
+           {"takes", "Each kernel's time (default: 0)"},
+           {"grid", "Its blocks (default: 1)"},
+           {"block", "Its threads in a block (default: 32)"},
+           {"shared", "Its shared memory (default: 0)"},
+           {"copy-in", "Bytes copied to the GPU before a chain (default: 0)"},
+           {"copy-out", "Bytes copied back after it (default: 0)"}}) {
+    add_flag_value(app, "--" + name, "LIST", help, [&axes, axis = name](const Node& node) {
+      axes.push_back(axis_of(axis, node.scalar));
+    })->group("Axes");
+  }
+  const auto add_axis = [&](const Node& node) {
+    const auto [name, values] = split_assignment(node);
+    if (node.key == "--env" && !is_variable(name))
+      node.refuse(unknown("CUDA tuning variable", name, tuning_variables()));
+    axes.push_back(axis_of(name, values));
+  };
+  add_flag_value(app, "--set", "NAME=LIST", "Sweep one of the above, or a scenario's param", add_axis)
+      ->group("Axes");
+  add_flag_value(app, "--env", "NAME=LIST", "Sweep a CUDA tuning variable", add_axis)->group("Axes");
+  add_flag_value(app, "--row-time", "TIME", "Sample a noisy row for up to this long (default: 400ms)",
+                 [&](const Node& node) { command.sweep.time_per_row = positive_time(node); });
+  app.add_option("--compare", command.compare, "Say same, faster or slower than this earlier --format json")
+      ->type_name("FILE");
+  app.add_flag("--pin", command.run.options.pool.pin, "Tie each worker thread to a CPU");
+  add_device(app, command.run.options);
+  add_timeout(app, "A stall after this long with no progress (default: 10s, plus the longest step)",
+              command.run.options);
+  add_report_files(app, command.run.files);
+  add_basic_flags(app, "The driver's rules", command.run);
+  app.footer(
+      "Examples:\n"
+      "  streamjam bench --html bench.html\n"
+      "  streamjam bench --threads 1,2,4,8 --chain 6 --takes 20us --mapping per-thread,graph\n"
+      "  streamjam bench eight-or-32-streams --set connections=8,32\n\n"
+      "Exit status: 0 done, 1 a row failed or is slower, 2 bad usage or input, 3 no GPU.");
+}
+
 void add_probe_flags(CLI::App& app, ProbeCommand& command) {
   app.add_option("-o,--output", command.run.output,
                  "Where to write the profile (default: the GPU's name, with .yaml)")
@@ -207,6 +268,10 @@ int run_program(int count, char** arguments) {
   auto* check = app.add_subcommand("check", "Try every schedule of scenarios on the model, with no GPU");
   add_shared_flags(*check, command);
   add_check_flags(*check, command, explore);
+  BenchCommand benching;
+  auto* bench =
+      app.add_subcommand("bench", "Measure ways to map threads to streams, and say what limits each");
+  add_bench_flags(*bench, benching);
   ProbeCommand probing;
   auto* probe = app.add_subcommand("probe", "Measure this GPU and driver, and write a profile");
   add_probe_flags(*probe, probing);
@@ -241,6 +306,7 @@ int run_program(int count, char** arguments) {
   }
   if (check->parsed()) command.options.explore = explore;
   if (run->parsed() || check->parsed()) return run_scenarios(command);
+  if (bench->parsed()) return bench_mappings(benching);
   if (probe->parsed()) return probe_gpu(probing);
   if (validate->parsed()) return validate_model(validation);
   if (generate->parsed()) {

@@ -13,6 +13,7 @@ int probe_gpu(const ProbeCommand& command) {
   const RunOptions& given = command.run.options;
   log::configure(given.log);
   const Profile compared = load_profile(given.profile.empty() ? std::string(default_profile) : given.profile);
+  if (!command.run.output.empty()) check_writable(command.run.output, {});
   const auto began = Clock::now();
   catch_interrupts();
   Runner runner({.engine = Engine::cuda,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <filesystem>
 #include <iostream>
 #include <utility>
 
@@ -18,7 +17,9 @@
 namespace streamjam {
 namespace {
 
-RunOptions with_progress(RunOptions options) {
+RunOptions options_of(const RunCommand& command) {
+  RunOptions options = command.options;
+  options.records_timeline = command.files.need_timelines();
   if (!options.explore) return options;
   options.explore->keep_going = [next = Clock::now() + std::chrono::seconds(1)](std::uint64_t states) {
     if (Clock::now() > next && states > 0) show_progress(text("searching: {} states", states));
@@ -30,7 +31,7 @@ RunOptions with_progress(RunOptions options) {
 class Batch {
  public:
   explicit Batch(const RunCommand& command)
-      : command_(command), runner_(with_progress(command.options), interruptible_launcher()) {}
+      : command_(command), runner_(options_of(command), interruptible_launcher()) {}
 
   int run() {
     const auto scenarios = load_all();
@@ -46,6 +47,7 @@ class Batch {
       print(text("\n{} passed, {} failed{}\n", std::ssize(results_) - failed, failed,
                  refusals_.empty() ? "" : text(", {} not run", refusals_.size())));
     }
+    attempt([&] { command_.files.write(results_, refusals_); });
     if (caught_signal() != 0) return exit_status::interrupted + caught_signal();
     if (has_bad_input_) return exit_status::bad_input;
     const auto undecided = std::ranges::count_if(results_, [](const Result& result) {
@@ -88,10 +90,10 @@ class Batch {
                                      {"--output", command_.output}}) {
       if (!file.empty() && scenarios.size() > 1)
         throw InputError(text("{} is for one scenario, and there are {}", flag, scenarios.size()));
-      if (std::error_code ignored;
-          !command_.references.empty() && std::filesystem::equivalent(file, scenarios.front().file, ignored))
-        throw InputError(text("{} names the scenario's own file", flag));
     }
+    std::vector<std::string> inputs{command_.replay, command_.options.profile};
+    for (const Scenario& scenario : scenarios) inputs.push_back(scenario.file);
+    command_.files.check(inputs, {command_.save_replay, command_.output});
     Words known;
     for (const Scenario& scenario : scenarios) {
       if (const Node* params = scenario.root.find("params")) {
@@ -107,12 +109,16 @@ class Batch {
   void save_files(const Scenario& scenario, Result& result) const {
     if (result.shrunk && !command_.output.empty())
       write_file(command_.output, write_yaml(result.shrunk->scenario.root));
-    if (command_.save_replay.empty() || !result.exploration || result.exploration->steps.empty()) return;
+    if (!result.exploration || (command_.save_replay.empty() && command_.output.empty())) return;
+    if (result.exploration->steps.empty())
+      std::cerr << "streamjam: nothing was found to go wrong, so no file was written.\n";
+    if (command_.save_replay.empty() || result.exploration->steps.empty()) return;
     if (!result.replay) {
-      throw InputError(
-          text("no replay was saved: the schedule is over the limit of {} steps; make the loops shorter, or "
-               "see --shrink",
-               limits::schedule_steps));
+      throw InputError(result.exploration->steps_left_out == 0
+                           ? "no replay was saved: nothing can force a GPU to do no more than it must"
+                           : text("no replay was saved: the schedule is over the limit of {} steps; make the "
+                                  "loops shorter, or see --shrink",
+                                  limits::schedule_steps));
     }
     write_file(command_.save_replay, result.replay->document());
     result.replay_command = runner_.replay_command(scenario, result, command_.save_replay);

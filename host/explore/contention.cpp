@@ -148,7 +148,7 @@ bool queues_may_fill(const Plan& plan, bool all_contend) {
 }
 
 /// Whether a submission can be locked out by a call that it would not itself lock out. If it is already
-/// waiting for room by then, it gets past that call.
+/// waiting for room by then, it gets past that call. A callback never waits for room.
 bool locks_are_lopsided(const Plan& plan) {
   std::set<std::pair<Lock, Lock>> of_calls;
   std::set<std::pair<Lock, Lock>> of_submissions;
@@ -156,7 +156,7 @@ bool locks_are_lopsided(const Plan& plan) {
     if (!calls_cuda(op.kind)) continue;
     const Claim claim = plan.claim_of(op, op.call);
     of_calls.emplace(claim.needs, claim.holds);
-    if (queues_work(op.kind)) of_submissions.emplace(claim.needs, claim.holds);
+    if (queues_work(op.kind) && op.kind != OpKind::callback) of_submissions.emplace(claim.needs, claim.holds);
   }
   for (const auto& [needs, holds] : of_submissions) {
     for (const auto& [other_needs, other_holds] : of_calls) {

@@ -32,6 +32,9 @@ class Explorer {
     search({.folded = 16, .exhaustive = 8, .random = 1}, without_limit, [&] { return worst_.has_value(); });
     if (options_.aim == ExploreOptions::Aim::every_outcome)
       search({.exhaustive = 1}, without_limit, [] { return false; });
+    const auto has_only_error = [&] { return worst_ && worst_->verdict == Verdict::error; };
+    search({.folded = 1, .exhaustive = 2, .random = 1}, effort_for_shorter,
+           [&] { return !has_only_error(); });
     // Once the verdict is in hand, a bounded effort goes to a shorter schedule, and to one that completes.
     if (worst_) search({.exhaustive = 1}, effort_for_shorter, [&] { return is_shortest_; });
     if (worst_ && options_.aim != ExploreOptions::Aim::shortest_schedule) settle_extent();

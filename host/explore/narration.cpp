@@ -89,7 +89,8 @@ Exploration::Step Narration::in_words(const Cue& cue) const {
 Exploration Narration::told(const World& world) {
   if (open_step_ != nullptr)
     add({world.error() ? Event::runs : Event::blocks, std::exchange(open_step_, nullptr)->id});
-  Exploration exploration{.steps_left_out = left_out_, .rests_on_driver = rests_on_driver_};
+  Exploration exploration{.steps_left_out = left_out_,
+                          .rests_on_driver = rests_on_driver_ || world.laws().only_promised_progress};
   for (const Cue& cue : cues_) exploration.steps.push_back(in_words(cue));
   return exploration;
 }

@@ -94,13 +94,14 @@ struct MutexUse {
   std::set<Index> taken_inside;
 };
 
-void note_mutex_uses(const Plan& plan, Index routine, std::vector<MutexUse>& uses) {
+void note_mutex_uses(const Plan& plan, Index routine, bool calls_return, std::vector<MutexUse>& uses) {
   std::set<Index> held;
   for (const Index id : plan.routines[routine]) {
     const Op& op = plan.ops[id];
     if (op.kind == OpKind::unlock) held.erase(op.object);
-    const bool is_brief = op.kind == OpKind::set || op.kind == OpKind::sleep || op.kind == OpKind::spin ||
-                          op.kind == OpKind::unlock || op.kind == OpKind::lock;
+    const bool is_brief = (calls_return && calls_cuda(op.kind)) || op.kind == OpKind::set ||
+                          op.kind == OpKind::sleep || op.kind == OpKind::spin || op.kind == OpKind::unlock ||
+                          op.kind == OpKind::lock;
     for (const Index mutex : held) {
       if (op.kind == OpKind::lock) uses[mutex].taken_inside.insert(op.object);
       uses[mutex].guards_a_wait |= !is_brief;
@@ -114,9 +115,11 @@ void note_mutex_uses(const Plan& plan, Index routine, std::vector<MutexUse>& use
 
 /// By mutex: whether the order in which it is taken cannot matter. That is so if whoever holds it only
 /// raises flags, sleeps and takes other such mutexes, or if one thread or one callback alone takes it.
-std::vector<bool> harmless_mutexes(const Plan& plan) {
+/// Where CUDA calls are sure to return, in any order, it may make those too.
+std::vector<bool> harmless_mutexes(const Plan& plan, bool calls_return) {
   std::vector<MutexUse> uses(plan.mutexes.size());
-  for (Index routine = 0; routine < plan.routines.size(); ++routine) note_mutex_uses(plan, routine, uses);
+  for (Index routine = 0; routine < plan.routines.size(); ++routine)
+    note_mutex_uses(plan, routine, calls_return, uses);
 
   std::vector<bool> harmless(uses.size());
   for (bool changed = true; std::exchange(changed, false);) {
@@ -153,7 +156,8 @@ Reduction::Reduction(const Plan& plan, bool is_on)
       shapes_(plan) {
   const auto racy = racy_buffers(plan);
   const CallIndependence independence(plan, contention_);
-  const auto harmless = harmless_mutexes(plan);
+  const auto harmless = harmless_mutexes(plan, false);
+  harmless_if_calls_return_ = harmless_mutexes(plan, true);
   const bool timing_matters = contention_.queues || contention_.sms || contention_.callbacks;
   for (const Op& op : plan.ops) {
     if (calls_cuda(op.kind)) {
@@ -194,8 +198,11 @@ bool Reduction::is_safe(const World& world, Move move) const {
   if (move.kind > Move::Kind::finish) return false;
   const Op& op =
       move.kind == Move::Kind::actor ? *world.step_of(move.who) : *world.gpu().task_of(move.who).op;
-  if (move.kind == Move::Kind::actor && !calls_cuda(op.kind))
-    return !contention_.blocking && step_is_safe_[op.id];
+  if (move.kind == Move::Kind::actor && !calls_cuda(op.kind)) {
+    return (!contention_.blocking && step_is_safe_[op.id]) ||
+           ((op.kind != OpKind::lock || harmless_if_calls_return_[op.object]) &&
+            only_host_order_matters(world));
+  }
   // A move that CUDA does not promise takes away the choice of never making it.
   if (world.laws().only_promised_progress && move.kind != Move::Kind::finish) return false;
   if (only_host_order_matters(world)) return true;

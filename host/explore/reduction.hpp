@@ -37,6 +37,8 @@ class Reduction {
   std::vector<Index> waiting_work_;
   Contention contention_;
   Shapes shapes_;
+  /// By mutex.
+  std::vector<bool> harmless_if_calls_return_;
   /// By thread.
   std::vector<Index> submits_until_;
   /// By op: whether an actor's move in that step is safe, and whether the end of its work is.

@@ -13,6 +13,7 @@ Actor::Actor(Stage& stage, Index index, const PoolOptions& options)
       index_(index),
       writer_(journal_, index, stage.lanes),
       is_gated_(journal_.run->is_gated),
+      spans_(journal_.step_spans(index)),
       jitter_(options.jitter),
       random_([&] {
         std::seed_seq seeds{options.seed, options.seed >> 32U, std::uint64_t{index}};
@@ -63,6 +64,10 @@ void Actor::perform_step(const Op& op) {
     if (jitter_ > Duration::zero()) pause();
     if (is_gated_) wait_for_cue();
     if (queues_work(op.kind) && !stage_.lanes[op.lane].has_room()) wait_for_room(op, ordinal);
+    if (!spans_.empty()) [[unlikely]] {
+      perform_and_record(op, ordinal++);
+      continue;
+    }
     if (op.is_plain_launch && op.lane == streak_lane_ && !op.checks_lifetime &&
         !FirstUses::concerns(op, ordinal)) {
       ordinal += writer_.launch_streak(*stage_.driver, op, ordinal, last - ordinal + 1);
@@ -75,6 +80,23 @@ void Actor::perform_step(const Op& op) {
     }
     streak_lane_ = op.is_plain_launch ? op.lane : no_index;
   }
+}
+
+void Actor::perform_and_record(const Op& op, std::uint64_t ordinal) {
+  std::uint64_t& count = journal_.actors[index_].spans;
+  StepSpan& span = spans_[load(count) % spans_.size()];
+  store(span.op, static_cast<std::uint32_t>(op.id));
+  store(span.kernels_before,
+        op.kernels > 0 ? stage_.lanes[op.lane].request_for(op, ordinal).kernels_before : 0);
+  store(span.end, 0);
+  store(span.begin, stamp_now());
+  store(count, load(count) + 1);
+  if (calls_cuda(op.kind)) {
+    call_cuda(op, ordinal);
+  } else {
+    perform_host_step(op, ordinal);
+  }
+  store(span.end, stamp_now());
 }
 
 void Actor::pause() {

@@ -28,6 +28,7 @@ class alignas(64) Actor {
   void wait_for_room(const Op& op, std::uint64_t ordinal);
   void pause();
   void wait_for_cue();
+  void perform_and_record(const Op& op, std::uint64_t ordinal);
 
   Stage& stage_;
   const Journal& journal_;
@@ -40,6 +41,8 @@ class alignas(64) Actor {
   std::vector<std::uint64_t> rounds_;
   /// A replay still decides when its steps begin.
   bool is_gated_;
+  /// Empty unless the run records a timeline.
+  std::span<StepSpan> spans_;
   Duration jitter_;
   std::minstd_rand random_;
 };

@@ -5,6 +5,7 @@
 
 #include <boost/thread/thread.hpp>
 #include <latch>
+#include <thread>
 
 #include "common/log.hpp"
 #include "common/text/format.hpp"
@@ -66,6 +67,9 @@ class Pool {
       ready_.wait();
       if (has_failed()) return;
       log::info(text("starting {} threads", plan_.threads.size()));
+      store(journal_.run->is_ready, true);
+      while (load(journal_.run->is_held) && !journal_.is_released())
+        std::this_thread::sleep_for(std::chrono::microseconds(20));
       store(journal_.run->started, stamp_now());
       auto setting_up = Phase::setting_up;
       std::atomic_ref(journal_.run->phase).compare_exchange_strong(setting_up, Phase::running);

@@ -78,7 +78,9 @@ Replay::Replay(const Scenario& scenario, const Plan& plan, const std::vector<Cue
   for (const Node& entry : scenario.root.children) {
     if (entry.key != "description") embedded.child(entry.key) = entry;
   }
-  name_built_in_profile(embedded, plan.rules.profile());
+  name_profile(embedded, plan.rules.profile());
+  // A replay is carried to a machine with a GPU, where the path would lead nowhere.
+  if (!plan.rules.profile().path.empty()) embedded.erase("profile");
 
   const auto steps = steps_by_thread(plan);
   Node& schedule = root_.child("schedule");

@@ -11,8 +11,10 @@ namespace streamjam {
 
 std::string coverage_in_words(const Exploration& exploration, Verdict verdict) {
   if (verdict == Verdict::inconclusive) {
-    return text("covered: every schedule's first {} moves ({} states), and {} random schedules to their end",
-                exploration.depth, exploration.states, exploration.random_schedules);
+    return text(
+        "covered: every schedule's first {} moves ({} states), and {} random schedules to their end; --set "
+        "fewer rounds or threads, or raise --budget",
+        exploration.depth, exploration.states, exploration.random_schedules);
   }
   switch (exploration.failing) {
     case Extent::none: return "every schedule completes";

@@ -1,22 +1,14 @@
 #include "host/report/json_report.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "common/input/yaml.hpp"
+#include "host/report/json.hpp"
 
 namespace streamjam {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-constexpr int schema = 1;
-
-template <typename Range, typename Convert>
-Json array_of(const Range& range, Convert convert) {
-  Json array = Json::array();
-  for (const auto& item : range) array.push_back(convert(item));
-  return array;
-}
+using json::array_of;
+using json::document;
+using json::Json;
 
 Json names_of(const std::vector<Cause>& causes) {
   return array_of(causes, [](Cause cause) { return name_of(cause); });
@@ -95,7 +87,23 @@ Json figures_of_run(const Result& result) {
 
 Json json_of(const Result& result) {
   const Outcome& outcome = result.outcome;
-  const Finding& finding = outcome.finding;
+  Json json = json::of_finding(result);
+  json.update(result.exploration ? json_of(*result.exploration, outcome.elapsed) : figures_of_run(result));
+  if (outcome.replayed) json["replay"] = json_of(*outcome.replayed);
+  if (!result.replay_command.empty()) json["replay_command"] = result.replay_command;
+  if (result.shrunk) json["shrunk"] = json_of(*result.shrunk);
+  if (!result.fix_trials.empty()) {
+    json["fix_trials"] = array_of(result.fix_trials, [](const FixTrial& trial) -> Json {
+      return {{"fix", trial.advice}, {"status", name_of(trial.status)}, {"detail", trial.detail}};
+    });
+  }
+  return json;
+}
+
+}  // namespace
+
+Json json::of_finding(const Result& result) {
+  const Finding& finding = result.outcome.finding;
   Json json{{"scenario", result.scenario},
             {"file", result.file},
             {"engine", name_of(result.engine)},
@@ -114,40 +122,38 @@ Json json_of(const Result& result) {
             {"rerun", result.rerun}};
   for (const auto& [name, value] : result.environment) json["env"][name] = value;
   if (is_hang(finding.verdict)) json["round"] = finding.round;
-  json.update(result.exploration ? json_of(*result.exploration, outcome.elapsed) : figures_of_run(result));
   if (!finding.reason.empty()) json["reason"] = finding.reason;
   if (const auto& failure = finding.failure) {
     json["error"] = {{"name", failure->name}, {"message", failure->message}, {"thread", failure->thread},
                      {"call", failure->call}, {"file", result.file},         {"line", failure->line}};
   }
   if (finding.pending) json["pending"] = json_of(*finding.pending);
-  if (outcome.replayed) json["replay"] = json_of(*outcome.replayed);
-  if (!result.replay_command.empty()) json["replay_command"] = result.replay_command;
-  if (result.shrunk) json["shrunk"] = json_of(*result.shrunk);
-  if (!result.fix_trials.empty()) {
-    json["fix_trials"] = array_of(result.fix_trials, [](const FixTrial& trial) -> Json {
-      return {{"fix", trial.advice}, {"status", name_of(trial.status)}, {"detail", trial.detail}};
-    });
-  }
   return json;
 }
 
-std::string document(const Json& body) {
-  Json whole{{"schema", schema}};
+std::string json::document(const Json& body, int indent) {
+  Json whole{{"schema", 1}};
   whole.update(body);
-  return whole.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return whole.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-}  // namespace
-
-std::string json_report(const std::vector<Result>& results, const std::vector<Refusal>& refusals) {
-  return document({{"results", array_of(results, [](const Result& result) { return json_of(result); })},
-                   {"refused", array_of(refusals, [](const Refusal& refusal) -> Json {
-                      return {{"file", refusal.file},
-                              {"line", refusal.position.line},
-                              {"column", refusal.position.column},
-                              {"message", refusal.message}};
-                    })}});
+std::string json_report(const std::vector<Result>& results, const std::vector<Refusal>& refusals,
+                        Timelines timelines) {
+  const auto of_result = [&](const Result& result) {
+    Json entry = json_of(result);
+    if (const auto& timeline = result.outcome.timeline; timeline && timelines == Timelines::included)
+      entry["timeline"] = json::of_timeline(*timeline);
+    return entry;
+  };
+  return document({{"results", array_of(results, of_result)},
+                   {"refused", array_of(refusals,
+                                        [](const Refusal& refusal) -> Json {
+                                          return {{"file", refusal.file},
+                                                  {"line", refusal.position.line},
+                                                  {"column", refusal.position.column},
+                                                  {"message", refusal.message}};
+                                        })}},
+                  timelines == Timelines::included ? -1 : 2);
 }
 
 std::string json_report(const std::vector<Comparison>& comparisons) {

@@ -137,6 +137,8 @@ std::vector<std::string> notes(const Result& result) {
   if (const auto stuck = finding.pending ? also_stuck(*finding.pending) : ""; !stuck.empty())
     lines.push_back("also stuck: " + stuck);
   if (result.exploration) lines.push_back(coverage_in_words(*result.exploration, finding.verdict));
+  if (!result.exploration && result.engine == Engine::model && finding.verdict == Verdict::completes)
+    lines.emplace_back("these figures are the model's prediction, not a measurement");
   if (result.outcome.replayed) lines.push_back(replay_in_words(*result.outcome.replayed, result.file));
   if (std::ranges::count(finding.cycle, false, &Edge::observed) > 0) {
     Words waiters;

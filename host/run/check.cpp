@@ -35,10 +35,14 @@ void check(const Scenario& scenario, const Plan& plan, const ExploreOptions& opt
   auto [finding, exploration] = explore_schedules(plan, options);
   result.seed = options.seed;
   result.outcome.elapsed = Clock::now() - began;
-  if (goes_wrong(finding) && exploration.steps_left_out == 0) {
-    std::vector<Cue> cues(exploration.steps.size());
-    std::ranges::transform(exploration.steps, cues.begin(), &Exploration::Step::cue);
+  std::vector<Cue> cues(exploration.steps.size());
+  std::ranges::transform(exploration.steps, cues.begin(), &Exploration::Step::cue);
+  if (goes_wrong(finding) && exploration.steps_left_out == 0 &&
+      std::ranges::count(finding.causes, Cause::no_progress_guarantee) == 0)
     result.replay.emplace(scenario, plan, cues, finding.verdict);
+  if (plan.spans_kept > 0 && !cues.empty()) {
+    result.outcome.timeline = timeline_of_schedule(plan, cues);
+    result.outcome.timeline->is_partial = exploration.steps_left_out > 0;
   }
   result.outcome.finding = std::move(finding);
   result.exploration = std::move(exploration);
@@ -64,7 +68,7 @@ std::optional<Shrunk> shrink_finding(const Job& job, const Finding& finding, Exp
   Shrunk shrunk =
       shrink(job.scenario, still_shows, [&] { return Clock::now() < give_up && options.keep_going(0); });
   shrunk.is_smallest = shrunk.is_smallest && !has_run_out;
-  name_built_in_profile(shrunk.scenario.root, job.profile);
+  name_profile(shrunk.scenario.root, job.profile);
   write_expectation(shrunk.scenario.root.child("expect"), finding);
   return shrunk;
 }

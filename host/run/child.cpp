@@ -6,44 +6,36 @@
 #include <csignal>
 #include <cstring>
 
-#include "common/journal/shared_memory.hpp"
-#include "common/plan/compile.hpp"
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
 #include "host/replay/watch_replay.hpp"
-#include "host/run/child_process.hpp"
+#include "host/run/reused_child.hpp"
 
 namespace streamjam {
-namespace {
 
 using namespace std::chrono_literals;
 
-// A child's arguments are: its role, its parent's id, a number, and the descriptor to answer in.
-constexpr std::string_view find_gpu_role = "--child-finds-gpu";
-constexpr std::string_view run_role = "--child-runs-job";
-constexpr std::size_t argument_count = 5;
-
-std::vector<std::string> command_for(const Launcher& launcher, std::string_view role, int number,
-                                     const SharedMemory& answer) {
-  return {launcher.program, std::string(role), std::to_string(getpid()), std::to_string(number),
-          std::to_string(answer.descriptor())};
+std::vector<std::string> child_command(const Launcher& launcher, ChildRole role, int number, int answer) {
+  return {launcher.program, std::string(name_of(role)), std::to_string(getpid()), std::to_string(number),
+          std::to_string(answer)};
 }
 
 void run_job(const SharedMemory& request, const SharedMemory& answer) {
   const Job job = read_job({reinterpret_cast<const char*>(request.bytes().data()), request.bytes().size()});
   log::configure(job.log);
-  const Plan plan = compile(job.scenario, job.profile);
+  const Plan plan = plan_of(job);
   const Journal journal(plan, answer.bytes());
   log::info(text("setting up the {} engine", name_of(job.engine)));
   run_pool(journal, driver_for(job, journal), job.pool);
 }
 
-}  // namespace
-
-GpuReport find_gpu_in_child(const Launcher& launcher, int device) {
+GpuReport find_gpu_in_child(const Launcher& launcher, int device, bool measures_free_memory) {
   constexpr Duration patience = 60s;
   const SharedMemory answer = SharedMemory::create(sizeof(GpuReport));
-  ChildProcess child(command_for(launcher, find_gpu_role, device, answer), {answer.descriptor()}, {});
+  ChildProcess child(
+      child_command(launcher, measures_free_memory ? ChildRole::sizes_gpu : ChildRole::finds_gpu, device,
+                    answer.descriptor()),
+      {answer.descriptor()}, {});
   std::optional<std::string> end;
   for (const auto give_up = Clock::now() + patience;
        !end && Clock::now() < give_up && !launcher.is_interrupted();) {
@@ -59,9 +51,7 @@ GpuReport find_gpu_in_child(const Launcher& launcher, int device) {
 
 Outcome run_in_child(const Launcher& launcher, const Job& job, const Plan& plan, const WatchOptions& options,
                      const std::vector<Cue>* cues) {
-  const std::string document = write_job(job);
-  const SharedMemory request = SharedMemory::create(document.size());
-  std::memcpy(request.bytes().data(), document.data(), document.size());
+  const SharedMemory request = SharedMemory::holding(write_job(job));
   const SharedMemory memory = SharedMemory::create(Journal::bytes_for(plan));
   const Journal journal(plan, memory.bytes());
 
@@ -69,8 +59,9 @@ Outcome run_in_child(const Launcher& launcher, const Job& job, const Plan& plan,
   Outcome outcome;
   Clock::time_point verdict_time;
   {
-    ChildProcess child(command_for(launcher, run_role, request.descriptor(), memory),
-                       {request.descriptor(), memory.descriptor()}, plan.environment);
+    ChildProcess child(
+        child_command(launcher, ChildRole::runs_job, request.descriptor(), memory.descriptor()),
+        {request.descriptor(), memory.descriptor()}, plan.environment);
     log::info(text("running {} in process {}, seed {}", plan.name, child.id(), job.pool.seed));
     const Subject subject{child.id(), [&] { return child.end(); }, launcher.is_interrupted};
     outcome =
@@ -86,17 +77,22 @@ Outcome run_in_child(const Launcher& launcher, const Job& job, const Plan& plan,
 }
 
 std::optional<int> serve_as_child(std::span<char*> arguments) {
-  if (arguments.size() != argument_count || (arguments[1] != find_gpu_role && arguments[1] != run_role))
-    return {};
+  constexpr std::size_t argument_count = 5;
+  const auto role = arguments.size() == argument_count ? from_name<ChildRole>(arguments[1]) : std::nullopt;
+  if (!role) return {};
   // The parent may have died before this request took effect.
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != std::stoi(arguments[2])) return 1;
   prctl(PR_SET_NAME, "streamjam-run");
   const int number = std::stoi(arguments[3]);
+  if (role == ChildRole::serves_jobs) {
+    serve_jobs(std::stoi(arguments[4]));
+    return 0;
+  }
   const SharedMemory answer(std::stoi(arguments[4]));
-  if (arguments[1] == run_role) {
+  if (role == ChildRole::runs_job) {
     run_job(SharedMemory(number), answer);
   } else {
-    const GpuReport report = find_gpu(number);
+    const GpuReport report = find_gpu(number, role == ChildRole::sizes_gpu);
     std::memcpy(answer.bytes().data(), &report, sizeof report);
   }
   return 0;

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "common/journal/shared_memory.hpp"
 #include "device/cuda/cuda_driver.hpp"
 #include "host/run/job.hpp"
 #include "host/watchdog/watchdog.hpp"
@@ -21,7 +22,17 @@ struct Launcher {
   std::function<bool()> is_interrupted = [] { return false; };
 };
 
-GpuReport find_gpu_in_child(const Launcher& launcher, int device);
+enum class ChildRole : std::uint8_t { finds_gpu, sizes_gpu, runs_job, serves_jobs };
+template <>
+inline constexpr auto enum_names<ChildRole> =
+    spellings("--child-finds-gpu", "--child-sizes-gpu", "--child-runs-job", "--child-serves-jobs");
+
+/// `number` is a device, or the descriptor of a request. `answer` is the descriptor to answer through.
+std::vector<std::string> child_command(const Launcher& launcher, ChildRole role, int number, int answer);
+/// In a child: runs the job in `request`, with its journal in `answer`.
+void run_job(const SharedMemory& request, const SharedMemory& answer);
+
+GpuReport find_gpu_in_child(const Launcher& launcher, int device, bool measures_free_memory = false);
 
 /// Runs the job once under the watchdog. `plan` is its compiled scenario. The child is gone on return.
 /// With `cues`, the run is a replay.

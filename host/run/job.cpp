@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "common/input/yaml.hpp"
+#include "common/plan/compile.hpp"
 #include "device/cuda/cuda_driver.hpp"
 #include "device/model/model_driver.hpp"
 
@@ -14,12 +15,21 @@ constexpr char separator = '\0';
 
 }  // namespace
 
+Plan plan_of(const Job& job) {
+  Plan plan = compile(job.scenario, job.profile);
+  // A timeline's size is bounded however many tracks it has.
+  if (job.spans_kept > 0)
+    plan.spans_kept = std::max<std::uint64_t>(job.spans_kept / (plan.actors + plan.lanes.size()), 16);
+  return plan;
+}
+
 std::string write_job(const Job& job) {
   Node options;
   options.set("engine", name_of(job.engine));
   options.set("device", std::to_string(job.device));
   options.set("jitter", std::to_string(job.pool.jitter.count()));
   options.set("seed", std::to_string(job.pool.seed));
+  options.set("spans", std::to_string(job.spans_kept));
   options.set("pin", job.pool.pin ? "1" : "0");
   options.set("verbosity", std::to_string(job.log.verbosity));
   return write_yaml(options) + separator + write_yaml(job.scenario.root) + separator +
@@ -40,7 +50,8 @@ Job read_job(const std::string& document) {
           .engine = Values().choice<Engine>(options.require("engine")),
           .device = std::stoi(option("device")),
           .pool = {Duration(std::stoll(option("jitter"))), std::stoull(option("seed")), option("pin") == "1"},
-          .log = {std::stoi(option("verbosity")), next_part()}};
+          .log = {std::stoi(option("verbosity")), next_part()},
+          .spans_kept = std::stoull(option("spans"))};
 }
 
 DriverFactory driver_for(const Job& job, const Journal& journal) {

@@ -22,7 +22,12 @@ struct Job {
   int device = 0;
   PoolOptions pool;
   log::Settings log;
+  /// For a timeline: roughly how many spans to record in all.
+  std::uint64_t spans_kept = 0;
 };
+
+/// Throws InputError.
+Plan plan_of(const Job& job);
 
 std::string write_job(const Job& job);
 Job read_job(const std::string& document);

@@ -8,6 +8,8 @@
 namespace streamjam {
 namespace {
 
+constexpr std::uint64_t spans_in_a_timeline = 10'000;
+
 /// Of two tries, the one with the greater weight decides the verdict.
 int weight_of(const Outcome& outcome, bool is_as_expected) {
   if (outcome.interrupted) return 5;
@@ -31,7 +33,8 @@ Runner::Runner(RunOptions options, Launcher launcher)
 
 const GpuReport* Runner::gpu() {
   if (options_.engine == Engine::model || options_.explore) return nullptr;
-  if (!gpu_report_) gpu_report_ = find_gpu_in_child(launcher_, options_.device);
+  if (!gpu_report_)
+    gpu_report_ = find_gpu_in_child(launcher_, options_.device, options_.measures_free_memory);
   if (gpu_report_->status == GpuReport::Status::found) return &*gpu_report_;
   if (gpu_report_->status != GpuReport::Status::absent) throw CannotRunHere(gpu_report_->words.data());
   if (options_.engine) throw CannotRunHere(text("no GPU: {}", gpu_report_->words.data()));
@@ -49,7 +52,8 @@ Job Runner::job_for(const Scenario& scenario, const Replay* replay) const {
           .profile = load_profile(profile.empty() ? std::string(default_profile) : profile),
           .device = options_.device,
           .pool = options_.pool,
-          .log = options_.log};
+          .log = options_.log,
+          .spans_kept = options_.records_timeline ? spans_in_a_timeline : 0};
   for (const auto& [param, value] : options_.params) {
     if (scenario.has_param(param)) job.scenario.set_param(param, value);
   }
@@ -64,6 +68,13 @@ Job Runner::job_for(const Scenario& scenario, const Replay* replay) const {
   return job;
 }
 
+void Runner::adapt_to_engine(Job& job) {
+  const GpuReport* found = gpu();
+  if (found == nullptr) return;
+  job.engine = Engine::cuda;
+  job.profile = with_limits(job.profile, found->limits);
+}
+
 Result Runner::run(const Scenario& scenario, const Replay* replay) {
   return reading(scenario.file, [&] {
     Job job = job_for(scenario, replay);
@@ -73,12 +84,11 @@ Result Runner::run(const Scenario& scenario, const Replay* replay) {
     read_expectation(job.scenario, job.profile.name, job.profile.device.sms);
 
     WatchOptions watch = options_.watch;
+    adapt_to_engine(job);
     const GpuReport* found = gpu();
     if (found != nullptr) {
-      job.engine = Engine::cuda;
       const bool is_default_profile = options_.profile.empty() && scenario.profile().empty();
       watch.profile_fits = is_default_profile || job.profile.fits_gpu(found->words.data());
-      job.profile = with_limits(job.profile, found->limits);
     }
     const Expectation expected =
         options_.expect ? Expectation{.verdict = *options_.expect}
@@ -97,7 +107,7 @@ Result Runner::run(const Scenario& scenario, const Replay* replay) {
 
 Result Runner::attempt(Job job, const WatchOptions& watch, const Expectation& expected,
                        const Replay* replay) const {
-  const Plan plan = compile(job.scenario, job.profile);
+  const Plan plan = plan_of(job);
   Result result{.scenario = plan.name,
                 .file = plan.file,
                 .engine = job.engine,

@@ -36,6 +36,8 @@ struct RunOptions {
   std::optional<ExploreOptions> explore;
   /// What a search finds is shrunk to the smallest scenario that shows it.
   bool shrinks = false;
+  bool records_timeline = false;
+  bool measures_free_memory = false;
 };
 
 /// The engine that was asked for is not to be had on this machine.
@@ -54,6 +56,10 @@ class Runner {
 
   /// The GPU to run on, or nullptr for the model. Throws CannotRunHere.
   const GpuReport* gpu();
+  /// The scenario with the params, variables and profile that are in force, for the model.
+  [[nodiscard]] Job job_for(const Scenario& scenario, const Replay* replay = nullptr) const;
+  /// Makes it a job for the GPU, if that is the engine. Throws CannotRunHere.
+  void adapt_to_engine(Job& job);
   /// A command that follows the replay in this file, which is of that result of `check`.
   [[nodiscard]] std::string replay_command(const Scenario& scenario, const Result& result,
                                            const std::string& file) const;
@@ -62,7 +68,6 @@ class Runner {
   [[nodiscard]] std::string reason_for_model() const;
 
  private:
-  [[nodiscard]] Job job_for(const Scenario& scenario, const Replay* replay) const;
   [[nodiscard]] Result attempt(Job job, const WatchOptions& watch, const Expectation& expected,
                                const Replay* replay = nullptr) const;
   [[nodiscard]] ExploreOptions explore_options() const;

@@ -115,6 +115,7 @@ class Watchdog {
       outcome.sms_used += load(std::span(journal_.figures->sms)[number]);
       if (load(std::span(journal_.figures->kernels_at_once)[number]) != 0) outcome.peak_concurrency = number;
     }
+    if (journal_.plan().spans_kept > 0) outcome.timeline = read_timeline(journal_);
     return outcome;
   }
 

@@ -9,6 +9,7 @@
 #include "common/finding.hpp"
 #include "common/journal/journal.hpp"
 #include "host/replay/conductor.hpp"
+#include "host/timeline/timeline.hpp"
 
 namespace streamjam {
 
@@ -40,6 +41,8 @@ struct Outcome {
   Duration to_exit{};
   std::uint64_t sms_used = 0;
   std::uint64_t peak_concurrency = 0;
+  /// Set if the plan keeps spans.
+  std::optional<Timeline> timeline;
   /// Set after a replay.
   std::optional<Replayed> replayed;
 };

@@ -57,6 +57,17 @@ expect: {verdict: error, cause: unordered-access})"));
   EXPECT_EQ(extent_of(result), Extent::some);
 }
 
+TEST(Check, PutsADeadlockBeforeAnErrorThatComesSooner) {
+  EXPECT_TRUE(check(scenario_of(R"(
+streams: {a: non-blocking, b: non-blocking}
+buffers: {data: device}
+threads:
+  one: {steps: [{launch: w, stream: a, writes: data}, {sync: a}, {lock: m}, {lock: n}, {unlock: n}, {unlock: m}]}
+  two: {steps: [{launch: r, stream: b, reads: data}, {sync: b}, {lock: n}, {lock: m}, {unlock: m}, {unlock: n}]}
+expect: {verdict: deadlock, cause: lock-order})"))
+                  .passed());
+}
+
 TEST(Check, AnswersForTheProfileThatItIsGiven) {
   const auto on = [](const std::string& profile) {
     return Runner({.profile = profile, .explore = ExploreOptions()})

@@ -38,9 +38,21 @@ TEST(Folding, CoversABillionRoundsThatAreAlike) {
   c: {steps: [{await: f, count: 4e8}]})",
                100);
   expect_proof(
-      "  w: {count: 8, default_stream: per-thread, repeat: 1e9, steps: [{lock: m}, {launch: k}, {sync: "
+      "  w: {count: 8, default_stream: per-thread, repeat: 1e9, steps: [{lock: m}, {set: f$i}, {await: f$i}, "
+      "{launch: k}, {sync: "
       "default}, {unlock: m}]}",
       2000);
+}
+
+TEST(Folding, CoversAProducerAndAConsumerThatShareAMutex) {
+  expect_proof(R"(
+  p: {repeat: 1e9, steps: [{lock: m}, {launch: k, stream: a}, {set: f}, {unlock: m}]}
+  c: {repeat: 1e9, steps: [{await: f}, {lock: m}, {sync: a}, {unlock: m}]})",
+               100);
+  expect_proof(R"(
+  p: {repeat: 1e9, steps: [{launch: k, stream: a}, {callback: [{lock: m}, {set: f}, {unlock: m}], stream: a}]}
+  c: {repeat: 1e9, steps: [{await: f}, {lock: m}, {unlock: m}]})",
+               100);
 }
 
 TEST(Folding, FillsAQueueAtTheTrueCount) {
@@ -90,7 +102,8 @@ TEST(Folding, ClaimsNoHangThatItCouldNotConfirm) {
 
 TEST(Symmetry, CountsCopiesOfAThreadOnce) {
   expect_proof(
-      "  w: {count: 16, default_stream: per-thread, steps: [{lock: m}, {launch: k, times: 6}, {sync: "
+      "  w: {count: 16, default_stream: per-thread, steps: [{lock: m}, {set: f$i}, {await: f$i}, {launch: k, "
+      "times: 6}, {sync: "
       "default}, {unlock: m}]}",
       100);
 }

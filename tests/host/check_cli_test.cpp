@@ -79,10 +79,30 @@ TEST_F(Cli, ShrinksACountToTheLeastThatStillHangs) {
               AllOf(HasSubstr("the smallest scenario"), HasSubstr(": 1022")));
 }
 
+TEST_F(Cli, KeepsAUsersProfileInWhatItShrinks) {
+  write("mine.yaml", "{name: a100, base: h100, connections: {measured: 1}}");
+  write("s.yaml",
+        "streams: {a: non-blocking, b: non-blocking}\nthreads: {t: {steps: [{wait_value: f, stream: a}, "
+        "{launch: k, stream: b, sets: f}]}}");
+  EXPECT_EQ(shell("mkdir d; streamjam check s.yaml --profile mine.yaml --shrink -o d/small.yaml; streamjam "
+                  "check d/small.yaml")
+                .status,
+            0);
+  write("mine.yaml", "{name: mine, base: h100, connections: {measured: 1000}}");
+  EXPECT_THAT(shell("streamjam check s.yaml --profile mine.yaml").err,
+              HasSubstr("connections: 1000 is not from 1 to 32"));
+}
+
+TEST_F(Cli, OffersNoReplayOfWhatCudaMerelyAllows) {
+  EXPECT_THAT(shell("streamjam check host-polls-for-kernel --profile portable --save-replay r").err,
+              HasSubstr("no replay was saved"));
+}
+
 TEST_F(Cli, WritesNoFileOverAScenarioOrWhereItCannot) {
   const auto scenario = shell("streamjam show forum-race | tee s.yaml").out;
   EXPECT_EQ(shell("streamjam check s.yaml --shrink -o ./s.yaml").status, 2);
   EXPECT_EQ(shell("streamjam check s.yaml --save-replay s.yaml").status, 2);
+  EXPECT_EQ(shell("streamjam check s.yaml --shrink -o x --save-replay ./x").status, 2);
   EXPECT_EQ(read("s.yaml"), scenario);
   for (const auto* file : {"missing/r", "/dev/full"}) {
     const auto ended = shell(text("streamjam check s.yaml --save-replay {}", file));

@@ -52,7 +52,7 @@ std::string failure_name(const Outcome& outcome) {
 class Chains : public ::testing::TestWithParam<Engine> {
  protected:
   void SetUp() override {
-    if (GetParam() == Engine::cuda && find_gpu(0).status == GpuReport::Status::absent)
+    if (GetParam() == Engine::cuda && find_gpu(0, false).status == GpuReport::Status::absent)
       GTEST_SKIP() << "no GPU";
   }
 

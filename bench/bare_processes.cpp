@@ -1,0 +1,59 @@
+#include "bench/bare_processes.hpp"
+
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "bench/bare_loop.hpp"
+#include "common/journal/records.hpp"
+
+namespace streamjam::bench {
+
+struct BareProcesses::Shared {
+  /// All meet here three times a run: to set up, to start, and when they are done.
+  pthread_barrier_t barrier;
+  Stamp last_end;
+};
+
+BareProcesses::BareProcesses(const Plan& plan, std::uint64_t count)
+    : memory_(SharedMemory::create(sizeof(Shared))),
+      shared_(reinterpret_cast<Shared*>(memory_.bytes().data())) {
+  pthread_barrierattr_t attributes;
+  pthread_barrierattr_init(&attributes);
+  pthread_barrierattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+  pthread_barrier_init(&shared_->barrier, &attributes, static_cast<unsigned>(count) + 1);
+  while (children_.size() < count) {
+    const pid_t child = fork();
+    if (child < 0) throw std::system_error(errno, std::generic_category(), "fork");
+    if (children_.emplace_back(child) != 0) continue;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    while (true) {
+      pthread_barrier_wait(&shared_->barrier);
+      Stamp began = 0;
+      const Duration elapsed = run_bare_loop(plan, BareKernel::same, [&] {
+        pthread_barrier_wait(&shared_->barrier);
+        began = stamp_now();
+      });
+      store_if_later(shared_->last_end, began + elapsed.count());
+      pthread_barrier_wait(&shared_->barrier);
+    }
+  }
+}
+
+BareProcesses::~BareProcesses() {
+  for (const pid_t child : children_) kill(child, SIGKILL);
+  for (const pid_t child : children_) waitpid(child, nullptr, 0);
+}
+
+Duration BareProcesses::run() {
+  pthread_barrier_wait(&shared_->barrier);
+  pthread_barrier_wait(&shared_->barrier);
+  const Stamp began = stamp_now();
+  pthread_barrier_wait(&shared_->barrier);
+  return Duration(load(shared_->last_end) - began);
+}
+
+}  // namespace streamjam::bench

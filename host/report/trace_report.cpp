@@ -1,0 +1,78 @@
+#include "host/report/trace_report.hpp"
+
+#include <cmath>
+
+#include "host/report/json.hpp"
+
+namespace streamjam {
+namespace {
+
+using json::Json;
+
+std::string label_of(const Timeline::Track& track) {
+  return (track.is_stream ? "stream " : "thread ") + track.name;
+}
+
+}  // namespace
+
+Json json::of_timeline(const Timeline& timeline) {
+  const auto of_track = [](const Timeline::Track& track) -> Json {
+    return {{"name", label_of(track)}, {"kind", track.is_stream ? "stream" : "thread"}};
+  };
+  const auto rounded = [](double time) { return std::round(time * 1e3) / 1e3; };
+  const auto of_span = [&](const Timeline::Span& span) -> Json {
+    return {{"track", span.track},
+            {"name", span.name},
+            {"begin", rounded(span.begin)},
+            {"end", rounded(span.end)},
+            {"line", span.line},
+            {"open", span.is_open},
+            {"from", span.from == no_index ? Json() : Json(span.from)}};
+  };
+  Json sms = Json::array();
+  for (const Timeline::Track& track : timeline.tracks) {
+    if (!track.sms.empty()) sms.push_back({{"stream", track.name}, {"sms", track.sms}});
+  }
+  return {{"unit", timeline.counts_steps ? "step" : "us"},
+          {"is_partial", timeline.is_partial},
+          {"tracks", array_of(timeline.tracks, of_track)},
+          {"spans", array_of(timeline.spans, of_span)},
+          {"sm_count", timeline.sm_count},
+          {"sms", sms}};
+}
+
+std::string trace_report(const std::vector<std::pair<std::string, const Timeline*>>& timelines) {
+  Json events = Json::array();
+  // Perfetto takes a thread with its process's number for the main one, and 0 for the idle task.
+  Index next_number = 1;
+  for (const auto& [title, timeline] : timelines) {
+    const Index process = next_number++;
+    const auto add = [&, process](const char* phase, const std::string& name, Index track, const Json& rest) {
+      events.emplace_back(Json{{"ph", phase}, {"name", name}, {"pid", process}, {"tid", process + 1 + track}})
+          .update(rest);
+    };
+    add("M", "process_name", 0, {{"args", {{"name", title}}}});
+    for (Index track = 0; track < timeline->tracks.size(); ++track, ++next_number)
+      add("M", "thread_name", track, {{"args", {{"name", label_of(timeline->tracks[track])}}}});
+    for (const Timeline::Span& span : timeline->spans) {
+      add("X", span.name, span.track,
+          {{"cat", span.kind == Timeline::Span::Kind::kernel ? "kernel" : "step"},
+           {"ts", span.begin},
+           {"dur", span.end - span.begin},
+           {"args", {{"line", span.line}, {"had_not_ended", span.is_open}}}});
+      if (span.from == no_index) continue;
+      // An arrow's ends bind to the slices that hold them.
+      const Timeline::Span& launch = timeline->spans[span.from];
+      const double inside_kernel = (span.begin + span.end) / 2;
+      const Index arrow = events.size();
+      add("s", "launch", launch.track,
+          {{"cat", "launch"},
+           {"id", arrow},
+           {"ts", std::min((launch.begin + launch.end) / 2, (launch.begin + inside_kernel) / 2)}});
+      add("f", "launch", span.track, {{"cat", "launch"}, {"id", arrow}, {"ts", inside_kernel}, {"bp", "e"}});
+    }
+  }
+  return json::document({{"displayTimeUnit", "ns"}, {"traceEvents", events}}, -1);
+}
+
+}  // namespace streamjam

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "host/timeline/timeline.hpp"
+
+namespace streamjam {
+
+/// A trace in Chrome's JSON format, which Perfetto opens. Each timeline is a process, under its title.
+std::string trace_report(const std::vector<std::pair<std::string, const Timeline*>>& timelines);
+
+}  // namespace streamjam

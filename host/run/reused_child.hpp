@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "common/journal/shared_memory.hpp"
+#include "host/run/child.hpp"
+#include "host/run/child_process.hpp"
+
+namespace streamjam {
+
+/// A child that runs one job after another in one CUDA context, since making a context takes ten times as
+/// long as a timed run. It must not be given another job after one that did not complete.
+class ReusedChild {
+ public:
+  ReusedChild(const Launcher& launcher, const Environment& variables);
+  ~ReusedChild();
+  ReusedChild(const ReusedChild&) = delete;
+  ReusedChild& operator=(const ReusedChild&) = delete;
+
+  /// Runs the job under the watchdog. `memory` is behind `journal`.
+  Outcome run(const Job& job, const SharedMemory& memory, const Journal& journal,
+              const WatchOptions& options);
+
+ private:
+  Launcher launcher_;
+  int socket_ = -1;
+  std::unique_ptr<ChildProcess> process_;
+};
+
+/// The child's end. Returns when the parent has closed the socket.
+void serve_jobs(int socket);
+
+}  // namespace streamjam

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "host/timeline/timeline.hpp"
+
+namespace streamjam {
+
+/// In seconds.
+struct Latency {
+  double p50 = 0;
+  double p99 = 0;
+  double max = 0;
+};
+
+/// What one run's timeline shows.
+struct RunFigures {
+  explicit RunFigures(const Timeline& timeline);
+  RunFigures() = default;
+
+  std::optional<Latency> launch;
+  /// From a thread's first step after a sync, to the end of each sync that comes next.
+  std::optional<Latency> chain;
+  std::uint64_t peak_concurrency = 0;
+  double mean_concurrency = 0;
+  std::uint64_t sms_used = 0;
+  /// Jain's index of the chains a second of the threads that sync: 1 if all are alike, 1/n if one has it all.
+  std::optional<double> fairness;
+
+  double mean_kernel_seconds = 0;
+  /// The share of the time in which any kernel ran.
+  double gpu_busy = 0;
+  /// The threads that launch, and the share of their time that they spend in calls that queue work.
+  std::uint64_t launching_threads = 0;
+  double time_in_submissions = 0;
+};
+
+/// The median of some samples, and how far it can be trusted.
+struct Estimate {
+  /// There are at least two.
+  explicit Estimate(std::vector<double> all);
+  Estimate() = default;
+
+  double value = 0;
+  /// As a share of the value: half the width of the 99% confidence interval of their mean.
+  double noise = 0;
+  std::uint64_t samples = 0;
+};
+
+}  // namespace streamjam

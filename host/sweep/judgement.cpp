@@ -1,0 +1,70 @@
+#include "host/sweep/judgement.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/text/format.hpp"
+#include "common/text/units.hpp"
+
+namespace streamjam {
+namespace {
+
+double rate_of(const Row& row) {
+  return row.has_figures() ? row.kernels_per_second.value : 0;
+}
+
+bool differs(double ratio, double noise, double other_noise) {
+  constexpr double least_change = 0.05;
+  return std::abs(ratio - 1) > std::max(least_change, noise + other_noise);
+}
+
+}  // namespace
+
+void compare_rows(std::vector<Row>& rows, const std::vector<EarlierRow>& earlier) {
+  for (Row& row : rows) {
+    if (!row.has_figures()) continue;
+    const auto old = std::ranges::find_if(earlier, [&](const EarlierRow& other) {
+      return other.scenario == row.result.scenario && other.settings == row.settings &&
+             other.kernels_per_second > 0;
+    });
+    row.comparison.emplace();
+    if (old == earlier.end()) continue;
+    const double ratio = rate_of(row) / old->kernels_per_second;
+    const auto change = ratio > 1 ? Row::Change::faster : Row::Change::slower;
+    row.comparison = {differs(ratio, row.kernels_per_second.noise, old->noise) ? change : Row::Change::same,
+                      ratio};
+  }
+}
+
+std::string varied_settings(const Row& row, const Swept& swept) {
+  std::vector<std::string> words;
+  for (const auto& axis : swept.varied) {
+    if (axis != "mapping") words.push_back(text("{}={}", axis, row.settings.at(axis)));
+  }
+  return join(words, ", ");
+}
+
+std::string recommendation(const Swept& swept) {
+  const auto fastest = std::ranges::max_element(swept.rows, {}, rate_of);
+  if (fastest == swept.rows.end() || rate_of(*fastest) == 0) return {};
+  // Rows are in order from the plainest mapping on, so of those that are as fast the first is the one to use.
+  const Row& best = *std::ranges::find_if(swept.rows, [&](const Row& row) {
+    return rate_of(row) > 0 && !differs(rate_of(row) / rate_of(*fastest), 0, 0);
+  });
+  const auto settings = varied_settings(best, swept);
+  std::string words = mapping_in(best.settings) == Mapping::as_written
+                          ? text("{}", settings.empty() ? "As written" : "Use " + settings)
+                          : text("Use the {} mapping{}", best.settings.at("mapping"),
+                                 settings.empty() ? "" : " with " + settings);
+  words += text(": {} kernels a second", show_rate(rate_of(best)));
+  const auto usual = std::ranges::find_if(swept.rows, [&](const Row& row) {
+    return mapping_in(row.settings) == Mapping::per_thread && rate_of(row) > 0 &&
+           varied_settings(row, swept) == settings;
+  });
+  if (usual != swept.rows.end() && &*usual != &best)
+    words += text(", {:.1f} times per-thread default streams", rate_of(best) / rate_of(*usual));
+  return text("{}. Its limit is {}. {}", words, name_of(best.limitation.limit),
+              way_past(best.limitation.limit));
+}
+
+}  // namespace streamjam

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+
+#include "common/driver/profile.hpp"
+#include "common/scenario/scenario.hpp"
+#include "host/sweep/axes.hpp"
+
+// Each way to map threads to streams, as the scenario that does it.
+namespace streamjam {
+
+enum class Mapping : std::uint8_t {
+  legacy,
+  per_thread,
+  blocking,
+  non_blocking,
+  shared,
+  pool,
+  funnel,
+  graph,
+  graph_pdl,
+  green,
+  process,
+  as_written
+};
+template <>
+inline constexpr auto enum_names<Mapping> =
+    spellings("legacy", "per-thread", "blocking", "non-blocking", "shared", "pool", "funnel", "graph",
+              "graph-pdl", "green", "process", "as-written");
+
+/// The axes that say how chains are issued, and those that describe a chain, each with its default.
+std::vector<Axis> issue_axes();
+std::vector<Axis> chain_axes();
+
+/// One row's work.
+struct Workload {
+  /// In each of its processes. It has the param `rounds`, unless it is as written.
+  Scenario scenario;
+  std::uint64_t processes = 1;
+  /// In a round, by all threads of all processes. 0 if it is as written.
+  std::uint64_t chains = 0;
+  /// Why the mapping cannot do this work, or empty.
+  std::string skipped;
+};
+
+/// The chain is that of `file`'s one thread, or else is described by the settings. Throws InputError.
+Workload workload_for(const Settings& settings, const std::optional<Scenario>& file, const Profile& profile);
+
+Mapping mapping_in(const Settings& settings);
+
+}  // namespace streamjam

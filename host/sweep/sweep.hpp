@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+
+#include "host/run/runner.hpp"
+#include "host/sweep/limit.hpp"
+#include "host/sweep/mappings.hpp"
+
+namespace streamjam {
+
+struct SweepOptions {
+  /// They replace the defaults of their names.
+  std::vector<Axis> axes;
+  std::optional<Scenario> file;
+  /// A row is sampled until its noise is small, or this has passed. It gets five samples at least.
+  Duration time_per_row = std::chrono::milliseconds(400);
+  /// The engine is CUDA, except in tests.
+  RunOptions run;
+};
+
+/// One combination of settings, and what came of it.
+struct Row {
+  enum class Change : std::uint8_t { same, faster, slower, is_new };
+
+  struct Comparison {
+    Change change = Change::is_new;
+    std::optional<double> ratio;
+  };
+
+  Settings settings;
+  /// Why it was not run, or empty.
+  std::string skipped;
+  /// Its finding, and an excerpt of its timeline. Unless that completes, there are no figures.
+  Result result;
+  Estimate kernels_per_second;
+  std::optional<double> chains_per_second;
+  RunFigures figures;
+  Limitation limitation;
+  std::optional<Comparison> comparison;
+
+  [[nodiscard]] bool has_figures() const { return skipped.empty() && result.passed(); }
+};
+template <>
+inline constexpr auto enum_names<Row::Change> = spellings("same", "faster", "slower", "new");
+
+struct Swept {
+  std::string gpu;
+  /// The axes with more than one value.
+  std::vector<std::string> varied;
+  std::vector<Row> rows;
+  bool was_interrupted = false;
+};
+
+/// Told of each row before it runs: its number from 0, how many there are, and its settings.
+using SweepProgress = std::function<void(Index, Index, const Settings&)>;
+
+/// Throws InputError, before anything runs, for a bad axis or a row that needs more memory than is free.
+/// Throws CannotRunHere.
+Swept sweep(const SweepOptions& options, const Launcher& launcher, const SweepProgress& progress);
+
+}  // namespace streamjam
