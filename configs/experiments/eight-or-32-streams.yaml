@@ -8,6 +8,7 @@ threads:
       - each: lane
         steps:
           - {copy: to-device, stream: lane, bytes: 64KiB}
-          - {launch: compute, stream: lane, takes: $takes, times: 2}
+          - {launch: compute, stream: lane, takes: $takes}
+          - {launch: reduce, stream: lane}
           - {copy: to-host, stream: lane, bytes: 64KiB}
       - sync: device

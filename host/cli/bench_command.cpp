@@ -11,9 +11,7 @@ namespace {
 
 Swept sweep_on_gpu(const SweepOptions& options) {
   try {
-    return sweep(options, interruptible_launcher(), [](Index row, Index rows, const Settings& settings) {
-      show_progress(text("row {} of {}: {}", row + 1, rows, settings.at("mapping")));
-    });
+    return sweep(options, interruptible_launcher(), show_progress);
   } catch (const CannotRunHere& error) {
     if (caught_signal() != 0) throw Interrupted();
     throw CannotRunHere(

@@ -123,7 +123,8 @@ void Actor::perform_host_step(const Op& op, std::uint64_t ordinal) {
   // These three only put steps in order, which the cues have done.
   const bool is_needless =
       is_gated_ && (op.kind == OpKind::sleep || op.kind == OpKind::spin || op.kind == OpKind::await_blocked);
-  switch (is_needless ? OpKind::set : op.kind) {
+  switch (is_needless ? OpKind::loop : op.kind) {
+    case OpKind::set: sync.wake_waiters(op.sets.flag); break;
     case OpKind::lock: sync.lock(op.object, index_); break;
     case OpKind::unlock: sync.unlock(op.object); break;
     case OpKind::await: sync.await(op.waits, ordinal * op.count); break;

@@ -16,7 +16,16 @@ constexpr Duration release_check_interval = 50ms;
 }  // namespace
 
 HostSync::HostSync(const Journal& journal)
-    : journal_(journal), mutexes_(journal.plan().mutexes.size()), barriers_(journal.plan().barriers.size()) {}
+    : journal_(journal),
+      mutexes_(journal.plan().mutexes.size()),
+      barriers_(journal.plan().barriers.size()),
+      flags_(journal.plan().flags.size()),
+      gpu_raises_(flags_.size()) {
+  for (const Op& op : journal.plan().ops) {
+    if (op.kind != OpKind::launch && op.kind != OpKind::write_value) continue;
+    for (const Raise& raise : op.raises) gpu_raises_[raise.flag] = true;
+  }
+}
 
 template <typename Condition>
 void HostSync::wait(Gate& gate, std::unique_lock<std::mutex>& lock, Condition is_open) const {
@@ -50,8 +59,22 @@ void HostSync::meet(Index barrier, std::uint64_t generation) {
   wait(gate, lock, [&] { return gate.arrivals >= everyone; });
 }
 
-void HostSync::await(Index flag, std::uint64_t target) const {
-  poll([&] { return journal_.flag_value(flag) >= target; });
+void HostSync::await(Index flag, std::uint64_t target) {
+  const auto has_come = [&] { return journal_.flag_value(flag) >= target; };
+  if (gpu_raises_[flag]) {
+    poll(has_come);
+  } else if (!has_come()) {
+    std::unique_lock lock(flags_[flag].mutex);
+    wait(flags_[flag], lock, has_come);
+  }
+}
+
+void HostSync::wake_waiters(Index flag) {
+  // A waiter that has just missed the flag holds the mutex until it is asleep.
+  {
+    const std::scoped_lock lock(flags_[flag].mutex);
+  }
+  flags_[flag].changed.notify_all();
 }
 
 void HostSync::await_blocked(const Plan::ThreadGroup& group) const {

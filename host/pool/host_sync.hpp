@@ -23,7 +23,9 @@ class HostSync {
   void unlock(Index mutex);
   /// Waits until every party has arrived `generation` times.
   void meet(Index barrier, std::uint64_t generation);
-  void await(Index flag, std::uint64_t target) const;
+  void await(Index flag, std::uint64_t target);
+  /// After the host has raised the flag.
+  void wake_waiters(Index flag);
   void await_blocked(const Plan::ThreadGroup& group) const;
   void sleep(Duration time) const;
   void spin(Duration time) const;
@@ -49,6 +51,9 @@ class HostSync {
   const Journal& journal_;
   std::vector<Gate> mutexes_;
   std::vector<Gate> barriers_;
+  std::vector<Gate> flags_;
+  /// By flag. The GPU wakes nobody, so such a flag must be polled.
+  std::vector<bool> gpu_raises_;
 };
 
 }  // namespace streamjam

@@ -163,7 +163,8 @@ std::vector<std::string> notes(const Result& result) {
                          100.0 * static_cast<double>(result.hung) / static_cast<double>(result.tries)));
   }
   for (const auto& [name, value] : result.environment) lines.push_back(text("with {}={}", name, value));
-  if (finding.verdict != Verdict::completes) lines.push_back("again: " + result.rerun);
+  if (finding.verdict != Verdict::completes && !result.rerun.empty())
+    lines.push_back("again: " + result.rerun);
   if (!result.replay_command.empty()) lines.push_back("on a GPU: " + result.replay_command);
   lines.push_back(judgement(result));
   return lines;

@@ -98,12 +98,23 @@ RunFigures::RunFigures(const Timeline& timeline) {
   sms_used = sms.size();
 }
 
-Estimate::Estimate(std::vector<double> all) : samples(all.size()) {
+Estimate::Estimate(std::vector<std::vector<double>> passes) {
+  namespace statistics = boost::math::statistics;
+  std::vector<double> all;
+  std::vector<double> medians;
+  for (auto& pass : passes) {
+    all.insert(all.end(), pass.begin(), pass.end());
+    medians.push_back(statistics::median(pass));
+  }
+  samples = all.size();
   const auto count = static_cast<double>(samples);
-  const auto [mean, variance] = boost::math::statistics::mean_and_sample_variance(all);
-  value = boost::math::statistics::median(all);
-  if (mean > 0)
-    noise = quantile(boost::math::students_t(count - 1), 0.995) * std::sqrt(variance / count) / mean;
+  const auto [mean, variance] = statistics::mean_and_sample_variance(all);
+  value = statistics::median(all);
+  const auto [least, most] = std::ranges::minmax(medians);
+  if (value > 0)
+    noise = std::max(quantile(boost::math::students_t(count - 1), 0.995) * std::sqrt(variance / count),
+                     most - least) /
+            value;
 }
 
 }  // namespace streamjam

@@ -36,14 +36,15 @@ struct RunFigures {
   double time_in_submissions = 0;
 };
 
-/// The median of some samples, and how far it can be trusted.
+/// The median of samples that were taken in some passes, and how far it can be trusted.
 struct Estimate {
-  /// There are at least two.
-  explicit Estimate(std::vector<double> all);
+  /// There are at least two samples, and no pass is empty.
+  explicit Estimate(std::vector<std::vector<double>> passes);
   Estimate() = default;
 
   double value = 0;
-  /// As a share of the value: half the width of the 99% confidence interval of their mean.
+  /// As a share of the value: half the width of the 99% confidence interval of their mean, or the range of
+  /// the passes' medians if that is more. A machine's speed drifts, which samples in a row cannot show.
   double noise = 0;
   std::uint64_t samples = 0;
 };

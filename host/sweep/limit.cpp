@@ -46,8 +46,7 @@ struct Demand {
   const Op* widest = nullptr;
 };
 
-/// The ceiling that the overlap has reached, for a GPU that is nearly always running some kernel. A kernel
-/// that ends as the next begins can show as one more.
+/// The ceiling that the overlap has reached, for a GPU that is nearly always running some kernel.
 std::optional<Limitation> ceiling_reached(const Plan& plan, const Demand& demand, const RunFigures& figures) {
   const Profile& profile = plan.rules.profile();
   const auto peak = figures.peak_concurrency;
@@ -66,13 +65,14 @@ std::optional<Limitation> ceiling_reached(const Plan& plan, const Demand& demand
     return {{Limit::resident_kernels,
              text("{}: the GPU runs no more, though {} streams have work", at_once, demand.streams)}};
   const auto queues = plan.rules.queue_count(QueueKind::compute);
-  const bool is_held_to_queues = peak >= queues &&
-                                 figures.mean_concurrency <= static_cast<double>(queues) + 1 &&
-                                 figures.mean_concurrency >= 0.6 * static_cast<double>(queues);
-  if (demand.streams > queues && peak < demand.streams && is_held_to_queues)
-    return {{Limit::hardware_queues,
-             text("{}: {} streams share {} hardware queues", at_once, demand.streams, queues)}};
-  if (figures.mean_concurrency < 0.7 * static_cast<double>(demand.streams)) return std::nullopt;
+  // A queue lets one chain's last kernel run beside the next chain's first, and no more.
+  const bool is_held_to_queues =
+      peak >= queues && peak <= (2 * queues) + 1 && figures.time_in_submissions < 0.5;
+  const bool do_all_overlap = figures.mean_concurrency >= 0.7 * static_cast<double>(demand.streams);
+  if (demand.streams > queues && is_held_to_queues && !do_all_overlap)
+    return {{Limit::hardware_queues, text("{}: {} streams share the hardware queues, which number {}",
+                                          at_once, demand.streams, queues)}};
+  if (!do_all_overlap) return std::nullopt;
   if (demand.streams < demand.lanes)
     return {{Limit::stream_order,
              text("{}: {} chains take turns in {} streams", at_once, demand.lanes, demand.streams)}};
@@ -110,6 +110,11 @@ Limitation limit_of(const Plan& plan, std::uint64_t processes, double seconds, c
   const auto paused = demand.pause_seconds / seconds / static_cast<double>(plan.threads.size());
   if (paused >= 0.5 || demand.widest == nullptr)
     return {Limit::host_steps, text("threads sleep or spin for {:.0f}% of their time", 100 * paused)};
+  constexpr double far_longer_than_a_launch = 20e-6;
+  if (figures.mean_kernel_seconds >= far_longer_than_a_launch)
+    return {Limit::kernel_time,
+            text("threads mostly wait, for kernels of {} that keep the GPU busy {:.0f}% of the time",
+                 shown(figures.mean_kernel_seconds), 100 * figures.gpu_busy)};
   const auto period = figures.mean_kernel_seconds / std::max(figures.mean_concurrency, 1e-9);
   return {Limit::launch_rate,
           text("the GPU starts a kernel every {}, and threads launch for only {:.0f}% of their time",
@@ -131,7 +136,7 @@ std::string_view way_past(Limit limit) {
     case Limit::copies: return "To go faster, copy less.";
     case Limit::time_slicing: return "To go faster, use threads, or let MPS run the processes together.";
     case Limit::host_steps: return "The GPU is waiting for the host's own steps.";
-    default: return "Every chain already overlaps the others. To go faster, run more chains at once.";
+    default: return "To go faster, run more chains at once.";
   }
 }
 

@@ -23,14 +23,21 @@ struct Run {
 
 }  // namespace
 
+void Sampler::renew() {
+  if (children_.empty()) return;
+  children_.pop_front();
+  children_.emplace_front(launcher_, variables_);
+}
+
 Outcome Sampler::run(const Job& job, const Plan& plan, std::uint64_t processes) {
   if (plan.environment != variables_) children_.clear();
   variables_ = plan.environment;
-  while (children_.size() > processes) children_.pop_back();
+
   while (children_.size() < processes) children_.emplace_back(launcher_, variables_);
 
   std::deque<Run> runs;
   for (ReusedChild& child : children_) {
+    if (runs.size() == processes) break;
     Run& run = runs.emplace_back(plan);
     run.outcome =
         std::async(std::launch::async, [&] { return child.run(job, run.memory, run.journal, options_); });

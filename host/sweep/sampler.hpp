@@ -16,6 +16,9 @@ class Sampler {
   /// else has the time until the last one ended, and all their timelines.
   Outcome run(const Job& job, const Plan& plan, std::uint64_t processes);
 
+  /// The next run gets a new first process, in case a process can be lucky in its speed.
+  void renew();
+
  private:
   Launcher launcher_;
   WatchOptions options_;

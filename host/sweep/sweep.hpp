@@ -12,7 +12,8 @@ struct SweepOptions {
   /// They replace the defaults of their names.
   std::vector<Axis> axes;
   std::optional<Scenario> file;
-  /// A row is sampled until its noise is small, or this has passed. It gets five samples at least.
+  /// A row is sampled until its noise is small, or this has passed. It gets two samples in each pass at
+  /// least.
   Duration time_per_row = std::chrono::milliseconds(400);
   /// The engine is CUDA, except in tests.
   RunOptions run;
@@ -51,8 +52,8 @@ struct Swept {
   bool was_interrupted = false;
 };
 
-/// Told of each row before it runs: its number from 0, how many there are, and its settings.
-using SweepProgress = std::function<void(Index, Index, const Settings&)>;
+/// Told in words of each row, before each of its passes.
+using SweepProgress = std::function<void(const std::string&)>;
 
 /// Throws InputError, before anything runs, for a bad axis or a row that needs more memory than is free.
 /// Throws CannotRunHere.

@@ -42,7 +42,12 @@ Timeline Timeline::excerpt(Index count) const {
   std::ranges::sort(begins);
   const double from = begins[(spans.size() - count) / 2];
   const double to = begins[(spans.size() + count) / 2];
-  return only([&](const Span& span) { return span.begin >= from && span.begin < to; });
+  Timeline clipped = *this;
+  for (Span& span : clipped.spans) {
+    span.begin = std::max(span.begin, from);
+    span.end = std::min(span.end, to);
+  }
+  return clipped.only([](const Span& span) { return span.begin <= span.end; });
 }
 
 }  // namespace streamjam

@@ -49,7 +49,7 @@ struct Timeline {
   void append(const Timeline& other, const std::string& suffix);
   /// Those of the spans that `keeps`, with times from the first one's beginning.
   [[nodiscard]] Timeline only(const std::function<bool(const Span&)>& keeps) const;
-  /// About `count` spans from the middle.
+  /// A stretch of time from the middle, with about `count` spans.
   [[nodiscard]] Timeline excerpt(Index count) const;
 };
 

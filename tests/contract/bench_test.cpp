@@ -19,7 +19,7 @@ void sweep_on(Engine engine, const std::string& axes, const std::function<void(c
     std::istringstream words(axes);
     for (std::string word; words >> word;)
       options.axes.push_back(axis_of(word.substr(0, word.find('=')), word.substr(word.find('=') + 1)));
-    const Swept swept = sweep(options, launcher(), [](Index, Index, const Settings&) {});
+    const Swept swept = sweep(options, launcher(), [](const std::string&) {});
     SCOPED_TRACE(text_report(swept));
     inspect(swept);
   });

@@ -39,10 +39,11 @@ TEST(Figures, FollowFromATimeline) {
   EXPECT_DOUBLE_EQ(figures.fairness.value_or(0), 0.8);
 }
 
-TEST(Figures, HaveTheNoiseOfStudentsInterval) {
-  const Estimate estimate({98, 99, 100, 101, 102});
+TEST(Figures, HaveTheNoiseOfTheirSamplesOrOfTheirDrift) {
+  const Estimate estimate({{98, 100, 102}, {99, 101}});
   EXPECT_DOUBLE_EQ(estimate.value, 100);
   EXPECT_NEAR(estimate.noise, 4.604 * std::sqrt(2.5 / 5) / 100, 1e-4);
+  EXPECT_DOUBLE_EQ(Estimate({std::vector(20, 95.0), std::vector(20, 105.0)}).noise, 0.1);
 }
 
 TEST(Judgement, CountsAChangeOnlyBeyondTheNoise) {
@@ -79,7 +80,7 @@ TEST(Sweep, KeepsItsFinishedRowsWhenInterrupted) {
   interruptible.is_interrupted = [&] { return is_interrupted.load(); };
   const Swept swept =
       sweep({.axes = {{"threads", {"1"}}}, .time_per_row = {}, .run = {.engine = Engine::model}},
-            interruptible, [&](Index, Index, const Settings&) { is_interrupted = ++begun == 3; });
+            interruptible, [&](const std::string&) { is_interrupted = ++begun == 3; });
   EXPECT_EQ(swept.rows.size(), 2U);
   EXPECT_THAT(text_report(swept), AllOf(HasSubstr("per-thread"), HasSubstr("interrupted")));
 }

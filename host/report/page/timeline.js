@@ -99,7 +99,7 @@ function addTimeline(parent, timeline) {
     unit === 'step' && 'The axis counts steps of the schedule, not time.',
     stuck.length && 'A hatched red span had not ended.',
     spans.some((span) => span.from != null) && 'A line joins a launch to its work, when few are in view.',
-    timeline.is_partial && 'Only the last events were kept.',
+    timeline.is_partial && 'This is only part of the run.',
   ].filter(Boolean).join(' '));
   rows.repaint();
 }
