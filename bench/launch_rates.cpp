@@ -14,17 +14,18 @@ namespace {
 constexpr int pairs = 41;
 
 /// The default work of `streamjam bench`, with rounds enough for some tens of milliseconds.
-Job job_for(Mapping mapping, std::int64_t threads) {
+Job job_for(Mapping mapping, std::int64_t threads, std::int64_t streams = 1) {
   auto axes = issue_axes();
   std::ranges::copy(chain_axes(), std::back_inserter(axes));
-  axes.insert(axes.end(),
-              {{"mapping", {std::string(name_of(mapping))}}, {"threads", {std::to_string(threads)}}});
+  axes.insert(axes.end(), {{"mapping", {std::string(name_of(mapping))}},
+                           {"threads", {std::to_string(threads)}},
+                           {"streams", {std::to_string(streams)}}});
   Job job{.scenario = workload_for(combinations(axes).front(), {}, testing::h100()).scenario,
           .profile = testing::h100(),
           .engine = Engine::cuda};
   const bool is_graph = mapping == Mapping::graph || mapping == Mapping::graph_pdl;
-  const std::int64_t chains = is_graph ? 160 * std::min<std::int64_t>(threads, 8) : 96;
-  job.scenario.set_param("rounds", std::to_string(chains / threads));
+  const std::int64_t chains = is_graph ? 160 * std::min<std::int64_t>(threads * streams, 8) : 96;
+  job.scenario.set_param("rounds", std::to_string(chains / threads / streams));
   return job;
 }
 
@@ -62,12 +63,18 @@ void of_plan(benchmark::State& state, const Plan& plan) {
       state, kernels_in(plan), [&] { return run_bare_loop(plan, BareKernel::same); },
       [&] { return testing::run_in_process(plan, {.engine = Engine::cuda}); });
   std::vector<double> empty(7);
-  for (double& rate : empty) rate = kernels_in(plan) / seconds_of(run_bare_loop(plan, BareKernel::empty));
+  std::ranges::generate(
+      empty, [&] { return kernels_in(plan) / seconds_of(run_bare_loop(plan, BareKernel::empty)); });
   state.counters["bare_empty"] = median(empty);
 }
 
 void of_threads(benchmark::State& state, Mapping mapping) {
   of_plan(state, plan_of(job_for(mapping, state.range(0))));
+}
+
+/// The fastest way: enough graphs in flight to fill the GPU, from too few threads to crowd the CPUs.
+void of_four_graphs_each(benchmark::State& state) {
+  of_plan(state, plan_of(job_for(Mapping::graph_pdl, state.range(0), 4)));
 }
 
 void of_processes(benchmark::State& state) {
@@ -107,6 +114,7 @@ void register_launch_rates() {
         mapping == Mapping::green ? 8 : 32,
         benchmark::RegisterBenchmark(text("launch_rate/{}", name_of(mapping)).c_str(), of_threads, mapping));
   }
+  up_to(8, benchmark::RegisterBenchmark("launch_rate/four-graphs-each", of_four_graphs_each));
   up_to(8, benchmark::RegisterBenchmark("launch_rate/separate-steps", of_separate_steps));
 }
 

@@ -19,8 +19,8 @@ double seconds_for(const std::string& command, int runs) {
   std::vector<double> seconds;
   for (int run = 0; run < runs; ++run) {
     const auto began = Clock::now();
-    if (std::system(command.c_str()) != 0)
-      throw std::runtime_error("this failed: " + command);  // NOLINT(concurrency-mt-unsafe)
+    // NOLINTNEXTLINE(concurrency-mt-unsafe)
+    if (std::system(command.c_str()) != 0) throw std::runtime_error("this failed: " + command);
     seconds.push_back(seconds_of(Clock::now() - began));
   }
   return median(seconds);
@@ -43,11 +43,11 @@ void beside_spin(benchmark::State& state, const std::string& family, bool is_bro
   const auto size = state.range(0);
   while (state.KeepRunning()) {
     fs::create_directories(folder);
-    const double ours = seconds_to_check(family + (is_broken ? "-broken" : ""), size);
+    const double ours = seconds_to_check(text("{}{}", family, is_broken ? "-broken" : ""), size);
     const double compiling =
         seconds_for(in_folder + text("spin -a -DN={} {} {} >/dev/null && gcc -O2 -w -DSAFETY -DNOFAIR "
                                      "-DVECTORSZ=2048 -o pan pan.c",
-                                     size, is_broken ? "-DBROKEN" : "", source(family + ".pml")),
+                                     size, is_broken ? "-DBROKEN" : "", source(text("{}.pml", family))),
                     1);
     const double verifying = seconds_for(in_folder + text("./pan -n -m100000 >out; grep -q 'errors: {}' out "
                                                           "&& ! grep -q 'too small\\|out of memory' out",

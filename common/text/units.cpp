@@ -101,7 +101,8 @@ std::string show_time(Duration time) {
 
 std::string show_size(std::uint64_t bytes) {
   for (const auto& [shift, unit] : {std::pair{30U, "GiB"}, {20U, "MiB"}, {10U, "KiB"}}) {
-    if (bytes != 0 && bytes % (1ULL << shift) == 0) return text("{} {}", bytes >> shift, unit);
+    if (bytes != 0 && bytes % (1ULL << shift) == 0 && bytes >> shift < 10'000)
+      return text("{} {}", bytes >> shift, unit);
   }
   for (const auto& [shift, unit] : {std::pair{30U, "GiB"}, {20U, "MiB"}}) {
     if (bytes >> shift > 0)

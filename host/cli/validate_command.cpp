@@ -27,9 +27,8 @@ class Study {
 
   /// In their order. After an interrupt, those that were finished.
   std::vector<Comparison> run() {
-    std::vector<std::future<void>> workers;
-    while (workers.size() < command_.jobs)
-      workers.push_back(std::async(std::launch::async, [this] { work(); }));
+    std::vector<std::future<void>> workers(command_.jobs);
+    for (auto& worker : workers) worker = std::async(std::launch::async, [this] { work(); });
     for (auto& worker : workers) worker.get();
     show_progress("");
     std::vector<Comparison> comparisons;

@@ -11,7 +11,8 @@ using Kind = Shapes::Kind;
 void add_shared(Digest& digest, const World& world, const model::Naming& naming) {
   world.gpu().add_shared(digest, naming);
   world.api().first_uses().add_to(digest);
-  digest.add(world.error() ? world.error()->op : no_index, world.has_stopped());
+  const auto& error = world.error();
+  digest.add(error ? error->op : no_index, world.has_stopped());
 }
 
 class OwnNumbers final : public model::Naming {
@@ -42,8 +43,7 @@ class Renamer final : private model::Naming {
     }
     digest.add(threads.size());
     // Pending work names more objects as this goes on.
-    for (Index next = 0; next < named_.size(); ++next)
-      add_object(digest, named_[next]);  // NOLINT(modernize-loop-convert)
+    for (Index written = 0; written < named_.size();) add_object(digest, named_[written++]);
     add_shared(digest, world_, *this);
     if (with_placement) world_.gpu().add_placement(digest, *this);
     return digest;

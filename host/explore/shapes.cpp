@@ -50,10 +50,11 @@ class Shaper {
   /// The ops inside a callback or a graph come after it.
   void shape_all() {
     std::set<Index> awaited_groups;
-    for (auto op = plan_.ops.rbegin(); op != plan_.ops.rend(); ++op) {
-      if (op->kind == OpKind::callback) shape_routine(op->object);
-      if (op->kind == OpKind::await_blocked) awaited_groups.insert(op->object);
-      shape_op(*op);
+    for (Index id = plan_.ops.size(); id-- > 0;) {
+      const Op& op = plan_.ops[id];
+      if (op.kind == OpKind::callback) shape_routine(op.object);
+      if (op.kind == OpKind::await_blocked) awaited_groups.insert(op.object);
+      shape_op(op);
     }
     std::map<Digest, Index> alike;
     for (const Plan::Thread& thread : plan_.threads) {

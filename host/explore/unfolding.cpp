@@ -28,7 +28,7 @@ Unfolding::Unfolding(const Plan& plan, Laws laws, std::shared_ptr<const Folding>
   if (skips == Skips::ignored) {
     std::erase_if(folded_, is_skip);
   } else {
-    folded_.erase(std::find_if(folded_.rbegin(), folded_.rend(), is_skip).base(), folded_.end());
+    while (!folded_.empty() && !is_skip(folded_.back())) folded_.pop_back();
   }
 }
 

@@ -72,7 +72,8 @@ std::string trace_report(const std::vector<std::pair<std::string, const Timeline
       add("f", "launch", span.track, {{"cat", "launch"}, {"id", arrow}, {"ts", inside_kernel}, {"bp", "e"}});
     }
   }
-  return json::document({{"displayTimeUnit", "ns"}, {"traceEvents", events}}, -1);
+  // Some releases of Perfetto stop reading at the first key that they do not know, so there is no other.
+  return Json{{"traceEvents", events}}.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace streamjam

@@ -125,6 +125,7 @@ Result Runner::attempt(Job job, const WatchOptions& watch, const Expectation& ex
   for (int heaviest = -1; result.tries < options_.tries && !result.outcome.interrupted; ++job.pool.seed) {
     Outcome outcome = run_in_child(launcher_, job, plan, watch, replay != nullptr ? &cues : nullptr);
     ++result.tries;
+    if (outcome.timeline) outcome.timeline = outcome.timeline->from_zero();
     result.hung += is_hang(outcome.finding.verdict) ? 1 : 0;
     auto unmet = unmet_by(outcome, expected);
     if (const int weight = weight_of(outcome, unmet.empty()); weight > heaviest) {

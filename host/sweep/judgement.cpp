@@ -45,15 +45,25 @@ std::string varied_settings(const Row& row, const Swept& swept) {
 }
 
 std::string recommendation(const Swept& swept) {
-  const auto fastest = std::ranges::max_element(swept.rows, {}, rate_of);
-  if (fastest == swept.rows.end() || rate_of(*fastest) == 0) return {};
+  // Rates compare only between rows with the same chain, so this speaks of the last one swept.
+  const auto chain = chain_axes();
+  const auto rate_for_last_chain = [&](const Row& row) {
+    const bool is_alike =
+        mapping_in(row.settings) == Mapping::as_written || std::ranges::all_of(chain, [&](const Axis& axis) {
+          return !row.settings.contains(axis.name) ||
+                 row.settings.at(axis.name) == swept.rows.back().settings.at(axis.name);
+        });
+    return is_alike ? rate_of(row) : 0;
+  };
+  const auto fastest = std::ranges::max_element(swept.rows, {}, rate_for_last_chain);
+  if (fastest == swept.rows.end() || rate_for_last_chain(*fastest) == 0) return {};
   // Rows are in order from the plainest mapping on, so of those that are as fast the first is the one to use.
   const Row& best = *std::ranges::find_if(swept.rows, [&](const Row& row) {
-    return rate_of(row) > 0 && !differs(rate_of(row) / rate_of(*fastest), 0, 0);
+    return !differs(rate_for_last_chain(row) / rate_of(*fastest), 0, 0);
   });
   const auto settings = varied_settings(best, swept);
   std::string words = mapping_in(best.settings) == Mapping::as_written
-                          ? text("{}", settings.empty() ? "As written" : "Use " + settings)
+                          ? text("The fastest is {}", settings.empty() ? "as written" : settings)
                           : text("Use the {} mapping{}", best.settings.at("mapping"),
                                  settings.empty() ? "" : " with " + settings);
   words += text(": {} kernels a second", show_rate(rate_of(best)));

@@ -70,8 +70,8 @@ std::optional<Limitation> ceiling_reached(const Plan& plan, const Demand& demand
       peak >= queues && peak <= (2 * queues) + 1 && figures.time_in_submissions < 0.5;
   const bool do_all_overlap = figures.mean_concurrency >= 0.7 * static_cast<double>(demand.streams);
   if (demand.streams > queues && is_held_to_queues && !do_all_overlap)
-    return {{Limit::hardware_queues, text("{}: {} streams share the hardware queues, which number {}",
-                                          at_once, demand.streams, queues)}};
+    return {{Limit::hardware_queues, text("{}: {} streams share {} hardware queue{}", at_once, demand.streams,
+                                          queues, queues == 1 ? "" : "s")}};
   if (!do_all_overlap) return std::nullopt;
   if (demand.streams < demand.lanes)
     return {{Limit::stream_order,
@@ -108,7 +108,7 @@ Limitation limit_of(const Plan& plan, std::uint64_t processes, double seconds, c
                                 show_size(static_cast<std::uint64_t>(demand.copied_bytes / seconds)),
                                 100 * figures.gpu_busy)};
   const auto paused = demand.pause_seconds / seconds / static_cast<double>(plan.threads.size());
-  if (paused >= 0.5 || demand.widest == nullptr)
+  if (paused >= 0.3 || demand.widest == nullptr)
     return {Limit::host_steps, text("threads sleep or spin for {:.0f}% of their time", 100 * paused)};
   constexpr double far_longer_than_a_launch = 20e-6;
   if (figures.mean_kernel_seconds >= far_longer_than_a_launch)
@@ -129,7 +129,7 @@ std::string_view way_past(Limit limit) {
     case Limit::legacy_stream: return "To go faster, keep out of the legacy stream.";
     case Limit::stream_order: return "To go faster, give each chain a stream of its own.";
     case Limit::hardware_queues:
-      return "To go faster, raise CUDA_DEVICE_MAX_CONNECTIONS, or issue first kernels first.";
+      return "To go faster, issue first kernels first, or raise CUDA_DEVICE_MAX_CONNECTIONS, up to 32.";
     case Limit::resident_kernels:
       return "To go faster, merge small kernels into grids: more streams add nothing.";
     case Limit::occupancy: return "The GPU is full, so only faster kernels would help.";

@@ -36,7 +36,7 @@ Timeline Timeline::only(const std::function<bool(const Span&)>& keeps) const {
 }
 
 Timeline Timeline::excerpt(Index count) const {
-  if (spans.size() <= count) return only([](const Span&) { return true; });
+  if (spans.size() <= count) return from_zero();
   std::vector<double> begins(spans.size());
   std::ranges::transform(spans, begins.begin(), &Span::begin);
   std::ranges::sort(begins);

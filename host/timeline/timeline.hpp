@@ -49,6 +49,9 @@ struct Timeline {
   void append(const Timeline& other, const std::string& suffix);
   /// Those of the spans that `keeps`, with times from the first one's beginning.
   [[nodiscard]] Timeline only(const std::function<bool(const Span&)>& keeps) const;
+  [[nodiscard]] Timeline from_zero() const {
+    return only([](const Span&) { return true; });
+  }
   /// A stretch of time from the middle, with about `count` spans.
   [[nodiscard]] Timeline excerpt(Index count) const;
 };

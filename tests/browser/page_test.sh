@@ -86,12 +86,12 @@ drew cycle-edges timeline-spans
 stayed_text 'scenario @DATA@ @SCRIPT@ @LIBRARY@ @STYLE@</h2>' stream kernel flag
 
 # Timing needs a GPU, so the pages of bench come from a stored document.
-with_data <"$here/bench.json" >"$work/bench.html"
+with_data <"$here/../stored/bench.v1.json" >"$work/bench.html"
 load bench
 drew curve-points timeline-spans sm-cells
 has '<tr[^>]* aria-current="true"'
 
-sed -E "s#(\"(mapping|recommendation|evidence)\": *\")#\\1$markup\\2 #g" "$here/bench.json" | with_data >"$work/bench-names.html"
+sed -E "s#(\"(mapping|recommendation|evidence)\": *\")#\\1$markup\\2 #g" "$here/../stored/bench.v1.json" | with_data >"$work/bench-names.html"
 load bench-names
 drew curve-points
 stayed_text mapping recommendation evidence

@@ -1,8 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "host/report/bench_json.hpp"
 #include "host/report/bench_report.hpp"
 #include "host/report/csv_report.hpp"
-#include "host/sweep/judgement.hpp"
+
 #include "host/sweep/memory_needs.hpp"
 #include "tests/support/cli.hpp"
 
@@ -62,6 +63,18 @@ TEST(Judgement, RecommendsThePlainestOfTheFastest) {
       recommendation({.varied = {"mapping"},
                       .rows = {row_of("per-thread", 5e5), row_of("graph", 5e6), row_of("graph-pdl", 5.1e6)}}),
       HasSubstr("Use the graph mapping: 5M kernels a second, 10.0 times per-thread default streams."));
+}
+
+TEST(Judgement, ReadsAStoredSweep) {
+  const auto stored = read_earlier_rows(STREAMJAM_SOURCE_DIR "/tests/stored/bench.v1.json");
+  ASSERT_EQ(stored.size(), 33U);
+  EXPECT_EQ(stored.front().settings.at("mapping"), "legacy");
+  EXPECT_NEAR(stored.front().kernels_per_second, 166e3, 1e3);
+  // A setting that a later release adds must not keep its rows from matching these.
+  auto axes = issue_axes();
+  std::ranges::copy(chain_axes(), std::back_inserter(axes));
+  axes.push_back({"mapping", {"legacy"}});
+  EXPECT_EQ(stored.front().settings, combinations(axes).front());
 }
 
 TEST(Sweep, RefusesWhatNeedsMoreMemoryThanIsFree) {
@@ -133,7 +146,8 @@ TEST_F(Cli, TracesEachKernelFromItsLaunch) {
   EXPECT_EQ(counts["X node"], 3);
   EXPECT_EQ(counts["s launch"], 5);
   EXPECT_EQ(counts["f launch"], 5);
-  EXPECT_THAT(read("t.json"), HasSubstr("predicted by the model"));
+  EXPECT_THAT(read("t.json"),
+              AllOf(::testing::StartsWith("{\"traceEvents\":["), HasSubstr("predicted by the model")));
   EXPECT_THAT(read("t.csv"), HasSubstr("\r\ns,model,,h100,completes"));
 }
 
