@@ -25,7 +25,7 @@ Job job_for(Mapping mapping, std::int64_t threads, std::int64_t streams = 1) {
           .engine = Engine::cuda};
   const bool is_graph = mapping == Mapping::graph || mapping == Mapping::graph_pdl;
   const std::int64_t chains = is_graph ? 160 * std::min<std::int64_t>(threads * streams, 8) : 96;
-  job.scenario.set_param("rounds", std::to_string(chains / threads / streams));
+  job.scenario.set_param(rounds_param, std::to_string(chains / threads / streams));
   return job;
 }
 

@@ -130,7 +130,7 @@ class Calls {
   }
 
   void try_alone(const Sample& sample) {
-    HeldKernel experiment = each_with_a_kernel({sample});
+    const HeldKernel experiment = each_with_a_kernel({sample});
     const Standstill standstill = beside_sentinels(text("call-{}", name_of(sample.call)), experiment);
     const DeviceWait if_returned =
         standstill.steps_done() < experiment.steps.size() ? DeviceWait::fence : DeviceWait::none;

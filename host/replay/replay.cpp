@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "common/input/yaml.hpp"
 #include "common/limits.hpp"
@@ -29,33 +30,36 @@ std::string shown(const Node* node) {
   return text("{} long", node->children.size());
 }
 
+bool is_empty(const Node* node) {
+  return node == nullptr || (node->scalar.empty() && node->children.empty());
+}
+
+std::optional<std::string> difference(const Node* made_for, const Node* given, const std::string& path);
+
+/// The order of keys makes none.
+std::optional<std::string> difference_of_maps(const Node& made_for, const Node& given,
+                                              const std::string& path) {
+  std::set<std::string> keys;
+  for (const Node* side : {&made_for, &given}) {
+    for (const Node& entry : side->children) keys.insert(entry.key);
+  }
+  for (const auto& key : keys) {
+    if (auto found = difference(made_for.find(key), given.find(key), text("{}.{}", path, key))) return found;
+  }
+  return std::nullopt;
+}
+
 /// The first difference between a part of the replay's scenario and the same part of another.
 std::optional<std::string> difference(const Node* made_for, const Node* given, const std::string& path) {
-  const auto is_empty = [](const Node* node) {
-    return node == nullptr || (node->scalar.empty() && node->children.empty());
-  };
-  const auto is_map = [&](const Node* node) { return is_empty(node) || node->kind == Node::Kind::map; };
-  if (is_map(made_for) && is_map(given)) {
-    const auto entry_of = [](const Node* map, const Node& entry) {
-      return map == nullptr ? nullptr : map->find(entry.key);
-    };
-    for (const Node* side : {made_for, given}) {
-      for (Index index = 0; side != nullptr && index < side->children.size(); ++index) {
-        const Node& entry = side->children[index];
-        if (side == given && entry_of(made_for, entry) != nullptr) continue;
-        if (auto found =
-                difference(entry_of(made_for, entry), entry_of(given, entry), path + "." + entry.key))
-          return found;
-      }
-    }
-    return std::nullopt;
-  }
-  if (is_empty(made_for) || is_empty(given) || made_for->kind != given->kind ||
-      shown(made_for) != shown(given))
+  const Node nothing{.kind = Node::Kind::map};
+  const Node& one = is_empty(made_for) ? nothing : *made_for;
+  const Node& other = is_empty(given) ? nothing : *given;
+  if (one.kind == Node::Kind::map && other.kind == Node::Kind::map)
+    return difference_of_maps(one, other, path);
+  if (one.kind != other.kind || shown(made_for) != shown(given))
     return text("{} is {} in the replay, and {}", path, shown(made_for), shown(given));
-  for (Index item = 0; item < given->children.size(); ++item) {
-    if (auto found =
-            difference(&made_for->children[item], &given->children[item], text("{}[{}]", path, item)))
+  for (Index item = 0; item < one.children.size(); ++item) {
+    if (auto found = difference(&one.children[item], &other.children[item], text("{}[{}]", path, item)))
       return found;
   }
   return std::nullopt;

@@ -46,20 +46,19 @@ std::string varied_settings(const Row& row, const Swept& swept) {
 
 std::string recommendation(const Swept& swept) {
   // Rates compare only between rows with the same chain, so this speaks of the last one swept.
-  const auto chain = chain_axes();
   const auto rate_for_last_chain = [&](const Row& row) {
-    const bool is_alike =
-        mapping_in(row.settings) == Mapping::as_written || std::ranges::all_of(chain, [&](const Axis& axis) {
-          return !row.settings.contains(axis.name) ||
-                 row.settings.at(axis.name) == swept.rows.back().settings.at(axis.name);
-        });
+    const bool is_alike = mapping_in(row.settings) == Mapping::as_written ||
+                          std::ranges::all_of(swept.varied, [&](const std::string& axis) {
+                            return is_issue_axis(axis) || is_variable(axis) ||
+                                   row.settings.at(axis) == swept.rows.back().settings.at(axis);
+                          });
     return is_alike ? rate_of(row) : 0;
   };
   const auto fastest = std::ranges::max_element(swept.rows, {}, rate_for_last_chain);
   if (fastest == swept.rows.end() || rate_for_last_chain(*fastest) == 0) return {};
-  // Rows are in order from the plainest mapping on, so of those that are as fast the first is the one to use.
-  const Row& best = *std::ranges::find_if(swept.rows, [&](const Row& row) {
-    return !differs(rate_for_last_chain(row) / rate_of(*fastest), 0, 0);
+  // The mappings are declared from the plainest on.
+  const Row& best = *std::ranges::min_element(swept.rows, {}, [&](const Row& row) {
+    return std::pair{differs(rate_for_last_chain(row) / rate_of(*fastest), 0, 0), mapping_in(row.settings)};
   });
   const auto settings = varied_settings(best, swept);
   std::string words = mapping_in(best.settings) == Mapping::as_written

@@ -100,8 +100,8 @@ class Mapper {
     root.erase("threads");
     root.erase("streams");
     root.erase("expect");
-    root.child("params").set("rounds", "1");
-    if (!workload.skipped.empty()) return;
+    root.child("params").set(rounds_param, "1");
+    if (!workload.skipped.empty()) mapping_ = Mapping::legacy;
     std::vector<Steps> of_submitters(mapping_ == Mapping::funnel ? submitters_ : 0);
     for (Index thread = 0; thread < threads_; ++thread) {
       std::vector<std::string> streams;
@@ -185,7 +185,7 @@ class Mapper {
 
   void add_thread(Node& root, const std::string& name, Steps steps) const {
     Node thread =
-        with_steps(map_of({{"repeat", "$rounds"},
+        with_steps(map_of({{"repeat", text("${}", rounds_param)},
                            {"default_stream", mapping_ == Mapping::per_thread ? "per-thread" : "legacy"}}),
                    "steps", std::move(steps));
     thread.key = name;
@@ -218,6 +218,10 @@ std::vector<Axis> chain_axes() {
           {"shared", {"0"}},  {"copy-in", {"0"}}, {"copy-out", {"0"}}};
 }
 
+bool is_issue_axis(std::string_view name) {
+  return name == "mapping" || std::ranges::count(issue_axes(), name, &Axis::name) > 0;
+}
+
 Mapping mapping_in(const Settings& settings) {
   return Values().choice<Mapping>(setting(settings, "mapping"));
 }
@@ -225,7 +229,9 @@ Mapping mapping_in(const Settings& settings) {
 Workload workload_for(const Settings& settings, const std::optional<Scenario>& file, const Profile& profile) {
   Workload workload{.scenario = file.value_or(Scenario{.name = "chains"})};
   for (const auto& [name, value] : settings) {
-    if (workload.scenario.has_param(name)) workload.scenario.set_param(name, value);
+    if (workload.scenario.has_param(name) &&
+        (mapping_in(settings) == Mapping::as_written || !is_issue_axis(name)))
+      workload.scenario.set_param(name, value);
   }
   for (const auto& [name, value] : variables_in(settings)) workload.scenario.set_variable(name, value);
   if (mapping_in(settings) != Mapping::as_written) {

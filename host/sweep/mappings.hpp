@@ -32,9 +32,15 @@ inline constexpr auto enum_names<Mapping> =
 std::vector<Axis> issue_axes();
 std::vector<Axis> chain_axes();
 
+/// The param that sets a mapped scenario's rounds.
+inline constexpr std::string_view rounds_param = "streamjam_rounds";
+
+/// Whether the axis says how a mapping issues chains, and so is no param of a file that is mapped.
+bool is_issue_axis(std::string_view name);
+
 /// One row's work.
 struct Workload {
-  /// In each of its processes. It has the param `rounds`, unless it is as written.
+  /// In each of its processes. If it is skipped, a stand-in with the same chain.
   Scenario scenario;
   std::uint64_t processes = 1;
   /// In a round, by all threads of all processes. 0 if it is as written.

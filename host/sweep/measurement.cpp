@@ -38,7 +38,7 @@ bool Measurement::take_pass(Sampler& sampler, Duration time) {
 }
 
 Plan Measurement::plan_with(std::uint64_t rounds, std::uint64_t spans_kept) {
-  if (chains_ > 0) job_.scenario.set_param("rounds", std::to_string(rounds));
+  if (chains_ > 0) job_.scenario.set_param(rounds_param, std::to_string(rounds));
   job_.spans_kept = spans_kept;
   return plan_of(job_);
 }
@@ -101,7 +101,7 @@ void Measurement::sample(Sampler& sampler, Duration time) {
     rates.push_back(kernels / seconds_of(outcome->elapsed));
   }
   row.kernels_per_second = Estimate(rates_);
-  if (chains_ > 0 && kernels > 0)
+  if (chains_ > 0)
     row.chains_per_second = row.kernels_per_second.value * static_cast<double>(rounds_ * chains_) / kernels;
 }
 

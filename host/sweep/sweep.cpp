@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "common/plan/compile.hpp"
 #include "common/text/format.hpp"
 #include "host/sweep/measurement.hpp"
 #include "host/sweep/memory_needs.hpp"
@@ -34,6 +33,24 @@ std::vector<Axis> axes_for(const SweepOptions& options) {
   return axes;
 }
 
+/// Throws InputError for the first row that could not be measured. `job` has the profile.
+void check_rows(const std::vector<Settings>& all_settings, const SweepOptions& options, Job job,
+                const GpuReport* gpu, const Launcher& launcher) {
+  constexpr Index steps_that_surely_fit_a_job = 10'000;
+  for (const Settings& settings : all_settings) {
+    if (launcher.is_interrupted()) return;
+    reading(options.file ? options.file->file : "", [&] {
+      const Workload workload = workload_for(settings, options.file, job.profile);
+      job.scenario = workload.scenario;
+      const Plan plan = plan_of(job);
+      if (std::ranges::count(plan.ops, OpKind::launch, &Op::kind) == 0)
+        throw InputError("bench counts kernels, and this launches none");
+      if (plan.ops.size() > steps_that_surely_fit_a_job) read_job(write_job(job));
+      if (gpu != nullptr && workload.skipped.empty()) check_memory_needs(plan, workload.processes, *gpu);
+    });
+  }
+}
+
 /// Passes over rows that share their CUDA variables, until an interrupt. Returns how many have had one.
 Index measure_in_passes(std::span<Measurement> rows, Sampler& sampler, const SweepOptions& options,
                         const std::function<bool(Index, int)>& may_go_on) {
@@ -54,22 +71,13 @@ Swept sweep(const SweepOptions& options, const Launcher& launcher, const SweepPr
   const auto axes = axes_for(options);
   const auto all_settings = combinations(axes);
   Runner runner(options.run, launcher);
-  const auto for_each_workload = [&](const Profile& profile, const auto& visit) {
-    for (const Settings& settings : all_settings) {
-      const Workload workload = reading(options.file ? options.file->file : "",
-                                        [&] { return workload_for(settings, options.file, profile); });
-      if (workload.skipped.empty()) visit(workload, compile(workload.scenario, profile));
-    }
-  };
   // Bad input is refused alike on every machine, before the search for a GPU.
   Job first = runner.job_for(options.file.value_or(Scenario()));
-  for_each_workload(first.profile, [](const Workload&, const Plan&) {});
+  check_rows(all_settings, options, first, nullptr, launcher);
+  if (launcher.is_interrupted()) return {.was_interrupted = true};
   runner.adapt_to_engine(first);
   const GpuReport* gpu = runner.gpu();
-  if (gpu != nullptr)
-    for_each_workload(first.profile, [&](const Workload& workload, const Plan& plan) {
-      check_memory_needs(plan, workload.processes, *gpu);
-    });
+  if (gpu != nullptr) check_rows(all_settings, options, first, gpu, launcher);
 
   Swept swept{.gpu = gpu != nullptr ? gpu->words.data() : ""};
   for (const auto& [name, value] : all_settings.front()) {
@@ -79,7 +87,8 @@ Swept sweep(const SweepOptions& options, const Launcher& launcher, const SweepPr
   for (auto next = all_settings.begin(); next != all_settings.end() && !swept.was_interrupted;) {
     std::vector<Measurement> rows;
     for (const auto variables = variables_in(*next);
-         next != all_settings.end() && variables_in(*next) == variables; ++next) {
+         next != all_settings.end() && variables_in(*next) == variables && !launcher.is_interrupted();
+         ++next) {
       Workload workload = workload_for(*next, options.file, first.profile);
       if (mapping_in(*next) == Mapping::graph_pdl && gpu != nullptr && !gpu->has_programmatic_launch)
         workload.skipped = "programmatic dependent launch needs compute capability 9.0";

@@ -17,10 +17,12 @@ class TimelineReader {
     for (Index actor = 0; actor < plan_.actors; ++actor) read_steps(actor);
     const Index first_kernel = spans().size();
     for (Index lane = 0; lane < plan_.lanes.size(); ++lane) read_kernels(lane);
+    // With every launch overwritten, the best guess is that the first kernel read began with the run.
+    const double offset = gpu_offset_.value_or(microseconds(load(journal_.run->started)));
     for (Index index = first_kernel; index < spans().size(); ++index) {
       Timeline::Span& kernel = spans()[index];
-      kernel.begin += gpu_offset_.value_or(0);
-      kernel.end = kernel.is_open ? std::max(now_, kernel.begin) : kernel.end + gpu_offset_.value_or(0);
+      kernel.begin += offset;
+      kernel.end = kernel.is_open ? std::max(now_, kernel.begin) : kernel.end + offset;
     }
     for (const Index first : first_after_gap_) whole_since_ = std::max(whole_since_, spans()[first].begin);
     if (first_after_gap_.empty()) return std::move(tracks_.timeline);

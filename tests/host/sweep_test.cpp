@@ -61,7 +61,7 @@ TEST(Judgement, CountsAChangeOnlyBeyondTheNoise) {
 TEST(Judgement, RecommendsThePlainestOfTheFastest) {
   EXPECT_THAT(
       recommendation({.varied = {"mapping"},
-                      .rows = {row_of("per-thread", 5e5), row_of("graph", 5e6), row_of("graph-pdl", 5.1e6)}}),
+                      .rows = {row_of("graph-pdl", 5.1e6), row_of("per-thread", 5e5), row_of("graph", 5e6)}}),
       HasSubstr("Use the graph mapping: 5M kernels a second, 10.0 times per-thread default streams."));
 }
 
@@ -108,11 +108,19 @@ TEST(Csv, KeepsTextFromBeingAFormula) {
 }
 
 TEST_F(Cli, BenchRefusesBadInputBeforeItLooksForAGpu) {
+  write("host.yaml", "threads: {t: {steps: [{sleep: 1ms}]}}");
+  write("own.yaml",
+        "params: {rounds: 2, threads: 5000}\nthreads: {t: {steps: [{launch: k, times: $rounds, block: "
+        "$threads}]}}");
   write("broken.json", "{\"command\": \"bench\", \"schema\": 1, \"results\": [{}]}");
   for (const auto& [arguments, message] : std::vector<std::pair<std::string, std::string>>{
            {"--set thread=1", "did you mean 'threads'"},
            {"--threads 1,,2", "empty value"},
            {"--threads 0", "threads:"},
+           {"--mapping legacy --priority first-high --grid bogus", "grid:"},
+           {"host.yaml", "launches none"},
+           {"own.yaml --mapping legacy --set rounds=bogus", "times:"},
+           {"own.yaml --mapping legacy", "limit of 1024"},
            {"--takes 5", "takes:"},
            {"--mapping grpah", "did you mean 'graph'"},
            {"--block 2048", "limit of 1024"},
@@ -149,6 +157,19 @@ TEST_F(Cli, TracesEachKernelFromItsLaunch) {
   EXPECT_THAT(read("t.json"),
               AllOf(::testing::StartsWith("{\"traceEvents\":["), HasSubstr("predicted by the model")));
   EXPECT_THAT(read("t.csv"), HasSubstr("\r\ns,model,,h100,completes"));
+}
+
+TEST_F(Cli, TracesAKernelWhoseLaunchIsLongPast) {
+  write("s.yaml",
+        "threads: {t: {steps: [{launch: held, waits: f}, {repeat: 20000, steps: [{spin: 0}]}, {sync: "
+        "device}, {set: f}]}}");
+  const auto began = Clock::now();
+  ASSERT_EQ(shell("streamjam run s.yaml --engine model --expect deadlock --trace t.json").status, 0);
+  const json trace = json::parse(read("t.json"));
+  double longest = 0;
+  for (const json& event : trace["traceEvents"]) longest = std::max(longest, event.value("dur", 0.0));
+  EXPECT_GT(longest, 0);
+  EXPECT_LT(longest / 1e6, seconds_of(Clock::now() - began));
 }
 
 TEST_F(Cli, PredictsTheOverlapOfOldCards) {
