@@ -60,6 +60,11 @@ class Rules {
   }
   /// Whether a copy's call returns only when the copy has run.
   [[nodiscard]] bool call_waits_for(const Transfer& copy) const;
+  /// Whether such a call waits only for its stream's earlier work, and returns once the copy is staged.
+  [[nodiscard]] bool only_syncs_first(const Transfer& copy, StreamKind stream) const {
+    return copy.pageable && copy.direction == Direction::to_device &&
+           copy.bytes <= profile_.inline_pageable_copy && stream != StreamKind::legacy;
+  }
   [[nodiscard]] Staging staging_of(const WorkTraits& work) const;
 
   /// The kind of hardware queue in which work waits its turn. Events need none.

@@ -106,7 +106,10 @@ void Api::take_effect(Caller& caller, Gpu& gpu, Surroundings& surroundings) {
     const Mark mark = gpu.submit(caller.request, op.kind == OpKind::wait_event ? events_[op.object] : Marks(),
                                  surroundings);
     if (op.kind == OpKind::record) events_[op.object] = {mark};
-    if (op.kind == OpKind::copy && rules.call_waits_for(op.work.transfer)) caller.awaited = {mark};
+    if (op.kind == OpKind::copy && rules.call_waits_for(op.work.transfer)) {
+      const bool is_staged = rules.only_syncs_first(op.work.transfer, plan_->streams[op.stream].traits.kind);
+      caller.awaited = {{mark.stream, mark.submissions - (is_staged ? 1 : 0)}};
+    }
     if (rules.blocks_after_launch(caller.call)) {
       const StreamTraits& stream = plan_->streams[op.stream].traits;
       caller.awaited = rules.blocks_for_all_work(stream) ? gpu.all_work() : Marks{mark};

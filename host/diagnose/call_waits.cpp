@@ -123,12 +123,8 @@ class CallRules {
       const bool is_strict = may_be_locked_out(actor);
       if (wait_for_queue_room(admitted, own, is_strict) || wait_for_staging(admitted, own, is_strict))
         return true;
-      if (own.traits.kind == WorkKind::copy && rules_.call_waits_for(own.traits.transfer)) {
-        const Evidence evidence = own.traits.transfer.async ? Evidence::inferred : Evidence::documented;
-        waits_.graph.add({Points::goes_on(index), Wait::own_copy, evidence, Cause::blocking_copy},
-                         waits_.points.ends(actor.work));
-        return waits_.is_held[actor.work];
-      }
+      if (own.traits.kind == WorkKind::copy && rules_.call_waits_for(own.traits.transfer))
+        return wait_for_own_copy(index, actor);
     }
     return rules_.blocks_after_launch(actor.call) && wait_for_own_launch(index, actor);
   }
@@ -169,6 +165,17 @@ class CallRules {
       }
     }
     return any;
+  }
+
+  bool wait_for_own_copy(Index index, const Actor& actor) {
+    const Transfer& copy = work_[actor.work].traits.transfer;
+    const bool is_staged = rules_.only_syncs_first(copy, waits_.kind_of(actor.stream));
+    if (is_staged && (actor.work == 0 || work_[actor.work - 1].lane != work_[actor.work].lane)) return false;
+    const Index awaited = actor.work - (is_staged ? 1 : 0);
+    const Evidence evidence = copy.async ? Evidence::inferred : Evidence::documented;
+    waits_.graph.add({Points::goes_on(index), Wait::own_copy, evidence, Cause::blocking_copy},
+                     waits_.points.ends(awaited));
+    return is_staged ? !waits_.is_settled[awaited] : waits_.is_held[awaited];
   }
 
   bool wait_for_own_launch(Index index, const Actor& actor) {

@@ -18,8 +18,9 @@ Outcome watch_replay(const Journal& journal, const Subject& subject, const Watch
   if (outcome.finding.verdict == Verdict::completes) {
     outcome.finding = {.verdict = Verdict::inconclusive, .reason = "the replay diverged"};
     if (!replayed.divergence) replayed.divergence = {replayed.followed + 1, 0, "the run went on to its end"};
-  } else if (replayed.divergence && replayed.divergence->step > replayed.steps) {
-    // Threads that have no part in a hang may go on after the last cue.
+  } else if (replayed.divergence && replayed.divergence->step >= replayed.steps &&
+             replayed.followed == replayed.steps) {
+    // Whatever has no part in the finding may go on once the last cue is given.
     replayed.divergence.reset();
   }
   outcome.replayed = std::move(replayed);

@@ -110,7 +110,8 @@ class Shrinker {
     const auto size = [&] { return at(best_.root, path).children.size(); };
     for (Index run = std::max<Index>(size() / 2, 1); run > 0 && !was_stopped_; run /= 2) {
       for (Index first = 0; first + run <= size();) {
-        if (!remove(path, first, run) && !(run == 1 && simplify(path, first))) first += run;
+        const bool has_changed = remove(path, first, run) || (run == 1 && simplify(path, first));
+        if (!has_changed) first += run;
       }
     }
     const Index children = size();

@@ -27,7 +27,7 @@ void compare_rows(std::vector<Row>& rows, const std::vector<EarlierRow>& earlier
       return other.scenario == row.result.scenario && other.settings == row.settings &&
              other.kernels_per_second > 0;
     });
-    row.comparison.emplace();
+    row.comparison = Row::Comparison();
     if (old == earlier.end()) continue;
     const double ratio = rate_of(row) / old->kernels_per_second;
     const auto change = ratio > 1 ? Row::Change::faster : Row::Change::slower;

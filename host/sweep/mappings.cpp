@@ -104,8 +104,8 @@ class Mapper {
     if (!workload.skipped.empty()) mapping_ = Mapping::legacy;
     std::vector<Steps> of_submitters(mapping_ == Mapping::funnel ? submitters_ : 0);
     for (Index thread = 0; thread < threads_; ++thread) {
-      std::vector<std::string> streams;
-      for (Index chain = 0; chain < chains_; ++chain) streams.push_back(declare_stream(root, thread, chain));
+      std::vector<std::string> streams(chains_);
+      for (Index chain = 0; chain < chains_; ++chain) streams[chain] = declare_stream(root, thread, chain);
       Steps steps = submissions(streams);
       if (mapping_ == Mapping::funnel)
         steps = handed_over(steps, thread, of_submitters[thread % submitters_]);

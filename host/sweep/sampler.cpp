@@ -50,6 +50,7 @@ Outcome Sampler::run(const Job& job, const Plan& plan, std::uint64_t processes) 
   for (const Run& run : runs) store(run.journal.run->is_held, false);
 
   std::vector<Outcome> outcomes;
+  outcomes.reserve(runs.size());
   for (Run& run : runs) outcomes.push_back(run.outcome.get());
   const auto failed = std::ranges::find_if(
       outcomes, [](const Outcome& outcome) { return outcome.finding.verdict != Verdict::completes; });

@@ -164,7 +164,7 @@ std::string generate_scenario(std::uint64_t seed) {
   static const Profile profile = load_profile(std::string(default_profile));
   std::mt19937_64 random(seed);
   while (true) {
-    Node root = parse_yaml(
+    const Node root = parse_yaml(
         text("name: generated-{}\n{}", seed, draw_scenario([&](Index count) { return random() % count; })));
     try {
       compile(make_scenario(root, ""), profile);

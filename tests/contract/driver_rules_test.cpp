@@ -78,6 +78,15 @@ threads:
                                 variables, wait, stream)};
 }
 
+/// Whether a cudaMemcpy from pageable memory, in a per-thread stream, returns while that stream is held.
+Case staged_copy(std::string name, std::string_view held, std::string_view expect) {
+  return {std::move(name), text(R"(
+threads:
+  t: {{default_stream: per-thread, steps: [{{wait_value: f, stream: {}}}, {{copy: to-device, async: false, memory: pageable}}, {{set: f}}]}}
+expect: {})",
+                                held, expect)};
+}
+
 std::string pageable_in(std::string_view stream) {
   return text("{{copy: to-host, stream: {}, memory: pageable}}", stream);
 }
@@ -177,6 +186,9 @@ std::vector<Case> rules() {
       later_work("a stream sync does not wait for later work", "", "{sync: held}", "held"),
       blocking_launch("record in the stream of a blocking launch", "{record: e, stream: held}, {set: stop}",
                       deadlock("launch-blocking")),
+
+      staged_copy("a small cudaMemcpy does not wait for the legacy stream", "legacy", completes),
+      staged_copy("a small cudaMemcpy waits for its own stream", "default", deadlock("blocking-copy")),
 
       overlap("a callback that waits holds its queue", 1, behind_held("{callback: [{spin: 0}], stream: a}"),
               deadlock("queue-aliasing")),
