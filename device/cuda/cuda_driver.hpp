@@ -31,7 +31,7 @@ struct GpuReport {
 
 /// `absent` means that this machine, or this build, has no GPU at all. Measuring what is free takes a
 /// context.
-GpuReport find_gpu(int device, bool measures_free_memory);
+GpuReport find_gpu(int device, bool measures_free_memory = false);
 
 /// Makes a context on `device` and sets the plan up in it.
 std::unique_ptr<Driver> make_cuda_driver(const Journal& journal, CallbackRunner run_callback, int device);

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "common/driver/sm_pool.hpp"
-#include "host/explore/hazards.hpp"
 
 namespace streamjam::explore {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/plan/plan.hpp"
+#include "host/explore/hazards.hpp"
 
 namespace streamjam::explore {
 

@@ -9,6 +9,10 @@ namespace streamjam::explore {
 /// The finding of a schedule that goes wrong, and its steps.
 Explored counterexample(const Plan& plan, const Schedule& schedule);
 
+inline Explored counterexample(const Plan& plan, const Reduction& /*reduction*/, const Schedule& schedule) {
+  return counterexample(plan, schedule);
+}
+
 /// Whether some of the waiters at the walk's end stay blocked, whatever the others go on to do.
 bool ends_in_deadlock(const Plan& plan, const Walk& walk);
 

@@ -10,6 +10,8 @@ namespace streamjam::explore {
 /// Visits every state once, the nearest first. So the first schedule that it returns is a shortest one.
 class ExhaustiveSearch final : public Search {
  public:
+  ExhaustiveSearch(const Plan& plan, const Reduction& reduction, std::uint64_t memory_budget)
+      : ExhaustiveSearch(plan, {}, reduction, memory_budget) {}
   ExhaustiveSearch(const Plan& plan, Laws laws, const Reduction& reduction, std::uint64_t memory_budget)
       : ExhaustiveSearch(World(plan, laws), from_the_start(plan, laws), 0, reduction, memory_budget) {}
   /// Searches only what can follow `start`, to which `before` leads in `depth` moves.
