@@ -62,10 +62,8 @@ void of_plan(benchmark::State& state, const Plan& plan) {
   in_pairs(
       state, kernels_in(plan), [&] { return run_bare_loop(plan, BareKernel::same); },
       [&] { return testing::run_in_process(plan, {.engine = Engine::cuda}); });
-  std::vector<double> empty(7);
-  std::ranges::generate(
-      empty, [&] { return kernels_in(plan) / seconds_of(run_bare_loop(plan, BareKernel::empty)); });
-  state.counters["bare_empty"] = median(empty);
+  const auto empty = [&] { return kernels_in(plan) / seconds_of(run_bare_loop(plan, BareKernel::empty)); };
+  state.counters["bare_empty"] = median({empty(), empty(), empty(), empty(), empty(), empty(), empty()});
 }
 
 void of_threads(benchmark::State& state, Mapping mapping) {

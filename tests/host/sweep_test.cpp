@@ -51,9 +51,11 @@ TEST(Judgement, CountsAChangeOnlyBeyondTheNoise) {
   std::vector<Row> rows{row_of("legacy", 96), row_of("shared", 90), row_of("pool", 90, 0.1),
                         row_of("graph", 110), row_of("green", 1)};
   std::vector<EarlierRow> earlier;
+  earlier.reserve(4);
   for (Index row = 0; row < 4; ++row) earlier.push_back({"chains", rows[row].settings, 100, 0.01});
   compare_rows(rows, earlier);
   Words changes;
+  changes.reserve(rows.size());
   for (const Row& row : rows) changes.push_back(name_of(row.comparison.value_or(Row::Comparison()).change));
   EXPECT_THAT(changes, ::testing::ElementsAre("same", "slower", "same", "faster", "new"));
 }
@@ -112,7 +114,7 @@ TEST_F(Cli, BenchRefusesBadInputBeforeItLooksForAGpu) {
   write("own.yaml",
         "params: {rounds: 2, threads: 5000}\nthreads: {t: {steps: [{launch: k, times: $rounds, block: "
         "$threads}]}}");
-  write("broken.json", "{\"command\": \"bench\", \"schema\": 1, \"results\": [{}]}");
+  write("broken.json", R"({"command": "bench", "schema": 1, "results": [{}]})");
   for (const auto& [arguments, message] : std::vector<std::pair<std::string, std::string>>{
            {"--set thread=1", "did you mean 'threads'"},
            {"--threads 1,,2", "empty value"},
