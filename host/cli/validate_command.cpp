@@ -32,6 +32,7 @@ class Study {
     for (auto& worker : workers) worker.get();
     show_progress("");
     std::vector<Comparison> comparisons;
+    comparisons.reserve(done_.size());
     for (auto& [index, comparison] : done_) comparisons.push_back(std::move(comparison));
     return comparisons;
   }
