@@ -20,6 +20,8 @@ struct Edge {
   bool observed = true;
   std::string file;
   int line = 0;
+  /// In a watched program, the function that holds the line.
+  std::string function;
 };
 
 struct Fix {
@@ -44,6 +46,9 @@ struct Pending {
     int line = 0;
     /// It cannot go on, and yet is not on the cycle.
     bool stuck_behind_cycle = false;
+    /// As in an Edge.
+    std::string file;
+    std::string function;
   };
 
   /// `count` alike items in a row.
@@ -53,6 +58,9 @@ struct Pending {
     WorkState state = WorkState::queued;
     int line = 0;
     std::uint64_t count = 1;
+    /// As in an Edge.
+    std::string file;
+    std::string function;
   };
 
   struct Stream {

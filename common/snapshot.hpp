@@ -16,6 +16,8 @@ struct Snapshot {
   struct Place {
     std::string_view file;
     int line = 0;
+    /// In a watched program, the function that holds the line.
+    std::string_view function;
   };
 
   struct FlagWait {

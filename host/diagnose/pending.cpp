@@ -44,7 +44,9 @@ std::vector<Pending::Thread> list_threads(const Waits& waits, const std::vector<
                            .call = std::string(actor.function),
                            .subject = std::string(actor.subject),
                            .line = actor.place.line,
-                           .stuck_behind_cycle = !cycle.empty() && is_victim[Points::goes_on(index)]};
+                           .stuck_behind_cycle = !cycle.empty() && is_victim[Points::goes_on(index)],
+                           .file = std::string(actor.place.file),
+                           .function = std::string(actor.place.function)};
     if (thread.call.empty()) thread.call = actor.activity == Activity::ended ? "ended" : "running";
     threads.push_back(std::move(thread));
   }
@@ -70,10 +72,15 @@ std::vector<Pending::Stream> list_streams(const Waits& waits) {
                        .work;
     for (const Index index : in_stream[stream]) {
       const Snapshot::Work& work = snapshot.work[index];
-      Pending::Work item{label_of(work, snapshot), std::string(snapshot.actors[work.submitter].name),
-                         states[index], work.place.line, work.copies};
+      Pending::Work item{label_of(work, snapshot),
+                         std::string(snapshot.actors[work.submitter].name),
+                         states[index],
+                         work.place.line,
+                         work.copies,
+                         std::string(work.place.file),
+                         std::string(work.place.function)};
       const auto key = [](const Pending::Work& entry) {
-        return std::tie(entry.name, entry.thread, entry.state, entry.line);
+        return std::tie(entry.name, entry.thread, entry.state, entry.line, entry.file);
       };
       if (!listed.empty() && key(listed.back()) == key(item)) {
         listed.back().count += item.count;

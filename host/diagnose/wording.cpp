@@ -30,7 +30,8 @@ class Wording {
             .because = std::move(because),
             .observed = need_.evidence <= Evidence::documented,
             .file = std::string(place.file),
-            .line = place.line};
+            .line = place.line,
+            .function = std::string(place.function)};
   }
 
  private:

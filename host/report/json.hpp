@@ -21,6 +21,9 @@ Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
 }
 
+Json names_of(const std::vector<Cause>& causes);
+/// `causes`, `cycle` and `fixes`; and `reason` and `pending`, where the finding has them.
+Json of_diagnosis(const Finding& finding);
 /// The keys that every result has.
 Json of_finding(const Result& result);
 Json of_timeline(const Timeline& timeline);

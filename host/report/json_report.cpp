@@ -9,39 +9,7 @@ namespace {
 using json::array_of;
 using json::document;
 using json::Json;
-
-Json names_of(const std::vector<Cause>& causes) {
-  return array_of(causes, [](Cause cause) { return name_of(cause); });
-}
-
-Json json_of(const Edge& edge) {
-  const auto why =
-      edge.why + " " + edge.waits_for + (edge.because.empty() ? "" : ", because " + edge.because);
-  return {{"waiter", edge.waiter},     {"waits_for", edge.waits_for}, {"why", why},
-          {"observed", edge.observed}, {"file", edge.file},           {"line", edge.line}};
-}
-
-Json json_of(const Pending& pending) {
-  const auto of_thread = [](const Pending::Thread& thread) -> Json {
-    return {{"name", thread.name},
-            {"call", thread.call},
-            {"subject", thread.subject},
-            {"line", thread.line},
-            {"stuck_behind_cycle", thread.stuck_behind_cycle}};
-  };
-  const auto of_work = [](const Pending::Work& work) -> Json {
-    return {{"name", work.name},
-            {"thread", work.thread},
-            {"state", name_of(work.state)},
-            {"line", work.line},
-            {"count", work.count}};
-  };
-  const auto of_stream = [&](const Pending::Stream& stream) -> Json {
-    return {{"name", stream.name}, {"kind", stream.kind}, {"work", array_of(stream.work, of_work)}};
-  };
-  return {{"threads", array_of(pending.threads, of_thread)},
-          {"streams", array_of(pending.streams, of_stream)}};
-}
+using json::names_of;
 
 Json json_of(const Exploration& exploration, Duration elapsed) {
   const auto of_step = [](const Exploration::Step& step) -> Json {
@@ -115,19 +83,17 @@ Json json::of_finding(const Result& result) {
             {"verdict", name_of(finding.verdict)},
             {"expected", name_of(result.expected)},
             {"passed", result.passed()},
-            {"unmet", result.unmet},
-            {"causes", names_of(finding.causes)},
-            {"cycle", array_of(finding.cycle, [](const Edge& edge) { return json_of(edge); })},
-            {"fixes", array_of(finding.fixes, [](const Fix& fix) { return fix.advice; })},
-            {"rerun", result.rerun}};
+            {"unmet", result.unmet}};
+  json.update(of_diagnosis(finding));
+  json["rerun"] = result.rerun;
   for (const auto& [name, value] : result.environment) json["env"][name] = value;
   if (is_hang(finding.verdict)) json["round"] = finding.round;
-  if (!finding.reason.empty()) json["reason"] = finding.reason;
+
   if (const auto& failure = finding.failure) {
     json["error"] = {{"name", failure->name}, {"message", failure->message}, {"thread", failure->thread},
                      {"call", failure->call}, {"file", result.file},         {"line", failure->line}};
   }
-  if (finding.pending) json["pending"] = json_of(*finding.pending);
+
   return json;
 }
 

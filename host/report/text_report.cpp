@@ -5,7 +5,7 @@
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
 #include "host/report/exploration_report.hpp"
-#include "host/report/table.hpp"
+#include "host/report/finding_report.hpp"
 
 namespace streamjam {
 namespace {
@@ -19,9 +19,7 @@ std::string headline(const Result& result) {
   const Finding& finding = outcome.finding;
   const bool is_model = result.engine == Engine::model;
   const auto where = is_model ? text("model of {}", result.profile) : result.gpu;
-  Words names;
-  for (const Cause cause : finding.causes) names.push_back(name_of(cause));
-  const auto causes = join(names, " + ");
+  const auto causes = causes_in_words(finding.causes);
   const auto causes_or_error = causes.empty() && finding.failure ? finding.failure->name : causes;
   if (result.exploration) {
     const auto what = finding.verdict == Verdict::completes
@@ -47,76 +45,6 @@ std::string headline(const Result& result) {
   }
 }
 
-/// Each row ends by leading into the next, and a wait's reason opens the row of what it waits for.
-Table cycle_table(const std::vector<Edge>& cycle) {
-  Table table;
-  std::string lead;
-  for (const Edge& edge : cycle) {
-    table.push_back({edge.waiter, place(edge.file, edge.line), lead + edge.why});
-    lead = edge.because.empty() ? "which " : text("because {}; it ", edge.because);
-  }
-  const Edge& last = cycle.back();
-  table.push_back({last.waits_for, "", last.because.empty() ? "" : "because " + last.because});
-  return table;
-}
-
-std::string call_of(const Pending::Thread& thread) {
-  const bool is_cuda_call = thread.call.starts_with("cu");
-  return is_cuda_call || thread.subject.empty() ? thread.call : text("{} {}", thread.call, thread.subject);
-}
-
-std::string label_of(const Pending::Thread& thread) {
-  return (thread.is_callback ? "" : "thread ") + thread.name;
-}
-
-std::string also_stuck(const Pending& pending) {
-  constexpr std::size_t most_named = 6;
-  std::vector<std::string> stuck;
-  for (const auto& thread : pending.threads) {
-    if (thread.stuck_behind_cycle)
-      stuck.push_back(text("{} in {} (line {})", label_of(thread), call_of(thread), thread.line));
-  }
-  if (stuck.size() > most_named) {
-    const auto more = stuck.size() - most_named;
-    stuck.resize(most_named);
-    stuck.push_back(text("and {} more (see --pending)", more));
-  }
-  return join(stuck, ", ");
-}
-
-std::string_view in_words(WorkState state) {
-  switch (state) {
-    case WorkState::in_launch_call: return "stalled: its call has not returned";
-    case WorkState::waiting_for_sm: return "waiting for an SM";
-    case WorkState::unobserved: return "free to run, and may have finished";
-    default: return name_of(state);
-  }
-}
-
-Table pending_table(const Pending& pending, const std::string& file) {
-  constexpr std::size_t most_per_stream = 16;
-  Table table;
-  for (const auto& thread : pending.threads) {
-    const bool is_in_step = thread.line > 0;
-    table.push_back({label_of(thread), is_in_step ? place(file, thread.line) : "",
-                     (is_in_step ? "in " : "") + call_of(thread)});
-  }
-  for (const auto& stream : pending.streams) {
-    table.push_back({"stream " + stream.name, "", ""});
-    for (Index index = 0; index < stream.work.size(); ++index) {
-      const Pending::Work& work = stream.work[index];
-      if (index < most_per_stream || index + 1 == stream.work.size()) {
-        table.push_back({"  " + work.name + (work.count > 1 ? text(" x {}", work.count) : ""),
-                         place(file, work.line), std::string(in_words(work.state))});
-      } else if (index == most_per_stream) {
-        table.push_back(
-            {"  ...", "", text("{} more; --format json lists them", stream.work.size() - index - 1)});
-      }
-    }
-  }
-  return table;
-}
-
 std::string failure_line(const Failure& failure, const std::string& file) {
   if (failure.line == 0) return failure.message;
   const auto name = failure.name.starts_with("cuda") ? text(" ({})", failure.name) : "";
@@ -140,14 +68,8 @@ std::vector<std::string> notes(const Result& result) {
   if (!result.exploration && result.engine == Engine::model && finding.verdict == Verdict::completes)
     lines.emplace_back("these figures are the model's prediction, not a measurement");
   if (result.outcome.replayed) lines.push_back(replay_in_words(*result.outcome.replayed, result.file));
-  if (std::ranges::count(finding.cycle, false, &Edge::observed) > 0) {
-    Words waiters;
-    for (const Edge& edge : finding.cycle) {
-      if (!edge.observed) waiters.emplace_back(edge.waiter);
-    }
-    lines.push_back(
-        text("inferred from profile {}: the wait of {}", result.profile, join(waiters, ", and of ")));
-  }
+  if (const auto inferred = inferred_waits(finding.cycle, result.profile); !inferred.empty())
+    lines.push_back(inferred);
   for (Index index = 0; index < finding.fixes.size(); ++index) {
     auto line = text("{}: {}", index == 0 ? "fix" : " or", finding.fixes[index].advice);
     if (index < result.fix_trials.size()) {
@@ -183,7 +105,7 @@ std::string text_report(const Result& result, bool with_pending) {
   const bool has_no_other_evidence =
       finding.verdict == Verdict::stall || finding.verdict == Verdict::inconclusive;
   if (finding.pending && (with_pending || has_no_other_evidence)) {
-    report += text("  pending:\n{}\n", draw(pending_table(*finding.pending, result.file), 4));
+    report += text("  pending:\n{}\n", draw(pending_table(*finding.pending), 4));
   }
   for (const auto& line : notes(result)) report += text("  {}\n", printable(line));
   return report;

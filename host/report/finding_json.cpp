@@ -1,0 +1,51 @@
+#include "host/report/json.hpp"
+
+namespace streamjam::json {
+namespace {
+
+Json json_of(const Edge& edge) {
+  const auto why =
+      edge.why + " " + edge.waits_for + (edge.because.empty() ? "" : ", because " + edge.because);
+  return {{"waiter", edge.waiter},     {"waits_for", edge.waits_for}, {"why", why},
+          {"observed", edge.observed}, {"file", edge.file},           {"line", edge.line},
+          {"function", edge.function}};
+}
+
+Json json_of(const Pending& pending) {
+  const auto of_thread = [](const Pending::Thread& thread) -> Json {
+    return {{"name", thread.name},
+            {"call", thread.call},
+            {"subject", thread.subject},
+            {"file", thread.file},
+            {"line", thread.line},
+            {"function", thread.function},
+            {"stuck_behind_cycle", thread.stuck_behind_cycle}};
+  };
+  const auto of_work = [](const Pending::Work& work) -> Json {
+    return {{"name", work.name},  {"thread", work.thread}, {"state", name_of(work.state)},
+            {"file", work.file},  {"line", work.line},     {"function", work.function},
+            {"count", work.count}};
+  };
+  const auto of_stream = [&](const Pending::Stream& stream) -> Json {
+    return {{"name", stream.name}, {"kind", stream.kind}, {"work", array_of(stream.work, of_work)}};
+  };
+  return {{"threads", array_of(pending.threads, of_thread)},
+          {"streams", array_of(pending.streams, of_stream)}};
+}
+
+}  // namespace
+
+Json names_of(const std::vector<Cause>& causes) {
+  return array_of(causes, [](Cause cause) { return name_of(cause); });
+}
+
+Json of_diagnosis(const Finding& finding) {
+  Json json{{"causes", names_of(finding.causes)},
+            {"cycle", array_of(finding.cycle, [](const Edge& edge) { return json_of(edge); })},
+            {"fixes", array_of(finding.fixes, [](const Fix& fix) { return fix.advice; })}};
+  if (!finding.reason.empty()) json["reason"] = finding.reason;
+  if (finding.pending) json["pending"] = json_of(*finding.pending);
+  return json;
+}
+
+}  // namespace streamjam::json
