@@ -1,8 +1,11 @@
 #include "host/cli/commands.hpp"
 
+#include <unistd.h>
+
 #include <iostream>
 #include <system_error>
 
+#include "host/cli/terminal.hpp"
 #include "host/report/json_report.hpp"
 #include "host/report/table.hpp"
 #include "host/report/text_report.hpp"
@@ -16,7 +19,7 @@ void print(const std::string& report) {
 }
 
 void print_refusal(const Refusal& refusal) {
-  std::cerr << text_report(refusal);
+  std::cerr << coloured_for(STDERR_FILENO, text_report(refusal));
 }
 
 int list_catalogue(Format format) {

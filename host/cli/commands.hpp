@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/cli/report_files.hpp"
+#include "host/cli/shard.hpp"
 
 // What each command does once its arguments are read. Each returns an exit status or throws InputError.
 namespace streamjam {
@@ -28,6 +29,8 @@ struct RunCommand {
   RunOptions options;
   Format format = Format::text;
   bool with_pending = false;
+  std::uint64_t jobs = 1;
+  Shard shard;
   ReportFiles files;
   // Files, or empty.
   std::string replay;
@@ -39,7 +42,6 @@ struct ValidateCommand {
   /// With no references, it generates `count` scenarios, from the seed on.
   RunCommand run;
   std::uint64_t count = 300;
-  std::uint64_t jobs = 1;
 };
 
 struct ProbeCommand {

@@ -5,6 +5,7 @@
 #include "common/text/format.hpp"
 #include "common/write_file.hpp"
 #include "host/report/bench_json.hpp"
+#include "host/report/bench_report.hpp"
 #include "host/report/csv_report.hpp"
 #include "host/report/html_report.hpp"
 #include "host/report/trace_report.hpp"
@@ -21,11 +22,28 @@ void add_timeline(Titled& timelines, const std::string& title, const Result& res
     timelines.emplace_back(text("{} ({})", title, where), &*timeline);
 }
 
+struct Report {
+  std::string path;
+  std::function<std::string()> content;
+};
+
+void write_each(const std::vector<Report>& reports) {
+  std::vector<std::string> problems;
+  for (const auto& [path, content] : reports) {
+    try {
+      if (!path.empty()) write_file(path, content());
+    } catch (const InputError& error) {
+      problems.emplace_back(error.what());
+    }
+  }
+  if (!problems.empty()) throw InputError(join(problems, "; "));
+}
+
 }  // namespace
 
 void ReportFiles::check(const std::vector<std::string>& inputs,
                         std::vector<std::string> other_outputs) const {
-  other_outputs.insert(other_outputs.end(), {html, trace, csv});
+  other_outputs.insert(other_outputs.end(), {html, trace, csv, junit});
   std::set<std::filesystem::path> seen;
   for (const auto& path : other_outputs) {
     if (path.empty()) continue;
@@ -35,24 +53,33 @@ void ReportFiles::check(const std::vector<std::string>& inputs,
   }
 }
 
-void ReportFiles::write(const std::vector<Result>& results, const std::vector<Refusal>& refusals) const {
-  if (results.empty()) return;
+void ReportFiles::write(const std::vector<Result>& results, const std::vector<Refusal>& refusals,
+                        const TestSuite& suite) const {
+  const Report tests{junit, [&] { return junit_report(suite); }};
+  if (results.empty()) {
+    write_each({tests});
+    return;
+  }
   Titled timelines;
   for (const Result& result : results) add_timeline(timelines, result.scenario, result);
-  if (!html.empty()) write_file(html, html_report(json_report(results, refusals, Timelines::included)));
-  if (!trace.empty()) write_file(trace, trace_report(timelines));
-  if (!csv.empty()) write_file(csv, csv_report(results));
+  write_each({tests,
+              {html, [&] { return html_report(json_report(results, refusals, Timelines::included)); }},
+              {trace, [&] { return trace_report(timelines); }},
+              {csv, [&] { return csv_report(results); }}});
 }
 
-void ReportFiles::write(const Swept& swept) const {
-  if (swept.rows.empty()) return;
+void ReportFiles::write(const Swept& swept, const TestSuite& suite) const {
+  const Report tests{junit, [&] { return junit_report(suite); }};
+  if (swept.rows.empty()) {
+    write_each({tests});
+    return;
+  }
   Titled timelines;
-  for (const Row& row : swept.rows)
-    add_timeline(timelines, text("{} {}", row.settings.at("mapping"), varied_settings(row, swept)),
-                 row.result);
-  if (!html.empty()) write_file(html, html_report(json_report(swept, Timelines::included)));
-  if (!trace.empty()) write_file(trace, trace_report(timelines));
-  if (!csv.empty()) write_file(csv, csv_report(swept));
+  for (const Row& row : swept.rows) add_timeline(timelines, title_of(row, swept), row.result);
+  write_each({tests,
+              {html, [&] { return html_report(json_report(swept, Timelines::included)); }},
+              {trace, [&] { return trace_report(timelines); }},
+              {csv, [&] { return csv_report(swept); }}});
 }
 
 }  // namespace streamjam

@@ -1,7 +1,6 @@
-
+#include <unistd.h>
 
 #include <algorithm>
-
 #include <iostream>
 #include <utility>
 
@@ -9,7 +8,8 @@
 #include "common/limits.hpp"
 #include "common/text/format.hpp"
 #include "common/write_file.hpp"
-#include "host/cli/commands.hpp"
+#include "host/cli/agenda.hpp"
+#include "host/cli/in_order.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/report/json_report.hpp"
 #include "host/report/text_report.hpp"
@@ -17,10 +17,12 @@
 namespace streamjam {
 namespace {
 
-RunOptions options_of(const RunCommand& command) {
+RunOptions options_of(const RunCommand& command, Shard::Part tries) {
   RunOptions options = command.options;
   options.records_timeline = command.files.need_timelines();
-  if (!options.explore) return options;
+  options.pool.seed += tries.first;
+  options.tries = tries.count;
+  if (!options.explore || command.jobs > 1) return options;
   options.explore->keep_going = [next = Clock::now() + std::chrono::seconds(1)](std::uint64_t states) {
     if (Clock::now() > next && states > 0) show_progress(text("searching: {} states", states));
     return true;
@@ -30,24 +32,34 @@ RunOptions options_of(const RunCommand& command) {
 
 class Batch {
  public:
+  // A search's budget is in time, so searches that shared a CPU could end otherwise than alone.
   explicit Batch(const RunCommand& command)
-      : command_(command), runner_(options_of(command), interruptible_launcher()) {}
+      : command_(command),
+        agenda_(agenda_of(command)),
+        runners_(std::min<Index>(command.jobs, usable_cpus())) {
+    suite_.name = command.options.explore ? "streamjam check" : "streamjam run";
+    if (command.shard.total > 1)
+      suite_.name += text(", shard {}/{}", command.shard.number, command.shard.total);
+  }
 
   int run() {
-    const auto scenarios = load_all();
+    for (const Refusal& refusal : agenda_.refusals) refuse(refusal);
     catch_interrupts();
-    for (const Scenario& scenario : scenarios) {
-      if (caught_signal() == 0) run_one(scenario);
-    }
+    for_each_in_order(agenda_.items.size(), runners_.size(), [&](Index worker, Index item) {
+      return caught_signal() == 0 ? run_one(worker, agenda_.items[item]) : Delivery();
+    });
+    show_progress("");
     const auto failed =
         std::ranges::count_if(results_, [](const Result& result) { return !result.passed(); });
     if (command_.format == Format::json) {
       print(json_report(results_, refusals_));
+    } else if (agenda_.items.empty() && refusals_.empty()) {
+      print(command_.shard.idle_in_words());
     } else if (!results_.empty() && results_.size() + refusals_.size() > 1) {
       print(text("\n{} passed, {} failed{}\n", std::ssize(results_) - failed, failed,
                  refusals_.empty() ? "" : text(", {} not run", refusals_.size())));
     }
-    attempt([&] { command_.files.write(results_, refusals_); });
+    if (agenda_.may_write_files) attempt([&] { command_.files.write(results_, refusals_, suite_); });
     if (caught_signal() != 0) return exit_status::interrupted + caught_signal();
     if (has_bad_input_) return exit_status::bad_input;
     const auto undecided = std::ranges::count_if(results_, [](const Result& result) {
@@ -58,55 +70,61 @@ class Batch {
   }
 
  private:
-  /// Returns whether `action` went through. One bad file does not keep the others from running.
-  bool attempt(const std::function<void()>& action) {
+  /// One bad file does not keep the others from running.
+  void refuse(const Refusal& refusal) {
+    has_bad_input_ = true;
+    suite_.cases.push_back(refused_case(refusal));
+    print_refusal(refusals_.emplace_back(refusal));
+  }
+
+  void attempt(const std::function<void()>& action) {
+    if (const auto refusal = refusal_of(action)) refuse(*refusal);
+  }
+
+  /// Workers do this at once, so only its delivery may touch what they share.
+  Delivery run_one(Index worker, const Agenda::Item& item) {
+    Runner& runner = runners_[worker]
+                         .try_emplace(item.tries, options_of(command_, item.tries), interruptible_launcher())
+                         .first->second;
     try {
-      action();
-      return true;
-    } catch (const InputError& error) {
-      has_bad_input_ = true;
-      print_refusal(refusals_.emplace_back(Refusal{error.file, error.position, error.what()}));
-      return false;
+      Result result;
+      if (const auto refusal = refusal_of(
+              [&] { result = runner.run(item.scenario, agenda_.replay ? &*agenda_.replay : nullptr); }))
+        return [this, refused = *refusal] { refuse(refused); };
+      return [this, &item, runner, done = std::move(result)]() mutable {
+        report(runner, item.scenario, std::move(done));
+      };
+    } catch (const CannotRunHere& error) {
+      if (caught_signal() != 0) return {};
+      return [this, &item, error] { skip(item.scenario, error); };
     }
   }
 
-  std::vector<Scenario> load_all() {
-    std::vector<Scenario> scenarios;
-    if (!command_.replay.empty() && !attempt([&] { replay_ = Replay::load(command_.replay); })) return {};
-    if (replay_ && command_.references.empty()) scenarios.push_back(replay_->scenario());
-    for (const auto& reference : command_.references) {
-      attempt([&] {
-        for (const auto& file : expand_folder(reference))
-          attempt([&] { scenarios.push_back(load_scenario(file)); });
-      });
-    }
-    return scenarios.empty() || attempt([&] { check_flags(scenarios); }) ? scenarios
-                                                                         : std::vector<Scenario>();
+  void skip(const Scenario& scenario, const CannotRunHere& error) {
+    refusals_.push_back({.file = scenario.file, .message = error.what()});
+    suite_.cases.push_back(case_not_run(scenario.name, scenario.file, error));
+    if (!std::exchange(cannot_run_, true))
+      print_refusal({.message = text("{}; --engine model needs no GPU", error.what())});
   }
 
-  void check_flags(const std::vector<Scenario>& scenarios) const {
-    for (const auto& [flag, file] : {std::pair{"--replay", command_.replay},
-                                     {"--save-replay", command_.save_replay},
-                                     {"--output", command_.output}}) {
-      if (!file.empty() && scenarios.size() > 1)
-        throw InputError(text("{} is for one scenario, and there are {}", flag, scenarios.size()));
+  void report(const Runner& runner, const Scenario& scenario, Result done) {
+    show_progress("");
+    Result& result = results_.emplace_back(std::move(done));
+    attempt([&] { save_files(runner, scenario, result); });
+    if (!command_.files.junit.empty()) suite_.cases.push_back(case_of(result));
+    if (const auto reason = runner.reason_for_model(); results_.size() == 1 && !reason.empty()) {
+      std::cerr << text("streamjam: {}, so the engine is the model. Its figures are not measurements.\n",
+                        reason);
     }
-    std::vector<std::string> inputs{command_.replay, command_.options.profile};
-    for (const Scenario& scenario : scenarios) inputs.push_back(scenario.file);
-    command_.files.check(inputs, {command_.save_replay, command_.output});
-    Words known;
-    for (const Scenario& scenario : scenarios) {
-      if (const Node* params = scenario.root.find("params")) {
-        for (const Node& param : params->children) known.emplace_back(param.key);
-      }
+    if (command_.format == Format::text) {
+      print((results_.size() > 1 ? "\n" : "") +
+            coloured_for(STDOUT_FILENO, text_report(result, command_.with_pending)));
     }
-    for (const auto& [param, value] : command_.options.params) {
-      if (std::ranges::count(known, param) == 0)
-        throw InputError("--set: " + unknown("parameter", param, known));
-    }
+    if (command_.jobs > 1)
+      show_progress(text("checked {} of {} scenarios", results_.size(), agenda_.items.size()));
   }
 
-  void save_files(const Scenario& scenario, Result& result) const {
+  void save_files(const Runner& runner, const Scenario& scenario, Result& result) const {
     if (result.shrunk && !command_.output.empty())
       write_file(command_.output, write_yaml(result.shrunk->scenario.root));
     if (!result.exploration || (command_.save_replay.empty() && command_.output.empty())) return;
@@ -121,35 +139,16 @@ class Batch {
                                   limits::schedule_steps));
     }
     write_file(command_.save_replay, result.replay->document());
-    result.replay_command = runner_.replay_command(scenario, result, command_.save_replay);
-  }
-
-  void run_one(const Scenario& scenario) {
-    try {
-      if (!attempt([&] { results_.push_back(runner_.run(scenario, replay_ ? &*replay_ : nullptr)); })) return;
-      show_progress("");
-      attempt([&] { save_files(scenario, results_.back()); });
-    } catch (const CannotRunHere& error) {
-      if (caught_signal() != 0) return;
-      refusals_.push_back({.file = scenario.file, .message = error.what()});
-      if (!std::exchange(cannot_run_, true))
-        print_refusal({.message = text("{}; --engine model needs no GPU", error.what())});
-      return;
-    }
-    if (const auto reason = runner_.reason_for_model(); results_.size() == 1 && !reason.empty()) {
-      std::cerr << text("streamjam: {}, so the engine is the model. Its figures are not measurements.\n",
-                        reason);
-    }
-    if (command_.format == Format::text) {
-      print((results_.size() > 1 ? "\n" : "") + text_report(results_.back(), command_.with_pending));
-    }
+    result.replay_command = runner.replay_command(scenario, result, command_.save_replay);
   }
 
   const RunCommand& command_;
-  Runner runner_;
-  std::optional<Replay> replay_;
+  Agenda agenda_;
+  /// For each worker. They are kept because each looks for the GPU once, which is slow.
+  std::vector<std::map<Shard::Part, Runner>> runners_;
   std::vector<Result> results_;
   std::vector<Refusal> refusals_;
+  TestSuite suite_;
   bool has_bad_input_ = false;
   bool cannot_run_ = false;
 };
@@ -159,7 +158,6 @@ class Batch {
 int run_scenarios(const RunCommand& command) {
   if (command.references.empty() && command.replay.empty()) throw InputError("FILE is required; see --help");
   log::configure(command.options.log);
-  if (!command.options.profile.empty()) load_profile(command.options.profile);
   return Batch(command).run();
 }
 

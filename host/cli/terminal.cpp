@@ -4,11 +4,13 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
 #include <iostream>
 #include <tuple>
 
 #include "common/text/format.hpp"
 #include "host/cli/commands.hpp"
+#include "host/report/colour.hpp"
 
 namespace streamjam {
 namespace {
@@ -25,6 +27,12 @@ void on_signal(int signal) {
   } else if (Clock::now() - first_caught.load() > std::chrono::milliseconds(200)) {
     _exit(exit_status::interrupted + signal);
   }
+}
+
+std::string_view variable_named(const char* name) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the program never changes its own environment.
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
 }
 
 }  // namespace
@@ -47,6 +55,12 @@ Launcher interruptible_launcher() {
 
 void show_progress(std::string_view line) {
   if (isatty(STDERR_FILENO) != 0) std::cerr << text("{}\x1b[K\r", line);
+}
+
+std::string coloured_for(int descriptor, const std::string& report) {
+  const bool shows_colour =
+      isatty(descriptor) != 0 && variable_named("NO_COLOR").empty() && variable_named("TERM") != "dumb";
+  return shows_colour ? coloured(report) : report;
 }
 
 }  // namespace streamjam

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "host/run/child.hpp"
 
-// How a long command deals with whoever waits for it.
+// How a command deals with whoever waits for it.
 namespace streamjam {
 
 /// From now on the first SIGINT or SIGTERM asks for a report and a clean end. A second one ends the program,
@@ -18,5 +19,8 @@ struct Interrupted {};
 
 /// On a terminal, keeps one line up to date. An empty one wipes it.
 void show_progress(std::string_view line);
+
+/// A finished text report, in colour if the descriptor is a terminal that shows it and NO_COLOR is not set.
+std::string coloured_for(int descriptor, const std::string& report);
 
 }  // namespace streamjam

@@ -1,11 +1,10 @@
-#include <atomic>
-#include <future>
-#include <mutex>
+#include <algorithm>
 
 #include "common/input/yaml.hpp"
 #include "common/text/format.hpp"
 #include "common/write_file.hpp"
 #include "host/cli/commands.hpp"
+#include "host/cli/in_order.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/report/json_report.hpp"
 #include "host/report/validation_report.hpp"
@@ -23,44 +22,34 @@ class Study {
       for (const auto& file : expand_folder(reference)) given_.push_back(load_scenario(file));
     }
     if (!command.run.output.empty()) make_folder(command.run.output);
+    part_ = command.run.shard.part_of(given_.empty() ? command.count : given_.size());
   }
 
   /// In their order. After an interrupt, those that were finished.
   std::vector<Comparison> run() {
-    std::vector<std::future<void>> workers(command_.jobs);
-    for (auto& worker : workers) worker = std::async(std::launch::async, [this] { work(); });
-    for (auto& worker : workers) worker.get();
+    std::vector<Validator> validators(command_.run.jobs, Validator(options_, interruptible_launcher()));
+    try {
+      for_each_in_order(part_.count, validators.size(), [&](Index worker, Index item) -> Delivery {
+        if (caught_signal() != 0) return {};
+        Comparison comparison = validators[worker].compare(scenario_at(part_.first + item));
+        if (caught_signal() != 0) return {};
+        return [this, done = std::move(comparison)]() mutable { note(std::move(done)); };
+      });
+    } catch (...) {
+      if (caught_signal() == 0) throw;
+    }
     show_progress("");
-    std::vector<Comparison> comparisons;
-    comparisons.reserve(done_.size());
-    for (auto& [index, comparison] : done_) comparisons.push_back(std::move(comparison));
-    return comparisons;
+    return std::move(done_);
   }
 
  private:
-  [[nodiscard]] Index size() const { return given_.empty() ? command_.count : given_.size(); }
-
   [[nodiscard]] Scenario scenario_at(Index index) const {
     if (!given_.empty()) return given_[index];
     const auto seed = options_.pool.seed + index;
     return make_scenario(parse_yaml(generate_scenario(seed)), text("generated-{}.yaml", seed));
   }
 
-  void work() {
-    Validator validator(options_, interruptible_launcher());
-    try {
-      for (Index index = next_++; index < size() && caught_signal() == 0; index = next_++) {
-        Comparison comparison = validator.compare(scenario_at(index));
-        if (caught_signal() == 0) note(index, std::move(comparison));
-      }
-    } catch (...) {
-      next_ = size();
-      if (caught_signal() == 0) throw;
-    }
-  }
-
-  void note(Index index, Comparison comparison) {
-    const std::scoped_lock lock(mutex_);
+  void note(Comparison comparison) {
     if (comparison.agreement != Agreement::agrees) {
       show_progress("");
       if (command_.run.format == Format::text) print(text_report(comparison));
@@ -72,16 +61,15 @@ class Study {
       }
     }
     comparison.checked.replay.reset();
-    done_.emplace(index, std::move(comparison));
-    show_progress(text("compared {} of {} scenarios", done_.size(), size()));
+    done_.push_back(std::move(comparison));
+    show_progress(text("compared {} of {} scenarios", done_.size(), part_.count));
   }
 
   const ValidateCommand& command_;
   RunOptions options_;
   std::vector<Scenario> given_;
-  std::atomic<Index> next_ = 0;
-  std::mutex mutex_;
-  std::map<Index, Comparison> done_;
+  Shard::Part part_;
+  std::vector<Comparison> done_;
 };
 
 }  // namespace
@@ -91,8 +79,12 @@ int validate_model(const ValidateCommand& command) {
   Study study(command);
   catch_interrupts();
   const auto comparisons = study.run();
-  if (comparisons.empty()) throw Interrupted();
-  print(command.run.format == Format::json ? json_report(comparisons) : text_report(comparisons));
+  if (comparisons.empty() && caught_signal() != 0) throw Interrupted();
+  if (command.run.format == Format::json) {
+    print(json_report(comparisons));
+  } else {
+    print(comparisons.empty() ? command.run.shard.idle_in_words() : text_report(comparisons));
+  }
   if (caught_signal() != 0) return exit_status::interrupted + caught_signal();
   if (std::ranges::any_of(comparisons, &Comparison::disagrees)) return exit_status::unexpected;
   return Tally(comparisons).of(Agreement::undecided) > 0 ? exit_status::inconclusive

@@ -90,4 +90,13 @@ std::string text_report(const Swept& swept) {
   return report + (swept.was_interrupted ? "interrupted: these are the rows that were finished\n" : "");
 }
 
+std::string text_report(const Row& row) {
+  return block_of({&row, 1});
+}
+
+std::string title_of(const Row& row, const Swept& swept) {
+  const auto settings = varied_settings(row, swept);
+  return row.settings.at("mapping") + (settings.empty() ? "" : " " + settings);
+}
+
 }  // namespace streamjam

@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "common/text/format.hpp"
+#include "host/report/finding_report.hpp"
 
 namespace streamjam {
 namespace {
@@ -44,8 +45,6 @@ std::string csv_report(const std::vector<Result>& results) {
   std::string table;
   for (const Result& result : results) {
     const Outcome& outcome = result.outcome;
-    Words causes;
-    for (const Cause cause : outcome.finding.causes) causes.push_back(name_of(cause));
     const auto of_run = [&](auto figure) {
       return result.exploration ? std::nullopt : std::optional(static_cast<double>(figure));
     };
@@ -57,7 +56,7 @@ std::string csv_report(const std::vector<Result>& results) {
     line.add("verdict", name_of(outcome.finding.verdict));
     line.add("expected", name_of(result.expected));
     line.add("passed", text("{}", result.passed()));
-    line.add("causes", join(causes, " "));
+    line.add("causes", join(cause_names(outcome.finding.causes), " "));
     line.add("elapsed_seconds", of_run(seconds_of(outcome.elapsed)));
     line.add("peak_concurrency", of_run(outcome.peak_concurrency));
     line.add("sms_used", of_run(outcome.sms_used));

@@ -25,10 +25,14 @@ std::string_view in_words(WorkState state) {
 
 }  // namespace
 
-std::string causes_in_words(const std::vector<Cause>& causes) {
+Words cause_names(const std::vector<Cause>& causes) {
   Words names;
   for (const Cause cause : causes) names.push_back(name_of(cause));
-  return join(names, " + ");
+  return names;
+}
+
+std::string causes_in_words(const std::vector<Cause>& causes) {
+  return join(cause_names(causes), " + ");
 }
 
 std::string place_in_words(const std::string& file, int line, const std::string& function) {

@@ -9,6 +9,8 @@
 // The parts of a finding in words, for the reports on scenarios and on watched programs alike.
 namespace streamjam {
 
+Words cause_names(const std::vector<Cause>& causes);
+
 /// "legacy-stream + blocking-copy".
 std::string causes_in_words(const std::vector<Cause>& causes);
 

@@ -2,15 +2,14 @@
 
 #include "common/text/format.hpp"
 #include "host/report/exploration_report.hpp"
-#include "host/report/table.hpp"
+#include "host/report/finding_report.hpp"
 
 namespace streamjam {
 namespace {
 
 std::string outcome_in_words(const Result& result) {
   const Finding& finding = result.outcome.finding;
-  Words details;
-  for (const Cause cause : finding.causes) details.push_back(name_of(cause));
+  Words details = cause_names(finding.causes);
   if (finding.failure) details.emplace_back(finding.failure->name);
   return text("{}{}{}", name_of(finding.verdict), details.empty() ? "" : ": ", join(details, ", "));
 }

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+
+#include "common/index.hpp"
+
+namespace streamjam {
+
+/// What is left to do for an item once its slow part is done. It may be empty.
+using Delivery = std::function<void()>;
+
+/// Calls `work` for each item below `count`, on up to `workers` threads, of which the caller's is number 0.
+/// The deliveries run one at a time, in the order of their items. After an exception no item is started or
+/// delivered, and it is thrown again here.
+void for_each_in_order(Index count, Index workers,
+                       const std::function<Delivery(Index worker, Index item)>& work);
+
+/// The CPUs that this process may run on, which a batch system may have made fewer than the machine has.
+Index usable_cpus();
+
+}  // namespace streamjam

@@ -1,0 +1,147 @@
+#include "host/cli/program.hpp"
+
+#include "common/text/format.hpp"
+#include "host/cli/command_flags.hpp"
+#include "host/cli/completion.hpp"
+#include "host/report/scenario_schema.hpp"
+#include "host/validate/generator.hpp"
+
+namespace streamjam {
+namespace {
+
+#ifdef STREAMJAM_HAS_CUDA
+constexpr std::string_view engines = "CUDA and model engines";
+#else
+constexpr std::string_view engines = "model engine only: built without the CUDA Toolkit";
+#endif
+
+/// A command that only prints what is built in.
+struct LookUp {
+  std::string name;
+  Format format = Format::text;
+};
+
+void add_generate_flags(CLI::App& app, RunOptions& options) {
+  add_seed(app, "Which one", options);
+  add_examples(app, {"streamjam generate --seed 17 > generated.yaml"});
+}
+
+void add_list_flags(CLI::App& app, LookUp& command) {
+  add_format(app, command.format);
+  add_examples(app, {"streamjam list", "streamjam list --format json"});
+}
+
+void add_show_flags(CLI::App& app, LookUp& command) {
+  app.add_option("NAME", command.name, "A name from 'list'")->required()->type_name("");
+  add_examples(app, {"streamjam show forum-race > my.yaml"});
+}
+
+void add_explain_flags(CLI::App& app, LookUp& command) {
+  app.add_option("CAUSE", command.name, "Leave it out to list the causes")->type_name("");
+  add_format(app, command.format);
+  add_examples(app, {"streamjam explain", "streamjam explain legacy-stream"});
+}
+
+void add_schema_flags(CLI::App& app, LookUp& /*command*/) {
+  add_examples(app, {"streamjam schema > scenario.schema.json"});
+}
+
+void add_completion_flags(CLI::App& app, LookUp& command) {
+  app.add_option("SHELL", command.name, "One of: " + join(enum_names<Shell>, ", "))
+      ->required()
+      ->type_name("");
+  add_examples(app, {"source <(streamjam completion bash)", "source <(streamjam completion zsh)",
+                     "streamjam completion fish | source"});
+}
+
+int printed(const std::string& output) {
+  print(output);
+  return exit_status::as_expected;
+}
+
+Usage usage_of(const CLI::App& app) {
+  Usage usage{.name = app.get_name(), .description = app.get_description()};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_group().empty()) continue;
+    if (option->get_positional()) {
+      usage.operand = option->get_single_name();
+      continue;
+    }
+    Usage::Flag flag{.value = option->get_items_expected_max() > 0 ? option->get_type_name() : "",
+                     .description = option->get_description()};
+    for (const auto& name : option->get_lnames()) flag.names.push_back("--" + name);
+    for (const auto& name : option->get_snames()) flag.names.push_back("-" + name);
+    usage.flags.push_back(std::move(flag));
+  }
+  for (const CLI::App* command : app.get_subcommands({})) usage.commands.push_back(usage_of(*command));
+  return usage;
+}
+
+class Program {
+ public:
+  Program() : app_("Reproduces multi-thread CUDA hangs, and names their cause.", "streamjam") {
+    app_.set_version_flag("--version", text("streamjam {} ({})", STREAMJAM_VERSION, engines));
+    app_.require_subcommand(1);
+    add("run", "Run scenarios on real threads, under the watchdog", add_run_flags, run_scenarios);
+    add("check", "Try every schedule of scenarios on the model, with no GPU", add_check_flags, run_scenarios);
+    add("bench", "Measure ways to map threads to streams, and say what limits each", add_bench_flags,
+        bench_mappings);
+    add("probe", "Measure this GPU and driver, and write a profile", add_probe_flags, probe_gpu);
+    add("validate", "Hold the model against this GPU, on generated scenarios", add_validate_flags,
+        validate_model);
+    add("generate", "Print one of the scenarios that 'validate' generates", add_generate_flags,
+        [](const RunOptions& options) { return printed(generate_scenario(options.pool.seed)); });
+    add("list", "List the built-in scenarios", add_list_flags,
+        [](const LookUp& command) { return list_catalogue(command.format); });
+    add("show", "Print a built-in scenario, as a start for your own", add_show_flags,
+        [](const LookUp& command) { return show_scenario(command.name); });
+    add("explain", "Say what a cause is, and how to fix it", add_explain_flags,
+        [](const LookUp& command) { return explain_cause(command.name, command.format); });
+    add("schema", "Print a JSON Schema of scenario files, for editors", add_schema_flags,
+        [](const LookUp& /*command*/) { return printed(scenario_schema()); });
+    add("completion", "Print a script that lets a shell complete these commands", add_completion_flags,
+        [this](const LookUp& command) { return printed(completion_script(command.name, usage_of(app_))); });
+    // Last, or the commands would inherit it.
+    add_examples(app_, {"streamjam run forum-race", "streamjam show forum-race > my.yaml",
+                        "streamjam check my.yaml", "streamjam check --help"});
+  }
+
+  int run(int count, char** arguments) {
+    const std::string first = count > 1 ? arguments[1] : "";
+    if (first.empty()) {
+      std::cerr << app_.help();
+      return exit_status::bad_input;
+    }
+    if (!first.starts_with('-') && !actions_.contains(first))
+      throw InputError(unknown("command", first, keys_of(actions_)));
+    try {
+      app_.parse(count, arguments);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      throw InputError(text("{}; see --help", error.what()));
+    }
+    return actions_.at(app_.get_subcommands().front()->get_name())();
+  }
+
+ private:
+  /// Parsing fills in a Command through its flags, and `act` takes that and returns the exit status.
+  template <typename Command, typename Act>
+  void add(const std::string& name, const std::string& description, void (*add_flags)(CLI::App&, Command&),
+           Act act) {
+    const auto command = std::make_shared<Command>();
+    add_flags(*app_.add_subcommand(name, description), *command);
+    actions_[name] = [command, act] { return act(*command); };
+  }
+
+  std::map<std::string, std::function<int()>> actions_;
+  CLI::App app_;
+};
+
+}  // namespace
+
+int run_program(int count, char** arguments) {
+  return Program().run(count, arguments);
+}
+
+}  // namespace streamjam
