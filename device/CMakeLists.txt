@@ -12,6 +12,10 @@ list(FILTER cuda_sources EXCLUDE REGEX "no_toolkit")
 target_sources(streamjam_device PRIVATE ${cuda_sources})
 target_link_libraries(streamjam_device PUBLIC streamjam_cudart)
 
+if(NOT STREAMJAM_SANITIZER)
+  add_subdirectory(inject)
+endif()
+
 set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
 streamjam_nvcc(${fatbin} cuda/kernels.cu -fatbin -arch=${STREAMJAM_GPU_ARCH})
 target_sources(streamjam_device PRIVATE ${fatbin})

@@ -12,3 +12,6 @@ if(NOT STREAMJAM_SANITIZER)
   # The program then needs only glibc, and can be copied to any machine with a GPU.
   target_link_options(streamjam PRIVATE -static-libstdc++ -static-libgcc)
 endif()
+if(TARGET streamjam_inject)
+  add_dependencies(streamjam streamjam_inject)
+endif()

@@ -3,6 +3,7 @@
 #include "common/text/format.hpp"
 #include "host/cli/command_flags.hpp"
 #include "host/cli/completion.hpp"
+#include "host/cli/watch_flags.hpp"
 #include "host/report/scenario_schema.hpp"
 #include "host/validate/generator.hpp"
 
@@ -86,6 +87,8 @@ class Program {
     add("check", "Try every schedule of scenarios on the model, with no GPU", add_check_flags, run_scenarios);
     add("bench", "Measure ways to map threads to streams, and say what limits each", add_bench_flags,
         bench_mappings);
+    add("watch", "Put the watchdog on your own, unmodified CUDA program", add_watch_flags,
+        [this](const WatchCommand& command) { return watch_command(command, watched_command_); });
     add("probe", "Measure this GPU and driver, and write a profile", add_probe_flags, probe_gpu);
     add("validate", "Hold the model against this GPU, on generated scenarios", add_validate_flags,
         validate_model);
@@ -114,6 +117,13 @@ class Program {
     }
     if (!first.starts_with('-') && !actions_.contains(first))
       throw InputError(unknown("command", first, keys_of(actions_)));
+    // The parser would take brackets and commas in the program's arguments for lists.
+    char** const end = arguments + count;
+    if (char** const dashes = std::find(arguments, end, std::string_view("--"));
+        first == "watch" && dashes != end) {
+      watched_command_.assign(dashes + 1, end);
+      count = static_cast<int>(dashes - arguments);
+    }
     try {
       app_.parse(count, arguments);
     } catch (const CLI::Success& request) {
@@ -135,6 +145,7 @@ class Program {
   }
 
   std::map<std::string, std::function<int()>> actions_;
+  std::vector<std::string> watched_command_;
   CLI::App app_;
 };
 

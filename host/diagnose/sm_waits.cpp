@@ -16,7 +16,7 @@ class SmRules {
   void apply() {
     std::vector<Index> wanting_sms;
     for (Index index = 0; index < work_.size(); ++index) {
-      if (work_[index].traits.kind != WorkKind::kernel) continue;
+      if (work_[index].traits.kind != WorkKind::kernel || waits_.is_settled[index]) continue;
       if (work_[index].has_started()) resident_.push_back(index);
       if (work_[index].progress != Progress::started && !waits_.is_held[index]) wanting_sms.push_back(index);
     }

@@ -38,6 +38,8 @@ enum class Wait : std::uint8_t {
   launch_blocking,
   full_queue,
   driver_lock,
+  /// Ends a chain: what a foreign kernel or a running thread waits for cannot be seen.
+  unseen,
 };
 
 /// How much a wait assumes, from least to most.
@@ -99,6 +101,7 @@ class WaitGraph {
   void add_any(Need need, const std::vector<Point>& any_of);
 
   [[nodiscard]] const std::vector<Need>& needs() const { return needs_; }
+  [[nodiscard]] const std::vector<std::vector<Supplier>>& supplies() const { return supplies_; }
 
   /// By point: whether it can never happen, given the needs with at most this much assumed.
   [[nodiscard]] std::vector<bool> stuck_points(Evidence up_to) const { return solve(up_to).stuck; }

@@ -54,6 +54,7 @@ class Wording {
   }
 
   [[nodiscard]] std::string subject() const {
+    if (need_.wait == Wait::unseen) return "something unseen";
     if (need_.wait == Wait::mutex) return text("mutex {}", snapshot_.mutexes[need_.subject].name);
     if (need_.wait == Wait::barrier) return std::string(snapshot_.flags[need_.subject].name);
     return text("flag {}", snapshot_.flags[need_.subject].name);
@@ -77,6 +78,10 @@ class Wording {
   }
 
   [[nodiscard]] Phrase of_dead_end(bool is_work) const {
+    if (need_.wait == Wait::unseen) {
+      return {is_work ? text("has not ended on {}, and may wait for", stream(work(need_.waiter).stream))
+                      : "is in the program's own code, and may wait for"};
+    }
     const auto why = is_work ? state_of(work(need_.waiter)) + ", and waits for" : std::string("waits for");
     if (need_.wait == Wait::mutex) {
       return {why, text("{} ended while holding it",
@@ -203,7 +208,8 @@ void tell_namesakes_apart(std::vector<Edge>& edges, const std::vector<Knot::Link
   for (Index place = 0; place < edges.size(); ++place) {
     if (stream_at(place) == no_index || streams_by_label[edges[place].waiter].size() < 2) continue;
     edges[place].waiter += text(" in {}", waits.snapshot.streams[stream_at(place)].name);
-    edges[(place + edges.size() - 1) % edges.size()].waits_for = edges[place].waiter;
+    const Index before = (place + edges.size() - 1) % edges.size();
+    if (cycle[before].on != no_index) edges[before].waits_for = edges[place].waiter;
   }
 }
 

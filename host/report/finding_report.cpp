@@ -1,5 +1,7 @@
 #include "host/report/finding_report.hpp"
 
+#include <filesystem>
+
 #include "common/text/format.hpp"
 
 namespace streamjam {
@@ -36,7 +38,8 @@ std::string causes_in_words(const std::vector<Cause>& causes) {
 }
 
 std::string place_in_words(const std::string& file, int line, const std::string& function) {
-  if (line == 0) return function;
+  if (line == 0)
+    return function.empty() ? "" : text("{} ({})", function, std::filesystem::path(file).filename().string());
   return place(file, line) + (function.empty() ? "" : " in " + function);
 }
 
@@ -57,7 +60,7 @@ Table pending_table(const Pending& pending) {
   constexpr std::size_t most_per_stream = 16;
   Table table;
   for (const auto& thread : pending.threads) {
-    const bool is_in_step = thread.line > 0 || !thread.function.empty();
+    const bool is_in_step = thread.line > 0 || (!thread.function.empty() && thread.call != "running");
     table.push_back({label_of(thread), place_in_words(thread.file, thread.line, thread.function),
                      (is_in_step ? "in " : "") + call_of(thread)});
   }

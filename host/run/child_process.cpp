@@ -36,6 +36,12 @@ std::vector<char*> null_terminated(std::vector<std::string>& words) {
 
 }  // namespace
 
+std::string end_in_words(int status) {
+  if (!WIFSIGNALED(status)) return text("exited with status {}", WEXITSTATUS(status));
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc's is safe for a signal that exists.
+  return text("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
+}
+
 ChildProcess::ChildProcess(std::vector<std::string> command, const std::vector<int>& descriptors,
                            const Environment& variables) {
   auto environment = environment_with(variables);
@@ -64,10 +70,7 @@ ChildProcess::~ChildProcess() {
 std::optional<std::string> ChildProcess::end() {
   int status = 0;
   if (end_ || waitpid(id_, &status, WNOHANG) != id_) return end_;
-  end_ = WIFSIGNALED(status)
-             ? text("was killed by signal {} ({})", WTERMSIG(status),
-                    strsignal(WTERMSIG(status)))  // NOLINT(concurrency-mt-unsafe): one thread.
-             : text("exited with status {}", WEXITSTATUS(status));
+  end_ = end_in_words(status);
   return end_;
 }
 

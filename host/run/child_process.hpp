@@ -11,6 +11,9 @@
 
 namespace streamjam {
 
+/// For a status from waitpid: "exited with status 1", or "was killed by signal 11 (Segmentation fault)".
+std::string end_in_words(int status);
+
 /// A fresh process that cannot outlive this object. It has its own process group, so Ctrl-C reaches only
 /// the parent, and no standard input or output, so a kernel's printf cannot spoil a report.
 class ChildProcess {
@@ -25,7 +28,7 @@ class ChildProcess {
   ChildProcess& operator=(const ChildProcess&) = delete;
 
   [[nodiscard]] pid_t id() const { return id_; }
-  /// Once it has ended: "exited with status 1", or "was killed by signal 11 (Segmentation fault)".
+  /// How it ended, once it has.
   std::optional<std::string> end();
   /// end(), after waiting for it this long at most.
   std::optional<std::string> wait_for(Duration limit);

@@ -1,0 +1,137 @@
+#include "host/cli/watch_command.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "common/text/format.hpp"
+#include "common/write_file.hpp"
+#include "host/cli/terminal.hpp"
+#include "host/report/watch_report.hpp"
+#include "host/watch/program.hpp"
+#include "host/watch/recording.hpp"
+
+namespace streamjam {
+namespace {
+
+/// Text comes as things happen. JSON is one document: on standard error it comes at the end, and a file is
+/// replaced at each event, so that it is whole whenever the watcher is killed.
+class Reporter {
+ public:
+  explicit Reporter(const WatchCommand& command) : command_(command) {}
+
+  WatchListeners listeners() {
+    WatchListeners listeners{.on_news = [this](const auto& report, bool is_last,
+                                               const auto& all) { on_news(report, is_last, all); },
+                             .on_state = [this](const Watched& state) { on_state(state); },
+                             .on_notice = [this](const std::string& message) { on_notice(message); }};
+    if (!command_.record.empty()) {
+      listeners.on_calls = [this](const auto& calls, const auto& report) {
+        if (auto scenario = watched::record_scenario(calls, report); !scenario.empty())
+          has_recorded_ = save(command_.record, scenario);
+      };
+    }
+    return listeners;
+  }
+
+  void finish(const Watched& all) {
+    if (all.was_killed) add_text("streamjam: killed the program\n");
+    if (!command_.record.empty() && !has_recorded_ && !has_lost_a_file_)
+      on_notice(text("there were no calls to record, so '{}' was not written", command_.record));
+    if (command_.format == Format::json) put_json(all);
+  }
+
+  [[nodiscard]] bool has_lost_a_file() const { return has_lost_a_file_; }
+
+ private:
+  static void say(const std::string& words) { std::cerr << coloured_for(STDERR_FILENO, words) << std::flush; }
+
+  bool save(const std::string& path, const std::string& content) {
+    try {
+      write_file(path, content);
+      return true;
+    } catch (const InputError& error) {
+      if (!std::exchange(has_lost_a_file_, true)) print_refusal({.message = error.what()});
+      return false;
+    }
+  }
+
+  void add_text(const std::string& words) {
+    if (command_.format != Format::text || words.empty()) return;
+    // A device or a pipe takes each part once.
+    std::error_code ignored;
+    if (command_.report.empty() || !std::filesystem::is_regular_file(command_.report, ignored)) text_.clear();
+    text_ += words;
+    if (command_.report.empty() || !save(command_.report, text_)) say(words);
+  }
+
+  void put_json(const Watched& all) {
+    const auto document = json_report(all, command_.failing);
+    if (command_.report.empty() || !save(command_.report, document)) std::cerr << document << std::flush;
+  }
+
+  void on_news(const ProcessReport& report, bool is_last, const Watched& all) {
+    std::error_code ignored;
+    if (command_.format == Format::json && !command_.report.empty() &&
+        !std::filesystem::is_other(command_.report, ignored))
+      put_json(all);
+    // A hang was told when it was found, and so may its clearing have been.
+    auto words = finding_in_words(report);
+    if (words == std::exchange(last_told_[report.process], words) && is_last) words.clear();
+    if (is_last && (!command_.report.empty() || isatty(STDERR_FILENO) != 0))
+      words += completion_in_words(report);
+    if (is_last && !all.was_killed) words += warnings_in_words(report);
+    add_text(words);
+    if (is_last && report.is_followed && !report.problem.empty())
+      on_notice(text("{} (process {}) was not watched in full: {}", report.program, report.process,
+                     report.problem));
+  }
+
+  void on_state(const Watched& state) {
+    if (command_.format == Format::json) return put_json(state);
+    if (state.processes.empty()) add_text("streamjam: no process is using CUDA now\n");
+    for (const ProcessReport& report : state.processes) add_text(finding_in_words(report));
+  }
+
+  /// These reach the user even when the report goes to a file.
+  void on_notice(const std::string& message) {
+    const auto line = text("streamjam: {}\n", printable(message));
+    add_text(line);
+    if (!command_.report.empty()) say(line);
+  }
+
+  const WatchCommand& command_;
+  std::string text_;
+  std::map<int, std::string> last_told_;
+  bool has_recorded_ = false;
+  bool has_lost_a_file_ = false;
+};
+
+}  // namespace
+
+int watch_command(const WatchCommand& command, const std::vector<std::string>& program) {
+  ProgramOptions options = command.options;
+  options.command = program;
+  if (program.empty()) throw InputError("a command is required, as in 'streamjam watch -- ./app'");
+  options.profile = load_profile(command.profile);
+  options.must_attach = options.kills || !command.failing.empty();
+  std::vector<std::string> inputs = options.command;
+  inputs.push_back(command.profile);
+  ReportFiles().check(inputs, {command.report, command.record});
+
+  Reporter reporter(command);
+  const Watched all = watch_program(options, reporter.listeners());
+  reporter.finish(all);
+  if (all.was_killed) return command.error_status;
+  const bool has_failed_itself = all.status.value_or(0) != 0;
+  if (options.must_attach && !all.problems.empty() && !WIFSIGNALED(all.status.value_or(0)))
+    return exit_status::cannot_run_here;
+  if (has_failed_itself) return watched::pass_on_end(all.status.value_or(0));
+  if (reporter.has_lost_a_file()) return exit_status::bad_input;
+  const auto fails = [&](const ProcessReport& report) { return has_any(report, command.failing); };
+  return std::ranges::any_of(all.processes, fails) ? command.error_status : exit_status::as_expected;
+}
+
+}  // namespace streamjam

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "host/cli/commands.hpp"
+#include "host/watch/watch.hpp"
+
+namespace streamjam {
+
+struct WatchCommand {
+  ProgramOptions options;
+  std::string profile{default_profile};
+  Format format = Format::text;
+  std::vector<WarningKind> failing;
+  int error_status = exit_status::unexpected;
+  // Files, or empty.
+  std::string report;
+  std::string record;
+};
+
+/// Returns an exit status or throws InputError. If a signal ends the program, it ends this process too.
+int watch_command(const WatchCommand& command, const std::vector<std::string>& program);
+
+}  // namespace streamjam

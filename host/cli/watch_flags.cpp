@@ -1,0 +1,67 @@
+#include "host/cli/watch_flags.hpp"
+
+#include <sstream>
+
+#include "common/text/format.hpp"
+
+namespace streamjam {
+namespace {
+
+void add_warnings(const Node& node, std::vector<WarningKind>& kinds) {
+  std::istringstream list(node.scalar + ",");
+  for (std::string name; std::getline(list >> std::ws, name, ',');) {
+    if (name != "all" && !from_name<WarningKind>(name))
+      node.refuse(unknown("warning", name, words_of(enum_names<WarningKind>)));
+    for (Index index = 0; index < enum_names<WarningKind>.size(); ++index) {
+      if (name == "all" || name == enum_names<WarningKind>.at(index))
+        kinds.push_back(static_cast<WarningKind>(index));
+    }
+  }
+}
+
+int signal_named(const Node& node) {
+  const std::string name = node.scalar.substr(node.scalar.starts_with("SIG") ? 3 : 0);
+  if (name != "USR1" && name != "USR2") node.refuse(text("'{}' is not USR1 or USR2", node.scalar));
+  return name == "USR1" ? SIGUSR1 : SIGUSR2;
+}
+
+}  // namespace
+
+void add_watch_flags(CLI::App& app, WatchCommand& command) {
+  ProgramOptions& options = command.options;
+  add_flag_value(app, "COMMAND", "", "After --: the program and its arguments", [](const Node& node) {
+    throw InputError(
+        text("put -- before the command, as in 'streamjam watch -- {}'", shell_word(node.scalar)));
+  });
+  add_flag_value(app, "--timeout", "TIME", "A stall once a call has been blocked this long (default: 10s)",
+                 [&](const Node& node) { options.timeout = positive_time(node); });
+  app.add_flag("--kill", options.kills,
+               "End the program at a hang. A healthy kernel that runs longer than the timeout looks the same "
+               "from outside");
+  add_flag_value(app, "--fail-on", "WARNING",
+                 "Fail on these, or on all: " + join(enum_names<WarningKind>, ", "),
+                 [&](const Node& node) { add_warnings(node, command.failing); });
+  add_flag_value(
+      app, "--error-exitcode", "N", "The exit status for those two (default: 1)",
+      [&](const Node& node) { command.error_status = static_cast<int>(Values().integer(node, 0, 255)); });
+  app.add_option("--report", command.report, "Write the report here, and not to standard error")
+      ->type_name("FILE");
+  add_format(app, command.format);
+  app.add_option("--record", command.record, "Write the last calls as a scenario")->type_name("FILE");
+  add_flag_value(app, "--signal", "USR1|USR2",
+                 "Sent to streamjam, it asks for the present state (default: USR1)",
+                 [&](const Node& node) { options.state_signal = signal_named(node); });
+  app.add_flag_callback(
+      "--no-mutexes", [&] { options.injection.follows_mutexes = false; },
+      "Preload nothing, and so do not see waits for mutexes");
+  app.add_option("--cupti", options.injection.cupti, "The CUPTI library to use")->type_name("FILE");
+  app.add_option("--profile", command.profile, "The driver's rules (default: h100)")->type_name("NAME|FILE");
+  add_examples(app,
+               {"streamjam watch -- ./app --its-own-flag",
+                "streamjam watch --kill --timeout 60s --fail-on failed-launch -- ctest",
+                "streamjam watch --record hang.yaml -- python3 train.py"},
+               "the program's own; 1 killed or a warning failed, 2 bad usage, 3 could not attach with --kill "
+               "or --fail-on.");
+}
+
+}  // namespace streamjam

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+
+#include "host/watch/hangs.hpp"
+#include "host/watch/journal_reader.hpp"
+#include "host/watch/listener.hpp"
+#include "host/watch/lost_time.hpp"
+#include "host/watch/process_report.hpp"
+
+namespace streamjam::watched {
+
+/// The watchdog of one process.
+class Follower {
+ public:
+  enum class News : std::uint8_t { none, hung, cleared };
+
+  /// Throws std::runtime_error if the journal is not one.
+  Follower(Listener::Arrival arrival, Profile profile, Duration timeout);
+
+  /// Call it every few milliseconds.
+  News look();
+  [[nodiscard]] bool has_ended() const { return link_.is_closed(); }
+
+  [[nodiscard]] const ProcessReport& report() const { return report_; }
+  /// The report, with what is pending now in place of any hang.
+  ProcessReport present_state();
+  /// Completes the report of a process that has ended or is given up. `crash` says how it died, if that is
+  /// known.
+  void conclude(const std::optional<std::string>& crash);
+  /// What the latest hang was diagnosed from, or else the present state.
+  Observation last_calls();
+  [[nodiscard]] const Rules& rules() const { return rules_; }
+
+ private:
+  void ask_cuda(Duration patience);
+  void learn_gpu();
+  void sample_waits(const Observation& glance);
+  News examine(const Observation& glance);
+  bool confirm_cycle(const Observation& glance);
+  bool find_stall();
+  void declare(Hang hang, Observation observation);
+
+  Link link_;
+  JournalReader reader_;
+  Profile profile_;
+  Duration timeout_;
+  ProcessReport report_;
+  Rules rules_;
+  LostTime lost_time_;
+
+  Stamp last_look_ = stamp_now();
+  /// Time for which the process, or the watcher, was stopped does not count towards a stall.
+  Stamp running_since_ = last_look_;
+  Stamp last_sample_ = last_look_;
+  Stamp next_sample_ = 0;
+  Stamp next_examination_ = 0;
+  Stamp next_question_ = 0;
+
+  std::vector<Stamp> suspected_cycle_;
+  Stamp suspected_since_ = 0;
+  /// The hang that stands.
+  std::optional<Hang> hang_;
+  std::optional<Observation> at_hang_;
+};
+
+}  // namespace streamjam::watched

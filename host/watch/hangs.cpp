@@ -1,0 +1,118 @@
+#include "host/watch/hangs.hpp"
+
+#include <algorithm>
+
+#include "host/diagnose/chains.hpp"
+#include "host/diagnose/diagnose.hpp"
+#include "host/watch/guess.hpp"
+
+namespace streamjam::watched {
+namespace {
+
+constexpr Duration dwell = std::chrono::milliseconds(40);
+
+bool has_work(const Observation& observation) {
+  return std::ranges::any_of(observation.streams, [](const auto& stream) { return !stream.work.empty(); });
+}
+
+bool is_still_fed(const Observation::Stream& stream, Stamp since) {
+  return !stream.work.empty() && stream.work.back().entered > since;
+}
+
+const Entry* oldest_call(const Observation& observation, Stamp before) {
+  const Entry* oldest = nullptr;
+  for (const auto& thread : observation.threads) {
+    const Entry* call = thread.open_call(observation.now);
+    if (call == nullptr || call->entered > before) continue;
+    // Compiling a module can take minutes.
+    if (call->call >= Call::module_load && call->call <= Call::stack_growth && !has_work(observation))
+      continue;
+    if (call->is_poll && call->stream != no_id && is_still_fed(observation.streams[call->stream], before))
+      continue;
+    if (oldest == nullptr || call->entered < oldest->entered) oldest = call;
+  }
+  return oldest;
+}
+
+Finding describe_likeliest(const Scene& scene) {
+  const Snapshot snapshot = likeliest_progress(scene);
+  Chains chains(snapshot, scene.rules);
+  const auto chain = chains.most_telling();
+  return chain.empty() ? describe_stall(snapshot, scene.rules) : std::move(chains).describe_stall(chain);
+}
+
+/// No thread is in a call, so only what is certain counts: a resident kernel may well block nobody.
+std::optional<Hang> find_held_work(const Scene& scene, Stamp before) {
+  const Snapshot snapshot = guess_progress(scene, Guess::cautious);
+  Chains chains(snapshot, scene.rules);
+  for (Index index = 0; index < snapshot.work.size(); ++index) {
+    const Snapshot::Work& work = snapshot.work[index];
+    if (work.returned > before || work.traits.kind == WorkKind::record) continue;
+    const auto chain = chains.from(chains.waits().points.starts(index));
+    if (chain.empty() || !chain.front().need.cause) continue;
+    const bool is_busy =
+        scene.observation.streams[scene.streams[work.stream]].facts.busy_at >= scene.observation.asked;
+    if (chain.front().need.evidence == Evidence::documented || is_busy)
+      return Hang{
+          .finding = std::move(chains).describe_stall(chain), .waits = {work.entered}, .is_of_work = true};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Hang> find_cycle(const Observation& observation, const Rules& rules) {
+  for (const Id domain : observation.active_domains()) {
+    const Scene scene(observation, rules, domain, dwell);
+    for (const Deadlock& deadlock : find_deadlocks(scene.snapshot, rules)) {
+      if (deadlock.evidence > Evidence::inferred || deadlock.actors.empty()) continue;
+      Hang hang{
+          describe_deadlock(scene.snapshot, rules, deadlock), {}, deadlock.evidence == Evidence::inferred};
+      for (const Index actor : deadlock.actors) hang.waits.push_back(scene.snapshot.actors[actor].turn);
+      return hang;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Hang> find_stall(const Observation& observation, const Rules& rules, Stamp before) {
+  if (const Entry* call = oldest_call(observation, before))
+    return Hang{describe_likeliest(Scene(observation, rules, call->domain, dwell)), {call->entered}};
+  for (const Id domain : observation.active_domains()) {
+    if (auto hang = find_held_work(Scene(observation, rules, domain, dwell), before)) return hang;
+  }
+  return std::nullopt;
+}
+
+bool still_stands(const Hang& hang, const Observation& observation) {
+  return std::ranges::all_of(hang.waits, [&](Stamp since) {
+    const auto waits = [&](const auto& thread) { return thread.waiting_since(observation.now) == since; };
+    const auto holds = [&](const auto& stream) {
+      return std::ranges::count(stream.work, since, &Entry::entered) > 0;
+    };
+    return hang.is_of_work ? std::ranges::any_of(observation.streams, holds)
+                           : std::ranges::any_of(observation.threads, waits);
+  });
+}
+
+Pending pending_in(const Observation& observation, const Rules& rules) {
+  Pending all;
+  for (const Id domain : observation.active_domains()) {
+    const Scene scene(observation, rules, domain, Duration::zero());
+    Pending pending =
+        describe_stall(guess_progress(scene, Guess::cautious), rules).pending.value_or(Pending());
+    all.streams.insert(all.streams.end(), pending.streams.begin(), pending.streams.end());
+    // Each domain lists every thread, but knows the call of its own alone.
+    for (Pending::Thread& thread : pending.threads) {
+      const auto known = std::ranges::find(all.threads, thread.name, &Pending::Thread::name);
+      if (known == all.threads.end()) {
+        all.threads.push_back(std::move(thread));
+      } else if (!thread.function.empty()) {
+        *known = std::move(thread);
+      }
+    }
+  }
+  return all;
+}
+
+}  // namespace streamjam::watched

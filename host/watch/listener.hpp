@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/watch/descriptor.hpp"
+
+namespace streamjam::watched {
+
+/// The watcher's end of one process's socket.
+class Link {
+ public:
+  explicit Link(Descriptor socket) : socket_(std::move(socket)) {}
+
+  /// The descriptor of its journal, for the caller to own, or -1 if that has not come.
+  [[nodiscard]] int receive_journal() const;
+  /// Asks the process to ask CUDA. Never blocks.
+  void request_answers() const;
+  /// The process has ended, or has become another program.
+  [[nodiscard]] bool is_closed() const;
+
+ private:
+  Descriptor socket_;
+};
+
+/// Takes the calls of this user's processes as they start CUDA.
+class Listener {
+ public:
+  struct Arrival {
+    Link link;
+    /// For the caller to own.
+    int journal;
+  };
+
+  /// Throws std::system_error.
+  Listener();
+
+  /// The value of the variable that leads a process here.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// Those that have handed over a journal since the last call. Never blocks.
+  std::vector<Arrival> arrivals();
+
+ private:
+  std::string name_;
+  Descriptor socket_;
+  std::vector<Link> connected_;
+};
+
+}  // namespace streamjam::watched

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/driver/environment.hpp"
+#include "common/finding.hpp"
+#include "host/watch/warning.hpp"
+
+namespace streamjam {
+
+/// Everything that a report says about one watched process.
+struct ProcessReport {
+  std::string program;
+  int process = 0;
+  /// Empty until the process has used one.
+  std::string gpu;
+  std::string profile;
+  Environment environment;
+  /// Why it was not followed, or not in full.
+  std::string problem;
+  bool is_followed = false;
+
+  /// Its latest hang, or else how it stands or how it ended.
+  Finding finding{.verdict = Verdict::inconclusive, .reason = "still running"};
+  /// After a hang: from the start of the last wait that it rests on.
+  Duration to_verdict{};
+  /// How long the hang had lasted when it cleared.
+  std::optional<Duration> cleared_after;
+  std::vector<Warning> warnings;
+};
+
+}  // namespace streamjam

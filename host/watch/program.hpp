@@ -1,0 +1,42 @@
+#pragma once
+
+#include <csignal>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/index.hpp"
+
+namespace streamjam::watched {
+
+/// The user's command. It has this process's descriptors, terminal, process group and signal settings, gets
+/// the signals that are sent to this process, and is killed if this process is.
+class Program {
+ public:
+  /// `variables` are added to its environment. `own_signal` is not passed on. Throws InputError if the
+  /// command cannot be run. From now on this process takes its signals only through wait().
+  Program(std::vector<std::string> command, const std::map<std::string, std::string>& variables,
+          int own_signal);
+
+  [[nodiscard]] pid_t id() const { return id_; }
+  /// Sleeps for at most `time`. Returns whether `own_signal` came.
+  bool wait(Duration time);
+  /// As waitpid gives it, once the command has ended.
+  [[nodiscard]] const std::optional<int>& status() const { return status_; }
+  /// Kills the command and all that it started, and gives them a moment to go.
+  void kill_all();
+
+ private:
+  void reap();
+
+  int own_signal_;
+  sigset_t taken_{};
+  pid_t id_ = 0;
+  std::optional<int> status_;
+};
+
+/// Ends this process by the signal that ended the command, if one did. Otherwise returns its exit status.
+int pass_on_end(int status);
+
+}  // namespace streamjam::watched
