@@ -9,6 +9,8 @@ namespace streamjam::bench {
 void register_launch_rates();
 /// How soon hangs are named, and that healthy runs on a loaded machine are left alone.
 void register_watchdog_targets();
+/// What `watch` costs a plain CUDA program.
+void register_watch_cost();
 
 inline double quantile(std::vector<double> samples, double share) {
   std::ranges::sort(samples);

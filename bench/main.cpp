@@ -17,6 +17,7 @@ int main(int count, char** arguments) {
   benchmark::AddCustomContext("gpu", gpu.words.data());
   // First, so that their runs share the GPU with no context of this process.
   bench::register_watchdog_targets();
+  bench::register_watch_cost();
   bench::register_launch_rates();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

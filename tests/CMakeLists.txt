@@ -27,6 +27,8 @@ if(NOT STREAMJAM_SANITIZER STREQUAL "thread")
   target_link_libraries(streamjam_tests PRIVATE rapidcheck)
   add_dependencies(streamjam_tests streamjam)
 
+  add_subdirectory(watch)
+
   add_test(NAME Page.IsDrawnInABrowser COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/page_test.sh $<TARGET_FILE:streamjam>)
   set_tests_properties(Page.IsDrawnInABrowser PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 endif()

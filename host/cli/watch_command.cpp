@@ -41,6 +41,8 @@ class Reporter {
     if (!command_.record.empty() && !has_recorded_ && !has_lost_a_file_)
       on_notice(text("there were no calls to record, so '{}' was not written", command_.record));
     if (command_.format == Format::json) put_json(all);
+    if (!command_.junit.empty())
+      save(command_.junit, junit_report({"streamjam watch", cases_of(all, command_.failing)}));
   }
 
   [[nodiscard]] bool has_lost_a_file() const { return has_lost_a_file_; }
@@ -90,7 +92,7 @@ class Reporter {
   }
 
   void on_state(const Watched& state) {
-    if (command_.format == Format::json) return put_json(state);
+    if (command_.format == Format::json) put_json(state);
     if (state.processes.empty()) add_text("streamjam: no process is using CUDA now\n");
     for (const ProcessReport& report : state.processes) add_text(finding_in_words(report));
   }
@@ -119,7 +121,7 @@ int watch_command(const WatchCommand& command, const std::vector<std::string>& p
   options.must_attach = options.kills || !command.failing.empty();
   std::vector<std::string> inputs = options.command;
   inputs.push_back(command.profile);
-  ReportFiles().check(inputs, {command.report, command.record});
+  ReportFiles().check(inputs, {command.report, command.record, command.junit});
 
   Reporter reporter(command);
   const Watched all = watch_program(options, reporter.listeners());

@@ -14,6 +14,7 @@ struct WatchCommand {
   // Files, or empty.
   std::string report;
   std::string record;
+  std::string junit;
 };
 
 /// Returns an exit status or throws InputError. If a signal ends the program, it ends this process too.

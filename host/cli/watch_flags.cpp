@@ -48,6 +48,7 @@ void add_watch_flags(CLI::App& app, WatchCommand& command) {
       ->type_name("FILE");
   add_format(app, command.format);
   app.add_option("--record", command.record, "Write the last calls as a scenario")->type_name("FILE");
+  app.add_option("--junit", command.junit, "Also write a JUnit report, for CI")->type_name("FILE");
   add_flag_value(app, "--signal", "USR1|USR2",
                  "Sent to streamjam, it asks for the present state (default: USR1)",
                  [&](const Node& node) { options.state_signal = signal_named(node); });

@@ -64,7 +64,8 @@ std::vector<Pending::Stream> list_streams(const Waits& waits) {
   for (Index stream = 0; stream < in_stream.size(); ++stream) {
     if (in_stream[stream].empty()) continue;
     std::ranges::stable_sort(in_stream[stream], {}, [&](Index index) {
-      return std::pair{!snapshot.work[index].has_started(), snapshot.work[index].entered};
+      const Snapshot::Work& work = snapshot.work[index];
+      return std::tuple{!waits.is_settled[index], !work.has_started(), work.entered};
     });
     auto& listed = streams
                        .emplace_back(Pending::Stream{.name = std::string(snapshot.streams[stream].name),

@@ -80,6 +80,10 @@ std::pair<std::string, std::string_view> words_of(const Warning& warning) {
   }
 }
 
+bool has_passed(const ProcessReport& report, const std::vector<WarningKind>& failing) {
+  return report.finding.verdict == Verdict::completes && !has_any(report, failing);
+}
+
 Json json_of(const Warning& warning) {
   const auto [message, fix] = words_of(warning);
   return {{"warning", name_of(warning.kind)},
@@ -105,7 +109,7 @@ Json json_of(const ProcessReport& report, const std::vector<WarningKind>& failin
             {"seed", nullptr},
             {"verdict", name_of(finding.verdict)},
             {"expected", name_of(Verdict::completes)},
-            {"passed", finding.verdict == Verdict::completes && !has_any(report, failing)}};
+            {"passed", has_passed(report, failing)}};
   json.update(json::of_diagnosis(finding));
   if (is_hang(finding.verdict)) {
     json["seconds_to_verdict"] = seconds_of(report.to_verdict);
@@ -149,8 +153,8 @@ std::string warnings_in_words(const ProcessReport& report) {
     const auto& [call, file, line, function] = warning.location;
     const auto times = warning.count == 1 ? "once" : text("{} times", warning.count);
     const auto cost = warning.lost > Duration::zero() ? text("{} lost", show_time(warning.lost)) : times;
-    words += text("  {}: {}\n    {} ({})\n    fix: {}\n", printable(place_in_words(file, line, function)),
-                  name_of(warning.kind), printable(message), cost, fix);
+    words += text("  {}: {} ({}) [{}]\n    fix: {}\n", printable(place_in_words(file, line, function)),
+                  printable(message), cost, name_of(warning.kind), fix);
   }
   return words;
 }
@@ -159,6 +163,25 @@ std::string completion_in_words(const ProcessReport& report) {
   return report.finding.verdict == Verdict::completes
              ? printable("streamjam: completes: " + subject_of(report)) + "\n"
              : "";
+}
+
+std::vector<TestCase> cases_of(const Watched& watched, const std::vector<WarningKind>& failing) {
+  std::vector<TestCase> cases;
+  cases.reserve(watched.problems.size() + watched.processes.size());
+  for (const auto& problem : watched.problems)
+    cases.push_back(
+        {.name = "attach", .status = TestCase::Status::error, .type = "not-watched", .message = problem});
+  for (const ProcessReport& report : watched.processes) {
+    if (!report.is_followed) continue;
+    const bool completes = report.finding.verdict == Verdict::completes;
+    cases.push_back(
+        {.name = report.program,
+         .status = has_passed(report, failing) ? TestCase::Status::passed : TestCase::Status::failed,
+         .type = std::string(completes ? "warning" : name_of(report.finding.verdict)),
+         .message = completes ? "a warning that --fail-on names" : headline(report),
+         .report = finding_in_words(report) + warnings_in_words(report)});
+  }
+  return cases;
 }
 
 std::string json_report(const Watched& watched, const std::vector<WarningKind>& failing) {

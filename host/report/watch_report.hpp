@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "host/report/junit_report.hpp"
 #include "host/watch/watch.hpp"
 
 namespace streamjam {
@@ -14,7 +15,8 @@ std::string warnings_in_words(const ProcessReport& report);
 /// One line for a process that ended with no hang.
 std::string completion_in_words(const ProcessReport& report);
 
-/// One JSON document. A process passes if it completes with none of these warnings.
+// A process passes if it completes with none of the `failing` warnings.
+std::vector<TestCase> cases_of(const Watched& watched, const std::vector<WarningKind>& failing);
 std::string json_report(const Watched& watched, const std::vector<WarningKind>& failing);
 
 bool has_any(const ProcessReport& report, const std::vector<WarningKind>& kinds);

@@ -1,10 +1,14 @@
 #include "host/watch/follower.hpp"
 
+#include <sys/wait.h>
+
 #include <algorithm>
+#include <csignal>
 #include <thread>
 
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
+#include "host/run/child_process.hpp"
 #include "host/watch/processes.hpp"
 #include "host/watch/warnings.hpp"
 
@@ -52,8 +56,7 @@ Follower::Follower(Listener::Arrival arrival, Profile profile, Duration timeout)
 Follower::News Follower::look() {
   if (!report_.is_followed) return News::none;
   const Observation glance = reader_.glance();
-  const Duration since_last_look(glance.now - last_look_);
-  if (since_last_look > 1s) running_since_ = last_sample_ = glance.now;
+
   sample_waits(glance);
   News news = News::none;
   if (const Stamp began = stamp_now(); began >= next_examination_) {
@@ -61,7 +64,7 @@ Follower::News Follower::look() {
     const Stamp cost = news == News::none ? stamp_now() - began : 0;
     next_examination_ = began + std::max(between_examinations, Duration(cost * diagnosis_share));
   }
-  last_look_ = stamp_now();
+
   return news;
 }
 
@@ -93,7 +96,7 @@ void Follower::sample_waits(const Observation& glance) {
 
 Follower::News Follower::examine(const Observation& glance) {
   if (is_stopped(report_.process)) {
-    running_since_ = glance.now;
+    restart_clock();
     return News::none;
   }
   // Often enough that a kernel is seen to end, so that it is not blamed later.
@@ -101,11 +104,7 @@ Follower::News Follower::examine(const Observation& glance) {
     link_.request_answers();
     next_question_ = glance.now + between_questions;
   }
-  if (hang_ && !still_stands(*hang_, reader_.observe())) {
-    report_.cleared_after = Duration(glance.now - std::ranges::max(hang_->waits));
-    hang_.reset();
-    return News::cleared;
-  }
+  if (has_cleared()) return News::cleared;
   if (hang_ && hang_->finding.verdict == Verdict::deadlock) return News::none;
   return confirm_cycle(glance) || (!hang_ && find_stall()) ? News::hung : News::none;
 }
@@ -167,33 +166,41 @@ ProcessReport Follower::present_state() {
   return state;
 }
 
-void Follower::conclude(const std::optional<std::string>& crash) {
-  learn_gpu();
-  report_.problem = reader_.text_at(load(reader_.journal().problem));
-  Finding& finding = report_.finding;
-  if (!report_.is_followed) {
-    finding = {.verdict = Verdict::inconclusive, .reason = "not watched"};
-    return;
-  }
-  report_.warnings = collect_warnings(reader_, lost_time_, rules_);
-  const bool has_exited = load(reader_.journal().exited) != 0;
-  if (hang_ && !crash && !still_stands(*hang_, reader_.observe()))
-    report_.cleared_after = Duration(stamp_now() - std::ranges::max(hang_->waits));
-  if (hang_ || (at_hang_ && !crash)) return;
-  report_.cleared_after.reset();
+bool Follower::has_cleared() {
+  if (!hang_ || still_stands(*hang_, reader_.observe())) return false;
+  report_.cleared_after = Duration(stamp_now() - std::ranges::max(hang_->waits));
+  hang_.reset();
+  return true;
+}
+
+Finding Follower::describe_end(int status) {
+  if (!report_.is_followed) return {.verdict = Verdict::inconclusive, .reason = "not watched"};
   // Python's worker processes end without exit(), as a matter of course.
   const bool is_idle = !has_waited_since(reader_.observe(), stamp_now());
-  if (!crash && (has_exited || (is_idle && has_ended()))) {
-    finding = {};
-    return;
-  }
-  finding = {.verdict = crash ? Verdict::error : Verdict::inconclusive,
-             .pending = pending_in(reader_.observe_in_full(), rules_)};
-  if (crash) {
-    finding.failure = Failure{.name = "crash", .message = *crash};
-  } else {
+  if (!WIFSIGNALED(status) && (load(reader_.journal().exited) != 0 || (is_idle && has_ended()))) return {};
+  Finding finding{.verdict = Verdict::inconclusive, .pending = pending_in(reader_.observe_in_full(), rules_)};
+  constexpr std::array faults{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+  if (!WIFSIGNALED(status)) {
     finding.reason = has_ended() ? "ended abruptly" : "still running when the watch ended";
+  } else if (std::ranges::count(faults, WTERMSIG(status)) == 0) {
+    finding.reason = "it " + end_in_words(status);
+  } else {
+    finding.verdict = Verdict::error;
+    finding.failure = Failure{.name = "crash", .message = end_in_words(status)};
   }
+  return finding;
+}
+
+void Follower::conclude(int status) {
+  learn_gpu();
+  report_.problem = reader_.text_at(load(reader_.journal().problem));
+  report_.warnings = collect_warnings(reader_, lost_time_, rules_);
+  if (hang_ && !has_cleared()) return;
+  // A hang that cleared says more than a normal end.
+  Finding end = describe_end(status);
+  if (at_hang_ && end.verdict == Verdict::completes) return;
+  report_.finding = std::move(end);
+  report_.cleared_after.reset();
 }
 
 Observation Follower::last_calls() {

@@ -20,17 +20,17 @@ class Follower {
 
   /// Call it every few milliseconds.
   News look();
+  /// Time for which the process was stopped does not count towards a stall.
+  void restart_clock() { running_since_ = last_sample_ = stamp_now(); }
   [[nodiscard]] bool has_ended() const { return link_.is_closed(); }
 
   [[nodiscard]] const ProcessReport& report() const { return report_; }
   /// The report, with what is pending now in place of any hang.
   ProcessReport present_state();
-  /// Completes the report of a process that has ended or is given up. `crash` says how it died, if that is
-  /// known.
-  void conclude(const std::optional<std::string>& crash);
+  /// Completes the report of a process that has ended or is given up. `status` is from waitpid, or else 0.
+  void conclude(int status);
   /// What the latest hang was diagnosed from, or else the present state.
   Observation last_calls();
-  [[nodiscard]] const Rules& rules() const { return rules_; }
 
  private:
   void ask_cuda(Duration patience);
@@ -40,6 +40,8 @@ class Follower {
   bool confirm_cycle(const Observation& glance);
   bool find_stall();
   void declare(Hang hang, Observation observation);
+  bool has_cleared();
+  Finding describe_end(int status);
 
   Link link_;
   JournalReader reader_;
@@ -49,10 +51,8 @@ class Follower {
   Rules rules_;
   LostTime lost_time_;
 
-  Stamp last_look_ = stamp_now();
-  /// Time for which the process, or the watcher, was stopped does not count towards a stall.
-  Stamp running_since_ = last_look_;
-  Stamp last_sample_ = last_look_;
+  Stamp running_since_ = stamp_now();
+  Stamp last_sample_ = running_since_;
   Stamp next_sample_ = 0;
   Stamp next_examination_ = 0;
   Stamp next_question_ = 0;

@@ -42,7 +42,7 @@ class Guesser {
 
  private:
   [[nodiscard]] bool is_presumed_over(const Entry& entry) const {
-    if (guess_ != Guess::habitual) return guess_ == Guess::cautious;
+    if (guess_ != Guess::habitual || entry.kind == WorkKind::wait_value) return guess_ == Guess::cautious;
     const auto kernel = scene_.observation.kernels.find(entry.kernel);
     return kernel == scene_.observation.kernels.end() || kernel->second.has_ended_before;
   }

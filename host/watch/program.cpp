@@ -72,9 +72,10 @@ Program::Program(std::vector<std::string> command, const std::map<std::string, s
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
-bool Program::wait(Duration time) {
+Program::Waking Program::wait(Duration time) {
   const timespec limit{time / 1s, (time % 1s).count()};
   siginfo_t sender{};
+  const auto start = Clock::now();
   const int signal = sigtimedwait(&taken_, &sender, &limit);
   // The terminal signals the whole group, and so has reached the command already. Its hang-up may not have.
   const bool is_from_a_process = sender.si_code <= 0 && sender.si_pid != getpid() && sender.si_pid != id_;
@@ -82,7 +83,8 @@ bool Program::wait(Duration time) {
       (is_from_a_process || (signal == SIGHUP && getsid(0) == getpid())))
     kill(id_, signal);
   reap();
-  return signal == own_signal_;
+  if (signal == own_signal_) return Waking::own_signal;
+  return signal == SIGCONT || Clock::now() - start > time + 1s ? Waking::resumed : Waking::as_usual;
 }
 
 void Program::reap() {

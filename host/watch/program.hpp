@@ -1,6 +1,7 @@
 #pragma once
 
 #include <csignal>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -14,14 +15,17 @@ namespace streamjam::watched {
 /// the signals that are sent to this process, and is killed if this process is.
 class Program {
  public:
+  /// `resumed`: this process was stopped or frozen for a while, and so most likely was the command.
+  enum class Waking : std::uint8_t { as_usual, own_signal, resumed };
+
   /// `variables` are added to its environment. `own_signal` is not passed on. Throws InputError if the
   /// command cannot be run. From now on this process takes its signals only through wait().
   Program(std::vector<std::string> command, const std::map<std::string, std::string>& variables,
           int own_signal);
 
   [[nodiscard]] pid_t id() const { return id_; }
-  /// Sleeps for at most `time`. Returns whether `own_signal` came.
-  bool wait(Duration time);
+  /// Sleeps for at most `time`.
+  Waking wait(Duration time);
   /// As waitpid gives it, once the command has ended.
   [[nodiscard]] const std::optional<int>& status() const { return status_; }
   /// Kills the command and all that it started, and gives them a moment to go.

@@ -158,8 +158,9 @@ class Recorder {
       step += text(", grid: {}", std::min<std::uint64_t>(call.shape.grid, limits::grid));
     if (call.shape.block != Shape().block) step += text(", block: {}", call.shape.block);
     if (call.shape.shared != 0) step += text(", shared: {}", call.shape.shared);
-    const bool is_cold =
-        call.call == Call::function_load && is_pending(call) && cold_kernels_.size() < limits::cold_kernels;
+    const bool is_cold = call.call == Call::function_load && is_pending(call) &&
+                         std::ranges::count(report_.finding.causes, Cause::lazy_loading) > 0 &&
+                         cold_kernels_.size() < limits::cold_kernels;
     if (is_cold && cold_kernels_.insert(name).second)
       step += text(", cold: {}", call.returned == never ? "module" : "function");
     return step;

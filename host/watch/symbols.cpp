@@ -44,14 +44,19 @@ bool is_api_name(std::string_view name) {
          std::ranges::any_of(name, [](char letter) { return letter >= 'A' && letter <= 'Z'; });
 }
 
+bool has_plumbing_name(std::string_view function) {
+  return starts_with_any(function, {"__cuda", "libcudart_static", "cudart::", "cudaLaunchKernel",
+                                    "std::", "__device_stub", "__wrapper__device_stub", "__gthread"});
+}
+
 bool is_plumbing(const Location& frame) {
-  const bool is_in_header =
-      frame.file.starts_with("/usr/include/") || frame.file.starts_with("/usr/lib/") ||
-      frame.file.find("/include/c++/") != std::string::npos ||
-      starts_with_any(file_name(frame.file), {"cuda_runtime", "device_functions", "tmpxft_"});
-  return is_in_header || (frame.line == 0 && is_api_name(frame.function)) ||
-         starts_with_any(frame.function, {"__cuda", "libcudart_static", "cudart::", "cudaLaunchKernel",
-                                          "std::", "__device_stub", "__wrapper__device_stub", "__gthread"});
+  if (frame.line == 0) return is_api_name(frame.function) || has_plumbing_name(frame.function);
+  const std::string name = file_name(frame.file);
+  return starts_with_any(frame.file, {"/usr/include/", "/usr/lib/"}) ||
+         frame.file.find("/include/c++/") != std::string::npos ||
+         (frame.file.find("/include/") != std::string::npos &&
+          starts_with_any(name, {"cuda_", "device_functions"})) ||
+         name.ends_with(".cudafe1.stub.c");
 }
 
 std::string output_of(const std::string& command) {
@@ -121,8 +126,10 @@ Location locate(const CallStack& stack, Symbols& symbols) {
         found.call = frame.function.substr(0, frame.function.find('_'));
       // nvcc's stub for a kernel is called by a function of the kernel's own name.
       const bool is_kernel = bare_name(frame.function) == bare_name(stack.kernel);
-      if (!is_kernel && !is_cuda_module(module) && !is_plumbing(frame))
-        return {found.call, frame.file, frame.line, frame.function};
+      if (is_kernel || is_cuda_module(module) || is_plumbing(frame)) continue;
+      // addr2line names inlined code that has no symbol after the outermost function that holds it.
+      return {found.call, frame.file, frame.line,
+              has_plumbing_name(frame.function) ? "inlined code" : frame.function};
     }
   }
   return found;
@@ -155,6 +162,7 @@ std::string demangled(const std::string& symbol) {
 
 std::string short_name(std::string_view signature) {
   constexpr std::size_t longest = 60;
+  if (signature == "operator()") return "a lambda";
   std::string name = without_contents(signature, '[', ']', "");
   boost::replace_all(name, "(anonymous namespace)::", "");
   boost::replace_all(name, "::operator()", "");

@@ -1,11 +1,9 @@
 #include "host/watch/watch.hpp"
 
-#include <sys/wait.h>
-
 #include <list>
 
 #include "common/text/format.hpp"
-#include "host/run/child_process.hpp"
+
 #include "host/watch/follower.hpp"
 #include "host/watch/program.hpp"
 
@@ -29,10 +27,13 @@ class Watcher {
     }
     Program program(options_.command, injection.variables, options_.state_signal);
     while (!program.status() && !all_.was_killed) {
-      const bool wants_state = program.wait(followed_.empty() ? 20ms : 5ms);
+      const auto waking = program.wait(followed_.empty() ? 20ms : 5ms);
+      if (waking == Program::Waking::resumed) {
+        for (Followed& followed : followed_) followed.follower.restart_clock();
+      }
       guarded([&] {
         look(program);
-        if (wants_state) show_state();
+        if (waking == Program::Waking::own_signal) show_state();
       });
     }
     all_.status = program.status();
@@ -109,10 +110,8 @@ class Watcher {
   }
 
   void conclude(Followed& followed, const Program& program) {
-    const auto& status = program.status();
-    const bool has_crashed =
-        followed.follower.report().process == program.id() && status && WIFSIGNALED(*status);
-    followed.follower.conclude(has_crashed ? std::optional(end_in_words(*status)) : std::nullopt);
+    followed.follower.conclude(
+        followed.follower.report().process == program.id() ? program.status().value_or(0) : 0);
     announce(followed, true);
     if (listeners_.on_calls && !has_hung_ && followed.follower.report().is_followed)
       listeners_.on_calls(followed.follower.last_calls(), followed.follower.report());

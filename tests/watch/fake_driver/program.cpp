@@ -1,0 +1,91 @@
+// Usage: fake CASE. A program for the fake driver.
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <iostream>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "tests/watch/fake_driver/driver.hpp"
+
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* consume = "_Z7consumePi";
+constexpr const char* publish = "_Z7publishPi";
+
+CUfunction kernel(const char* name) {
+  return reinterpret_cast<CUfunction>(const_cast<char*>(name));
+}
+
+CUstream consuming_stream() {
+  CUstream side = nullptr;
+  cuStreamCreate(&side, CU_STREAM_DEFAULT);
+  cuLaunchKernel(kernel(consume), 1, 1, 1, 32, 1, 1, 0, side, nullptr, nullptr);  // consume
+  return side;
+}
+
+/// It clears when a file called `go` appears.
+void stall() {
+  consuming_stream();
+  cuLaunchKernel(kernel(publish), 1, 1, 1, 32, 1, 1, 0, nullptr, nullptr, nullptr);  // publish
+  std::cout << "launched\n" << std::flush;
+  const std::jthread releaser([] {
+    while (access("go", F_OK) != 0) std::this_thread::sleep_for(5ms);
+    end_kernels();
+  });
+  cuStreamSynchronize(nullptr);
+}
+
+void callback() {
+  static std::mutex results;
+  const std::lock_guard lock(results);
+  cuLaunchHostFunc(nullptr, [](void*) { const std::lock_guard inner(results); }, nullptr);
+  cuStreamSynchronize(nullptr);
+}
+
+void warnings() {
+  for (int round = 0; round < 3; ++round)
+    cuLaunchKernel(kernel(publish), 1, 1, 1, 2048, 1, 1, 0, nullptr, nullptr, nullptr);  // failed-launch
+  const std::jthread worker([] {
+    consuming_stream();
+    std::this_thread::sleep_for(600ms);
+    end_kernels();
+  });
+  while (cuStreamQuery(nullptr) == CUDA_SUCCESS) std::this_thread::sleep_for(5ms);
+  cuMemFree(1);  // implicit-sync
+}
+
+/// More threads than the journal has records, and a child that inherits the journal and the exit handler.
+void churn() {
+  for (int round = 0; round < 2500; ++round)
+    std::thread([] {
+      cuLaunchKernel(kernel(publish), 1, 1, 1, 32, 1, 1, 0, nullptr, nullptr, nullptr);
+    }).join();
+  if (fork() == 0) std::exit(0);  // NOLINT(concurrency-mt-unsafe)
+  wait(nullptr);
+  cuStreamSynchronize(nullptr);
+}
+
+void crash() {
+  consuming_stream();
+  std::abort();
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  const std::map<std::string_view, void (*)()> cases{{"stall", stall},       {"callback", callback},
+                                                     {"warnings", warnings}, {"churn", churn},
+                                                     {"crash", crash},       {"profiled", [] {}}};
+  const auto chosen = cases.find(count > 1 ? arguments[1] : "");
+  if (chosen == cases.end()) return 64;
+  if (chosen->first == "profiled") take_cupti();
+  cuInit(0);
+  chosen->second();
+  std::cout << "done\n";
+}

@@ -1,0 +1,121 @@
+// The injected library and the watcher together, on a fake driver.
+
+#include "tests/watch/watching.hpp"
+
+namespace streamjam::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+using ::testing::SizeIs;
+
+class Injected : public Watching {
+ protected:
+  [[nodiscard]] Exit watch(std::string_view arguments) const {
+    return with_programs(
+        text("until_in() {{ until grep -qs \"$2\" $1; do sleep 0.02; done; }}; streamjam watch --cupti "
+             "$fake_cupti {}",
+             arguments));
+  }
+
+  static std::string at(const std::string& comment) {
+    return text("program.cpp:{} ", line_marked("fake_driver/program.cpp", comment));
+  }
+};
+
+TEST_F(Injected, AStallIsToldOnceAndThenItsClearing) {
+  const Exit exit = watch("--timeout 200ms -- fake stall & until_in err fix:; touch go; wait $!");
+  EXPECT_EQ(exit.status, 0);
+  EXPECT_EQ(exit.out, "launched\ndone\n");
+  EXPECT_THAT(exit.err, AllOf(HasSubstr("stall: a call has been blocked for 200 ms; likely legacy-stream"),
+                              ContainsRegex("kernel publish +" + at("publish")),
+                              ContainsRegex("kernel consume +" + at("consume") + "in consuming_stream"),
+                              HasSubstr("cleared after"),
+                              Not(ContainsRegex("streamjam: stall: .*streamjam: stall: "))));
+}
+
+TEST_F(Injected, ACallbackAndALockAreADeadlockBeforeAnyTimeout) {
+  EXPECT_EQ(watch("--kill --error-exitcode 9 --timeout 1000s --format json --report r.json --record r.yaml "
+                  "-- fake callback")
+                .status,
+            9);
+  const json result = results_in("r.json").at(0);
+  EXPECT_EQ(result["verdict"], "deadlock");
+  EXPECT_EQ(result["causes"], json{"host-callback"});
+  EXPECT_THAT(shell("streamjam check r.yaml").out, HasSubstr("deadlock: host-callback"));
+}
+
+TEST_F(Injected, WithoutPreloadingTheSameHangIsAStall) {
+  EXPECT_THAT(watch("--kill --no-mutexes --timeout 300ms -- fake callback").err,
+              ContainsRegex("stall: .*likely host-callback"));
+}
+
+TEST_F(Injected, ASignalAsksForThePresentState) {
+  const Exit exit =
+      watch("-- fake stall & until_in out launched; kill -USR1 $!; until_in err pending:; touch go; wait $!");
+  EXPECT_EQ(exit.status, 0);
+  EXPECT_THAT(exit.err, AllOf(HasSubstr("still running"), HasSubstr("kernel consume")));
+}
+
+TEST_F(Injected, TimeSpentStoppedIsNoStall) {
+  const Exit exit = watch(
+      "--kill --timeout 2s -- sh -c 'echo $$ > id; exec fake stall' & until_in out launched; "
+      "kill -STOP $(<id); sleep 2.5; touch go; kill -CONT $(<id); wait $!");
+  EXPECT_EQ(exit.status, 0) << exit.err;
+}
+
+TEST_F(Injected, EachChildHasItsOwnResultAndAllAreKilled) {
+  const Exit exit = watch(
+      "--kill --format json -- sh -c 'fake churn; (setsid sleep 1000 & echo $! > id); fake callback'; echo "
+      "$?; kill -0 $(<id) 2>/dev/null");
+  EXPECT_EQ(exit.out, "done\n1\n");
+  EXPECT_NE(exit.status, 0);
+  const json results = json::parse(exit.err)["results"];
+  ASSERT_THAT(results, SizeIs(2));
+  EXPECT_EQ(results[0]["verdict"], "completes");
+  EXPECT_EQ(results[1]["verdict"], "deadlock");
+}
+
+TEST_F(Injected, WarningsComeOnceForEachLineAndCanFail) {
+  const Exit exit = watch("--fail-on unrecorded-event -- fake warnings");
+  EXPECT_EQ(exit.status, 0);
+  EXPECT_THAT(exit.err,
+              AllOf(HasSubstr("2 warnings"), ContainsRegex(at("failed-launch") + ".*INVALID_VALUE .3 times"),
+                    ContainsRegex(at("implicit-sync") + ".*another thread's kernel consume .* lost")));
+  EXPECT_EQ(watch("--fail-on legacy-stream,failed-launch -- fake warnings").status, 1);
+}
+
+TEST_F(Injected, AHealthyProgramIsLeftInSilence) {
+  const Exit exit = watch("--kill --fail-on all -- fake churn");
+  EXPECT_EQ(exit.status, 0);
+  EXPECT_THAT(exit.err, IsEmpty());
+}
+
+TEST_F(Injected, ACrashIsReportedAndPassedOn) {
+  const Exit exit = watch("-- fake crash; echo $?");
+  EXPECT_EQ(exit.out, "134\n");
+  EXPECT_THAT(exit.err, AllOf(HasSubstr("error: crash"), HasSubstr("kernel consume")));
+  EXPECT_THAT(watch("-- sh -c 'fake crash; true'").err, HasSubstr("ended abruptly"));
+}
+
+TEST_F(Injected, AFailureToAttachIsSaidPlainly) {
+  const Exit held = watch("--kill -- fake profiled");
+  EXPECT_EQ(held.status, 3);
+  EXPECT_THAT(held.err, HasSubstr("another tool holds CUPTI"));
+  const Exit missing = with_programs("streamjam watch --cupti nowhere.so -- fake churn");
+  EXPECT_EQ(missing.status, 0);
+  EXPECT_EQ(missing.out, "done\n");
+  EXPECT_THAT(missing.err, HasSubstr("CUPTI is missing"));
+}
+
+TEST_F(Injected, AReportThatCannotBeWrittenGoesToStandardError) {
+  const Exit exit = watch("--kill --report /dev/full -- fake callback");
+  EXPECT_EQ(exit.status, 1);
+  EXPECT_THAT(exit.err, AllOf(HasSubstr("cannot write '/dev/full'"), HasSubstr("deadlock: host-callback")));
+}
+
+}  // namespace
+}  // namespace streamjam::testing

@@ -1,0 +1,88 @@
+// From journals that were recorded on a GPU to the report. docs/development.md says how to record them anew.
+
+#include "common/plan/compile.hpp"
+#include "host/report/watch_report.hpp"
+#include "host/watch/hangs.hpp"
+#include "host/watch/recording.hpp"
+#include "tests/watch/journal_json.hpp"
+#include "tests/watch/watching.hpp"
+
+namespace streamjam::testing {
+namespace {
+
+using namespace watched;
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+struct Recorded {
+  explicit Recorded(const std::string& name) {
+    const json journal = json::parse(
+        std::ifstream(fs::path(STREAMJAM_SOURCE_DIR) / "tests/watch/journals" / (name + ".json")));
+    journal["observation"].get_to(observation);
+    journal["env"].get_to(environment);
+  }
+
+  [[nodiscard]] ProcessReport report() const {
+    const Rules rules(h100(), environment);
+    auto hang = find_cycle(observation, rules);
+    if (!hang) hang = find_stall(observation, rules, observation.now);
+    return {.program = "app",
+            .environment = environment,
+            .is_followed = true,
+            .finding = hang.value_or(Hang()).finding};
+  }
+
+  Observation observation;
+  Environment environment;
+};
+
+class RecordedJournals : public ::testing::TestWithParam<WatchedHang> {};
+INSTANTIATE_TEST_SUITE_P(Each, RecordedJournals, ::testing::ValuesIn(watched_hangs), name_of_hang);
+
+TEST_P(RecordedJournals, GivesItsCauseAFixAndAScenario) {
+  const Recorded recorded(GetParam().name);
+  const ProcessReport report = recorded.report();
+  const json result = json::parse(json_report(Watched{.processes = {report}}, {}))["results"][0];
+  SCOPED_TRACE(finding_in_words(report));
+  EXPECT_EQ(result["verdict"], GetParam().verdict);
+  EXPECT_EQ(result["causes"], GetParam().causes);
+  EXPECT_THAT(result["cycle"].back().value("waiter", ""), StartsWith(GetParam().culprit));
+  EXPECT_FALSE(result["fixes"].empty());
+  EXPECT_FALSE(plan_of(record_scenario(recorded.observation, report)).ops.empty());
+}
+
+TEST(RecordedForum, NamesTheLegacyStreamTheBlockingStreamAndTheFix) {
+  EXPECT_THAT(
+      finding_in_words(Recorded("forum").report()),
+      AllOf(ContainsRegex(
+                "kernel publish +hangs.cu:.* is queued on the legacy default stream, and so waits for"),
+            ContainsRegex("kernel consume +hangs.cu:.* is a blocking stream; it has not ended"),
+            HasSubstr("also stuck: thread single in cudaStreamSynchronize"),
+            ContainsRegex("fix: create stream #1 .* with cudaStreamNonBlocking")));
+}
+
+TEST_F(Cli, ARecordedHangBecomesADeadlockOnceItsWaitIsFilledIn) {
+  const Recorded recorded("forum");
+  write("r.yaml", record_scenario(recorded.observation, recorded.report()));
+  EXPECT_EQ(shell("streamjam run --engine model r.yaml").status, 0);
+  EXPECT_THAT(shell("sed -i 's/launch: consume/&, waits: ready/; s/launch: publish/&, sets: ready/' r.yaml; "
+                    "streamjam check r.yaml")
+                  .out,
+              HasSubstr("deadlock: legacy-stream"));
+}
+
+TEST(RecordedForum, NamesFromTheProgramStayText) {
+  Recorded recorded("forum");
+  const std::string hostile = "a: [b\n\x1b[2J$i #";
+  for (auto& thread : recorded.observation.threads) thread.name = hostile;
+  for (auto& [id, kernel] : recorded.observation.kernels) kernel.name = hostile;
+  for (auto& [id, location] : recorded.observation.locations) location.file = hostile;
+  EXPECT_THAT(finding_in_words(recorded.report()), Not(HasSubstr("\x1b")));
+  EXPECT_EQ(plan_of(record_scenario(recorded.observation, recorded.report())).groups.size(), 2);
+}
+
+}  // namespace
+}  // namespace streamjam::testing

@@ -1,0 +1,79 @@
+// `watch` on ordinary programs: what passes through, and what is refused.
+
+#include "host/watch/symbols.hpp"
+#include "tests/watch/watching.hpp"
+
+namespace streamjam::testing {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+using WatchCli = Cli;
+
+TEST_F(WatchCli, PassesOnInputOutputArgumentsAndStatus) {
+  const Exit exit = shell(
+      R"(echo in | streamjam watch -- sh -c 'cat; printf "<%s>" "$@"; echo err >&2; exit 42' x '[a,b]' '' -- --kill)");
+  EXPECT_EQ(exit.status, 42);
+  EXPECT_EQ(exit.out, "in\n<[a,b]><><--><--kill>");
+  EXPECT_THAT(exit.err, HasSubstr("err\n"));
+}
+
+TEST_F(WatchCli, LeavesDescriptorsAndSignalSettingsAsTheyWere) {
+  const std::string show = "sh -c 'ls /proc/$$/fd; grep -E \"Sig(Blk|Ign)\" /proc/self/status'";
+  EXPECT_EQ(shell("trap '' HUP; streamjam watch -- " + show).out, shell("trap '' HUP; " + show).out);
+}
+
+TEST_F(WatchCli, PassesOnSignalsBothWays) {
+  write("app", "trap 'echo got; exit 5' $1; touch ready; while sleep 0.02; do :; done");
+  const std::string wait_and_send =
+      "& until [ -e ready ]; do sleep 0.02; done; rm ready; kill -$s $!; wait $!";
+  for (const std::string start : {"s=TERM; streamjam watch", "s=USR1; streamjam watch --signal USR2"}) {
+    const Exit exit = shell(text("{} -- sh app $s {}", start, wait_and_send));
+    EXPECT_EQ(exit.status, 5);
+    EXPECT_EQ(exit.out, "got\n");
+  }
+  EXPECT_EQ(shell("streamjam watch -- sh -c 'kill -TERM $$'; echo $?").out, "143\n");
+}
+
+TEST_F(WatchCli, SilenceNeverLooksLikeAPass) {
+  const Exit plain = shell("streamjam watch -- true");
+  EXPECT_EQ(plain.status, 0);
+  EXPECT_THAT(plain.err, ContainsRegex("streamjam: (nothing was watched|cannot watch)"));
+  EXPECT_EQ(shell("streamjam watch --kill -- true").status, 3);
+  EXPECT_EQ(shell("streamjam watch --fail-on all -- true").status, 3);
+  const Exit held =
+      shell("CUDA_INJECTION64_PATH=other.so streamjam watch -- sh -c 'echo $CUDA_INJECTION64_PATH'");
+  EXPECT_EQ(held.out, "other.so\n");
+  EXPECT_THAT(held.err, HasSubstr("another tool holds CUPTI"));
+}
+
+TEST_F(WatchCli, RefusesBadUsageBeforeAnythingRuns) {
+  for (const auto& [arguments, message] : std::map<std::string, std::string>{
+           {"", "a command is required"},
+           {"-- no-such-command", "cannot run 'no-such-command'"},
+           {"touch ran", "put -- before the command"},
+           {"--fail-on failed-lunch -- touch ran", "failed-launch"},
+           {"--report no/folder -- touch ran", "its folder does not exist"},
+           {"--report same --record same -- touch ran", "two flags would write"}}) {
+    const Exit exit = shell("streamjam watch " + arguments);
+    EXPECT_EQ(exit.status, 2) << arguments;
+    EXPECT_THAT(exit.err, HasSubstr(message));
+  }
+  EXPECT_NE(shell("ls ran").status, 0);
+}
+
+TEST(Symbols, AreShortenedToTheirNames) {
+  using watched::demangled;
+  using watched::short_name;
+  EXPECT_EQ(short_name(demangled("_Z7consumePVKii")), "consume");
+  EXPECT_EQ(short_name(demangled("f")), "f");
+  EXPECT_EQ(short_name("void (anonymous namespace)::late<unsigned int>(int volatile*)"),
+            "late<unsigned int>");
+  EXPECT_EQ(short_name("forum(bool)::{lambda()#1}::operator()() const [clone .isra.0]"), "forum::{lambda#1}");
+  EXPECT_THAT(short_name("void at::native::kernel<" + std::string(99, 'T') + ">(int)"),
+              StartsWith("at::native::kernel<...>"));
+}
+
+}  // namespace
+}  // namespace streamjam::testing

@@ -1,0 +1,222 @@
+// One hang for each cause that can be seen from outside, and for each way to queue work.
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "support.cuh"
+
+namespace {
+
+/// All is well until the round in which the single kernel is launched in the middle of the chain.
+void forum(bool is_fixed) {
+  int* flag = new_flag();
+  cudaStream_t side = new_stream(is_fixed ? cudaStreamNonBlocking : cudaStreamDefault);
+  static std::atomic<int> launched;
+  static std::atomic<int> consumed;
+  auto chain = start("chain", [=] {
+    for (int round = 1; round <= 100; ++round) {
+      for (int step = 0; step < 5; ++step) {
+        stage<<<1, 32>>>();
+        if (round < 100 || step != 1) continue;
+        launched = round;
+        while (consumed < round) std::this_thread::yield();
+      }
+      publish<<<1, 1>>>(flag, round);  // forum: publish
+      launched = round;
+      CHECK(cudaStreamSynchronize(nullptr));  // forum: sync
+    }
+  });
+  start("single", [=] {
+    for (int round = 1; round <= 100; ++round) {
+      while (launched < round) std::this_thread::yield();
+      consume<<<1, 32, 0, side>>>(flag, round);  // forum: consume
+      consumed = round;
+      CHECK(cudaStreamSynchronize(side));
+    }
+  }).join();
+  chain.join();
+}
+
+void per_thread(bool is_fixed) {
+  int* flag = new_flag();
+  consume<<<1, 32, 0, cudaStreamPerThread>>>(flag, 1);
+  start("setter", [=] {
+    publish<<<1, 1, 0, is_fixed ? cudaStreamPerThread : cudaStreamLegacy>>>(flag, 1);
+    CHECK(cudaDeviceSynchronize());
+  }).join();
+}
+
+/// No thread is in a CUDA call.
+void spin_on_host(bool is_fixed) {
+  volatile int* flag = new_flag();
+  consume<<<1, 32, 0, new_stream(is_fixed ? cudaStreamNonBlocking : cudaStreamDefault)>>>(flag, 1);
+  publish<<<1, 1, 0, cudaStreamLegacy>>>(flag, 1);
+  while (*flag == 0) sleep_ms(1);
+  CHECK(cudaDeviceSynchronize());
+}
+
+void graph_and_event(bool is_fixed) {
+  int* flag = new_flag();
+  cudaStream_t side = new_stream(is_fixed ? cudaStreamNonBlocking : cudaStreamDefault);
+  cudaStream_t last = new_stream();
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t runnable = nullptr;
+  cudaEvent_t published = nullptr;
+  CHECK(cudaEventCreate(&published));
+  CHECK(cudaStreamBeginCapture(side, cudaStreamCaptureModeGlobal));
+  consume<<<1, 32, 0, side>>>(flag, 1);
+  CHECK(cudaStreamEndCapture(side, &graph));
+  CHECK(cudaGraphInstantiate(&runnable, graph));
+  CHECK(cudaGraphLaunch(runnable, side));
+  publish<<<1, 1, 0, cudaStreamLegacy>>>(flag, 1);
+  CHECK(cudaEventRecord(published, cudaStreamLegacy));
+  CHECK(cudaStreamWaitEvent(last, published));
+  while (cudaStreamQuery(last) == cudaErrorNotReady) sleep_ms(1);
+}
+
+void free_memory(bool is_fixed) {
+  int* flag = new_flag();
+  cudaStream_t other = new_stream();
+  void* scratch = nullptr;
+  CHECK(cudaMalloc(&scratch, 1024));
+  consume<<<1, 32, 0, new_stream()>>>(flag, 1);
+  auto cleaner = start("cleaner", [=] {
+    sleep_ms(is_fixed ? 200 : 0);
+    CHECK(cudaFree(scratch));  // free: free
+  });
+  sleep_ms(100);
+  publish<<<1, 1, 0, other>>>(flag, 1);
+  cleaner.join();
+}
+
+template <typename Value>
+__global__ void publish_late(volatile Value* flag) {
+  *flag = 1;
+}
+
+void first_launch(bool is_fixed) {
+  int* flag = new_flag();
+  cudaStream_t other = new_stream();
+  cudaFuncAttributes attributes{};
+  if (is_fixed) CHECK(cudaFuncGetAttributes(&attributes, publish_late<int>));
+  consume<<<1, 32, 0, new_stream()>>>(flag, 1);
+  publish_late<<<1, 1, 0, other>>>(flag);
+  CHECK(cudaStreamSynchronize(other));
+  CHECK(cudaDeviceSynchronize());
+}
+
+void one_queue(bool is_fixed) {
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", is_fixed ? "8" : "1", 1);
+  int* flag = new_flag();
+  cudaStream_t first = new_stream();
+  cudaStream_t second = new_stream();
+  consume<<<1, 32, 0, first>>>(flag, 1);
+  stage<<<1, 32, 0, first>>>();
+  publish<<<1, 1, 0, second>>>(flag, 1);
+  CHECK(cudaDeviceSynchronize());
+}
+
+void full_queue(bool is_fixed) {
+  volatile int* flag = new_flag();
+  cudaStream_t stream = new_stream();
+  consume<<<1, 32, 0, stream>>>(flag, 1);
+  for (int step = 0; step < (is_fixed ? 500 : 1500); ++step) stage<<<1, 32, 0, stream>>>();
+  *flag = 1;
+  CHECK(cudaDeviceSynchronize());
+}
+
+void full_gpu(bool is_fixed) {
+  int* flag = new_flag();
+  cudaStream_t other = new_stream();
+  cudaDeviceProp gpu{};
+  CHECK(cudaGetDeviceProperties(&gpu, 0));
+  const int blocks = is_fixed ? 8 : gpu.multiProcessorCount * gpu.maxBlocksPerMultiProcessor;
+  consume<<<blocks, 32, 0, new_stream()>>>(flag, 1);
+  sleep_ms(10);
+  publish<<<1, 1, 0, other>>>(flag, 1);
+  CHECK(cudaStreamSynchronize(other));
+  CHECK(cudaDeviceSynchronize());
+}
+
+void pageable_copy(bool is_fixed) {
+  volatile int* flag = new_flag();
+  cudaStream_t stream = new_stream();
+  int pageable = 0;
+  int* result = &pageable;
+  int* on_device = nullptr;
+  if (is_fixed) CHECK(cudaMallocHost(&result, sizeof(int)));
+  CHECK(cudaMalloc(&on_device, sizeof(int)));
+  consume<<<1, 32, 0, stream>>>(flag, 1);
+  CHECK(cudaMemcpyAsync(result, on_device, sizeof(int), cudaMemcpyDefault, stream));
+  *flag = 1;
+  CHECK(cudaDeviceSynchronize());
+}
+
+void blocking_launch(bool is_fixed) {
+  setenv("CUDA_LAUNCH_BLOCKING", is_fixed ? "0" : "1", 1);
+  volatile int* flag = new_flag();
+  consume<<<1, 32, 0, new_stream()>>>(flag, 1);
+  *flag = 1;
+  CHECK(cudaDeviceSynchronize());
+}
+
+std::mutex results;
+std::mutex totals;
+
+void CUDART_CB note_result(void* /*argument*/) {
+  const std::lock_guard<std::mutex> lock(results);  // callback: lock
+}
+
+void callback(bool is_fixed) {
+  new_flag();
+  cudaStream_t stream = new_stream();
+  std::unique_lock<std::mutex> lock(results);
+  stage<<<1, 32, 0, stream>>>();
+  CHECK(cudaLaunchHostFunc(stream, note_result, nullptr));
+  stage<<<1, 32, 0, stream>>>();
+  if (is_fixed) lock.unlock();
+  CHECK(cudaStreamSynchronize(stream));  // callback: sync
+}
+
+void callback_and_free(bool is_fixed) {
+  void* scratch = nullptr;
+  CHECK(cudaMalloc(&scratch, 1024));
+  std::unique_lock<std::mutex> lock(results);
+  CHECK(cudaStreamAddCallback(
+      new_stream(), [](cudaStream_t, cudaError_t, void* argument) { note_result(argument); }, nullptr, 0));
+  if (is_fixed) lock.unlock();
+  CHECK(cudaFree(scratch));
+}
+
+void two_mutexes(bool is_fixed) {
+  new_flag();
+  const auto take_both = [](std::mutex& first, std::mutex& second) {
+    const std::lock_guard<std::mutex> outer(first);
+    sleep_ms(100);
+    const std::lock_guard<std::mutex> inner(second);
+  };
+  auto other = start("other", [=] { take_both(is_fixed ? results : totals, is_fixed ? totals : results); });
+  take_both(results, totals);
+  other.join();
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  return run_case(count, arguments,
+                  {{"forum", forum},
+                   {"per-thread", per_thread},
+                   {"spin-on-host", spin_on_host},
+                   {"graph-and-event", graph_and_event},
+                   {"free", free_memory},
+                   {"first-launch", first_launch},
+                   {"one-queue", one_queue},
+                   {"full-queue", full_queue},
+                   {"full-gpu", full_gpu},
+                   {"pageable-copy", pageable_copy},
+                   {"blocking-launch", blocking_launch},
+                   {"callback", callback},
+                   {"callback-and-free", callback_and_free},
+                   {"two-mutexes", two_mutexes}});
+}
