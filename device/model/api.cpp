@@ -53,6 +53,13 @@ bool Api::can_advance(Index thread, const Gpu& gpu) const {
   return caller.stage == Stage::needs_room ? gpu.has_room(op) : gpu.has_reached(caller.awaited);
 }
 
+const Mark* Api::awaited_by(Index thread, const Gpu& gpu) const {
+  const Marks& marks = callers_[thread].awaited;
+  const auto last =
+      std::find_if(marks.rbegin(), marks.rend(), [&](const Mark& mark) { return !gpu.has_reached(mark); });
+  return last == marks.rend() ? nullptr : &*last;
+}
+
 void Api::add_caller(Digest& digest, Index thread, const Gpu& gpu, const Naming& naming) const {
   const Caller& caller = callers_[thread];
   digest.add(caller.stage);

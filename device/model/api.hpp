@@ -20,6 +20,8 @@ class Api {
   bool advance(Index thread, Gpu& gpu, Surroundings& surroundings);
   /// Whether advance would get anywhere.
   [[nodiscard]] bool can_advance(Index thread, const Gpu& gpu) const;
+  /// Work that must finish before advance can, or nullptr if the call waits for something else.
+  [[nodiscard]] const Mark* awaited_by(Index thread, const Gpu& gpu) const;
 
   // As for Gpu. The call that a thread is in, and an open capture, follow from its place in its routine.
   void add_caller(Digest& digest, Index thread, const Gpu& gpu, const Naming& naming) const;

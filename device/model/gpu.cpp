@@ -72,7 +72,9 @@ Mark Gpu::submit(const Request& request, Marks after, Surroundings& surroundings
   if (has_reached(fence_)) fence_.clear();
   after.insert(after.end(), fence_.begin(), fence_.end());
   const StreamKind kind = plan_->streams[op.stream].traits.kind;
+  // Only the legacy stream, which comes first, is ordered against more than one other.
   for (const Index other : busy_) {
+    if (kind != StreamKind::legacy && other != Plan::legacy_stream) break;
     if (other != op.stream && Rules::legacy_orders(kind, plan_->streams[other].traits.kind)) {
       after.push_back({other, streams_[other].finished + streams_[other].pending.size()});
     }
@@ -95,6 +97,7 @@ Mark Gpu::submit(const Request& request, Marks after, Surroundings& surroundings
   stream.callback_slots += submission.takes_callback_slot ? 1 : 0;
   stream.pending.push_back(std::move(submission));
   busy_.insert(op.stream);
+  if (stream.pending.size() == 1) review(op.stream);
   ++submissions_;
   return mark;
 }
@@ -116,8 +119,8 @@ Marks Gpu::all_work() const {
 }
 
 bool Gpu::has_reached(const Marks& marks) const {
-  return std::ranges::all_of(
-      marks, [&](const Mark& mark) { return streams_[mark.stream].finished >= mark.submissions; });
+  // From the back, since work tends to finish in order.
+  return std::all_of(marks.rbegin(), marks.rend(), [&](const Mark& mark) { return has_reached(mark); });
 }
 
 Task Gpu::task_of(Index stream) const {
@@ -129,12 +132,14 @@ Task Gpu::task_of(Index stream) const {
       node.reports_finish};
 }
 
+bool Gpu::leads_its_queue(Index stream) const {
+  const Index queue = streams_[stream].pending.front().queue;
+  return queue == no_index || queues_[queue].work.front().stream == stream;
+}
+
 bool Gpu::can_start(Index stream) const {
   const Stream& state = streams_[stream];
-  if (state.pending.empty() || state.running) return false;
-  const Submission& next = state.pending.front();
-  return (next.queue == no_index || queues_[next.queue].work.front().stream == stream) &&
-         has_reached(next.after);
+  return !state.running && has_reached(state.pending.front().after);
 }
 
 bool Gpu::can_finish(Index stream, const Conditions& conditions) const {
@@ -146,7 +151,7 @@ bool Gpu::can_finish(Index stream, const Conditions& conditions) const {
 
 void Gpu::list_enabled(const Conditions& conditions, std::vector<Transition>& enabled) const {
   enabled.clear();
-  for (const Index stream : busy_) {
+  for (const Index stream : in_play_) {
     const Stream& state = streams_[stream];
     const bool callback_gets_thread = state.running && !state.has_begun && state.blocks_to_place == 0 &&
                                       running_callbacks_ < plan_->rules.profile().callback_threads;
@@ -165,6 +170,17 @@ void Gpu::apply(Transition transition, Surroundings& surroundings) {
     finish(transition.stream, surroundings);
   }
   place_blocks(surroundings);
+  review(transition.stream);
+}
+
+void Gpu::review(Index stream) {
+  const Stream& state = streams_[stream];
+  const bool awaits_sm = state.blocks_to_place > 0 && state.resident.empty();
+  if (!state.pending.empty() && !awaits_sm && leads_its_queue(stream)) {
+    in_play_.insert(stream);
+  } else {
+    in_play_.erase(stream);
+  }
 }
 
 void Gpu::leave_queue(Index stream) {
@@ -173,6 +189,7 @@ void Gpu::leave_queue(Index stream) {
   HardwareQueue& queue = queues_[std::exchange(first.queue, no_index)];
   queue.work.pop_front();
   queue.slots -= takes_launch_slot(*first.request.op) ? 1 : 0;
+  if (!queue.work.empty() && queue.work.front().stream != stream) review(queue.work.front().stream);
 
   --streams_[stream].queued.at(static_cast<Index>(queue.kind));
 }
@@ -226,7 +243,10 @@ void Gpu::finish(Index stream, Surroundings& surroundings) {
 /// A kernel that cannot place all its blocks keeps the kernels behind it off the SMs that it may use.
 void Gpu::place_blocks(Surroundings& surroundings) {
   std::vector<SmRange> claimed;
-  for (const Index stream : placing_) {
+  auto next = placing_.begin();
+  const auto all_sms = plan_->rules.profile().device.sms;
+  while (next != placing_.end() && (claimed.empty() || claimed.back().count < all_sms)) {
+    const Index stream = *next++;
     Stream& state = streams_[stream];
     const SmRange range = plan_->streams[stream].traits.sms;
     if (std::ranges::any_of(claimed, [&](SmRange other) { return other.overlaps(range); })) continue;
@@ -241,11 +261,13 @@ void Gpu::place_blocks(Surroundings& surroundings) {
         state.resident.insert(state.resident.end(), placed.begin(), placed.end());
         state.blocks_to_place -= placed.size();
         surroundings.blocks_placed(task, placed, state.blocks_to_place == 0);
+        review(stream);
       }
     }
     if (state.blocks_to_place > 0) claimed.push_back(range);
   }
-  std::erase_if(placing_, [&](Index stream) { return streams_[stream].blocks_to_place == 0; });
+  const auto is_placed = [&](Index stream) { return streams_[stream].blocks_to_place == 0; };
+  placing_.erase(std::remove_if(placing_.begin(), next, is_placed), next);
 }
 
 }  // namespace streamjam::model

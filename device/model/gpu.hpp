@@ -100,6 +100,9 @@ class Gpu {
   /// What a sync of the stream waits for.
   [[nodiscard]] Marks work_in(Index stream) const;
   [[nodiscard]] Marks all_work() const;
+  [[nodiscard]] bool has_reached(Mark mark) const {
+    return streams_[mark.stream].finished >= mark.submissions;
+  }
   [[nodiscard]] bool has_reached(const Marks& marks) const;
   [[nodiscard]] bool is_idle() const { return busy_.empty(); }
   [[nodiscard]] std::uint64_t submissions() const { return submissions_; }
@@ -174,8 +177,11 @@ class Gpu {
   [[nodiscard]] Queues queues_for(const Op& op) const;
   [[nodiscard]] bool must_wait_in(Index stream) const;
   [[nodiscard]] bool takes_callback_slot(const Op& op) const;
+  [[nodiscard]] bool leads_its_queue(Index stream) const;
+  /// For a stream in play.
   [[nodiscard]] bool can_start(Index stream) const;
   [[nodiscard]] bool can_finish(Index stream, const Conditions& conditions) const;
+  void review(Index stream);
   void leave_queue(Index stream);
   void start(Index stream, Surroundings& surroundings);
   void finish(Index stream, Surroundings& surroundings);
@@ -184,6 +190,9 @@ class Gpu {
   const Plan* plan_;
   std::vector<Stream> streams_;
   boost::container::flat_set<Index> busy_;
+  /// The busy streams, less those behind another in a hardware queue or waiting for an SM, which may be
+  /// thousands. Whatever changes that for a stream must review it.
+  boost::container::flat_set<Index> in_play_;
   std::vector<HardwareQueue> queues_;
   Marks fence_;
   Staging staging_;

@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <deque>
 #include <exception>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <random>
@@ -34,7 +35,8 @@ class ModelDriver final : public Driver, private model::Conditions, private mode
         effects_(journal),
         random_(seed),
         callers_(journal.plan().threads.size()),
-        streams_(journal.plan().streams.size()) {
+        streams_(journal.plan().streams.size()),
+        sleepers_(streams_.size()) {
     threads_.emplace_back([this] { keep_time(); });
     for (Index n = 0; n < profile_.callback_threads; ++n)
       threads_.emplace_back([this] { serve_callbacks(); });
@@ -58,7 +60,8 @@ class ModelDriver final : public Driver, private model::Conditions, private mode
     catch_up();
     api_.enter(request);
     caller.inside = true;
-    inside_.push_back(request.op->thread);
+    caller.turn = turns_++;
+    inside_.emplace(caller.turn, request.op->thread);
     settle();
     if (!gpu_.is_idle() && std::exchange(timekeeper_sleeps_, false)) has_work_.notify_one();
 
@@ -87,6 +90,7 @@ class ModelDriver final : public Driver, private model::Conditions, private mode
 
   struct Caller {
     bool inside = false;
+    std::uint64_t turn = 0;
     std::exception_ptr error;
     std::condition_variable returned;
   };
@@ -107,6 +111,7 @@ class ModelDriver final : public Driver, private model::Conditions, private mode
       now_ = std::min(next_due_, present);
       streams_[next_stream_].due = no_time;
       gpu_.apply({Gpu::Transition::Kind::finish, next_stream_}, *this);
+      wake_sleepers(next_stream_);
       settle();
     }
     now_ = present;
@@ -140,19 +145,38 @@ class ModelDriver final : public Driver, private model::Conditions, private mode
   /// Stops at the first call to return, since the work that it queued may start before the next.
   bool advance_callers() {
     const auto submissions_before = gpu_.submissions();
-    for (auto thread = inside_.begin(); thread != inside_.end(); ++thread) {
-      Caller& caller = callers_[*thread];
+    for (auto next = inside_.begin(); next != inside_.end();) {
+      const Index thread = next++->second;
+      Caller& caller = callers_[thread];
       try {
-        if (!api_.advance(*thread, gpu_, *this)) continue;
+        if (!api_.advance(thread, gpu_, *this)) {
+          sleep_if_awaiting_work(thread);
+          continue;
+        }
       } catch (const DriverError&) {
         caller.error = std::current_exception();
       }
       caller.inside = false;
       caller.returned.notify_one();
-      inside_.erase(thread);
+      inside_.erase(caller.turn);
       return true;
     }
     return gpu_.submissions() != submissions_before;
+  }
+
+  void sleep_if_awaiting_work(Index thread) {
+    const model::Mark* mark = api_.awaited_by(thread, gpu_);
+    if (mark == nullptr) return;
+    sleepers_[mark->stream].emplace(mark->submissions, thread);
+    inside_.erase(callers_[thread].turn);
+  }
+
+  void wake_sleepers(Index stream) {
+    auto& sleepers = sleepers_[stream];
+    while (!sleepers.empty() && gpu_.has_reached(model::Mark{stream, sleepers.begin()->first})) {
+      const Index thread = sleepers.extract(sleepers.begin()).mapped();
+      inside_.emplace(callers_[thread].turn, thread);
+    }
   }
 
   [[nodiscard]] Duration duration_of(const Op& op) const {
@@ -250,9 +274,12 @@ class ModelDriver final : public Driver, private model::Conditions, private mode
   model::KernelEffects effects_;
   std::mt19937_64 random_;
   std::vector<Caller> callers_;
-  /// The threads that are in a call, oldest first.
-  std::vector<Index> inside_;
+  /// The threads that are in a call and not asleep, by turn: the oldest is first.
+  std::map<std::uint64_t, Index> inside_;
+  std::uint64_t turns_ = 0;
   std::vector<Stream> streams_;
+  /// For each stream, the threads whose calls can do nothing until it has finished so many submissions.
+  std::vector<std::multimap<std::uint64_t, Index>> sleepers_;
   std::deque<const Op*> callbacks_;
   std::vector<Gpu::Transition> enabled_;
   Clock::time_point now_;
