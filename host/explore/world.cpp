@@ -241,9 +241,18 @@ bool World::is_spontaneous(Move move) const {
 }
 
 void World::add_actor_moves(std::vector<Move>& moves, bool inside) const {
+  // Those at one barrier in one round share an answer, which takes a look at every party.
+  std::pair<Index, std::uint64_t> meeting{no_index, 0};
+  bool has_met = false;
   for (Index actor = 0; actor < actors_.size(); ++actor) {
-    if (is_inside_step(actor) != inside || !can_move(actor)) continue;
+    if (is_inside_step(actor) != inside || step_of(actor) == nullptr) continue;
     const Op& op = *step_of(actor);
+    const bool meets = inside && op.kind == OpKind::barrier;
+    if (meets) {
+      const std::pair own{op.object, counters_[op.sets.flag]};
+      if (std::exchange(meeting, own) != own) has_met = can_move(actor);
+    }
+    if (meets ? !has_met : !can_move(actor)) continue;
     const bool submits = queues_work(op.kind) && actors_[actor].stage != Stage::leaving_call;
     for (Index choice = 0, choices = submits ? gpu_.choices_for(op) : 1; choice < choices; ++choice)
       moves.push_back({Move::Kind::actor, narrow(actor), narrow(choice)});
