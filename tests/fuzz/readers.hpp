@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string_view>
+
+namespace streamjam::testing {
+
+/// Takes the bytes through the reader of a `scenario`, a `profile` or a `replay`, and on to a plan. Returns
+/// whether they were accepted. Anything that it throws is a defect.
+bool is_accepted(std::string_view reader, std::string_view bytes);
+
+}  // namespace streamjam::testing
