@@ -5,6 +5,8 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include <boost/locale/encoding_utf.hpp>
+
 #include <algorithm>
 #include <fstream>
 #include <map>
@@ -23,6 +25,21 @@ Position position_of(const YAML::Mark& mark) {
   return {mark.line + 1, mark.column + 1};
 }
 
+/// The emitter replaces whatever is not a character in UTF-8, so a child process or a replay would get other
+/// names. Such a word is read as Latin-1, in which every byte is a character.
+std::string in_utf8(const std::string& word) {
+  using boost::locale::conv::utf_to_utf;
+  if (std::ranges::all_of(word, [](unsigned char byte) { return byte < 0x80; })) return word;
+  auto letters = utf_to_utf<char32_t>(word);
+  std::erase_if(letters, [](char32_t code) {
+    return (code & 0xFFFEU) == 0xFFFE || (code >= 0xFDD0 && code <= 0xFDEF);
+  });
+  if (utf_to_utf<char>(letters) == word) return word;
+  letters.clear();
+  for (const unsigned char byte : word) letters += byte;
+  return utf_to_utf<char>(letters);
+}
+
 /// Builds a Node from the parser's events. yaml-cpp's own tree accepts duplicate keys and alias bombs.
 class TreeBuilder : public YAML::EventHandler {
  public:
@@ -35,7 +52,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
-    add_leaf({.kind = Node::Kind::scalar, .scalar = value, .position = position_of(mark)}, anchor);
+    add_leaf({.kind = Node::Kind::scalar, .scalar = in_utf8(value), .position = position_of(mark)}, anchor);
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
