@@ -65,7 +65,7 @@ Json value_of(std::string_view key) {
       {{"stream", "announces", "waits", "sets", "priority"}, defined("word")},
       {{"stack"}, any_of({defined("size"), defined("boolean")})},
       {{"reads", "writes"}, one_or_more(defined("word"))},
-      {{"steps", "callback", "graph"}, defined("steps")},
+      {{"steps"}, defined("steps")},
       {{"copy"}, choice<Direction>()},
       {{"call"}, choice({"memset", "query", "is-capturing", "set-limit", "mem-info", "free-null"})},
       {{"cold"}, choice<Cold>()},
@@ -85,11 +85,21 @@ Json mapping_of(const Words& keys) {
   return mapping(std::move(properties));
 }
 
+/// The key under which the loader looks for steps inside this verb's, or nothing.
+std::string key_of_body(const VerbEntry& verb) {
+  Node node;
+  for (const auto option : verb.options) node.child(option);
+  const Node& value = node.child(verb.name);
+  const Node* body = Step{verb, node, value}.body();
+  return body != nullptr ? body->key : "";
+}
+
 Json step_of(const VerbEntry& verb) {
   Json step = needing(verb.name, mapping_of(verb.options));
   const Json value = value_of(verb.name);
   step["title"] = verb.name;
   step["properties"][std::string(verb.name)] = value.empty() ? defined("word") : value;
+  if (const auto key = key_of_body(verb); !key.empty()) step["properties"][key] = defined("steps");
   if (verb.verb == Verb::copy) step["properties"]["memory"] = choice({"pinned", "pageable"});
   if (verb.role == Role::loop) step["required"].push_back("steps");
   return step;
