@@ -5,8 +5,6 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
-#include <boost/locale/encoding_utf.hpp>
-
 #include <algorithm>
 #include <fstream>
 #include <map>
@@ -14,6 +12,7 @@
 #include <sstream>
 #include <system_error>
 
+#include "common/input/as_saved.hpp"
 #include "common/limits.hpp"
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
@@ -23,21 +22,6 @@ namespace {
 
 Position position_of(const YAML::Mark& mark) {
   return {mark.line + 1, mark.column + 1};
-}
-
-/// The emitter replaces whatever is not a character in UTF-8, so a child process or a replay would get other
-/// names. Such a word is read as Latin-1, in which every byte is a character.
-std::string in_utf8(const std::string& word) {
-  using boost::locale::conv::utf_to_utf;
-  if (std::ranges::all_of(word, [](unsigned char byte) { return byte < 0x80; })) return word;
-  auto letters = utf_to_utf<char32_t>(word);
-  std::erase_if(letters, [](char32_t code) {
-    return (code & 0xFFFEU) == 0xFFFE || (code >= 0xFDD0 && code <= 0xFDEF);
-  });
-  if (utf_to_utf<char>(letters) == word) return word;
-  letters.clear();
-  for (const unsigned char byte : word) letters += byte;
-  return utf_to_utf<char>(letters);
 }
 
 /// Builds a Node from the parser's events. yaml-cpp's own tree accepts duplicate keys and alias bombs.
@@ -149,14 +133,6 @@ class TreeBuilder : public YAML::EventHandler {
   std::uint64_t bytes_ = 0;
 };
 
-/// Names a character that the author cannot see, and that YAML does not take for what it looks like.
-std::string_view hint_for(std::string_view document) {
-  const auto has = [&](std::string_view part) { return document.find(part) != std::string_view::npos; };
-  if (has("\n\t")) return " (indent with spaces, not tabs)";
-  if (has("\u00A0")) return " (the file has no-break spaces; use plain ones)";
-  return has("\r") && !has("\n") ? " (end lines with LF or CRLF, not CR alone)" : "";
-}
-
 /// How much of a line the node would take, roughly. A list of steps never fits one.
 std::size_t width_of(const Node& node) {
   constexpr std::size_t punctuation = 4;
@@ -203,14 +179,15 @@ void emit(YAML::Emitter& out, const Node& node, bool is_root) {
 }  // namespace
 
 Node parse_yaml(const std::string& document) {
-  std::istringstream stream(document);
+  const auto plain = with_plain_layout(document);
+  std::istringstream stream(plain);
   TreeBuilder builder;
   try {
     YAML::Parser parser(stream);
     // Not a loop: after some stray characters the parser yields empty documents for ever.
     if (parser.HandleNextDocument(builder)) parser.HandleNextDocument(builder);
   } catch (const YAML::Exception& error) {
-    throw InputError(position_of(error.mark), text("not valid YAML: {}{}", error.msg, hint_for(document)));
+    throw InputError(position_of(error.mark), text("not valid YAML: {}{}", error.msg, hint_for(plain)));
   }
   return std::move(builder.root);
 }

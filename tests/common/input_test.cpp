@@ -48,9 +48,12 @@ TEST(Yaml, ReadsAFileHoweverItWasSaved) {
   const std::string clean = "threads:\n  t:\n    repeat: 3\n    steps:\n      - {launch: k, takes: 5us}\n";
   std::string utf16 = "\xFF\xFE";
   for (const char letter : clean) utf16 += {letter, '\0'};
-  for (const auto& saved : {boost::replace_all_copy(clean, "\n", "\r\n"), "\xEF\xBB\xBF" + clean, utf16,
-                            "---\n" + clean + "---\n", boost::replace_all_copy(clean, "3", "\"3\""),
-                            boost::replace_all_copy(clean, "5us", "5 \u00B5s")}) {
+  for (const auto& saved :
+       {boost::replace_all_copy(clean, "\n", "\r\n"), "\xEF\xBB\xBF" + clean, utf16,
+        "---\n" + clean + "---\n", boost::replace_all_copy(clean, "3", "\"3\""),
+        boost::replace_all_copy(clean, "\n", "\r"), boost::replace_all_copy(clean, " ", "\u00A0"),
+        boost::replace_all_copy(clean, "5us", "5\xB5s"),
+        boost::replace_all_copy(clean, "5us", "5 \u00B5s")}) {
     const Op op = plan_of(saved).ops.front();
     EXPECT_EQ(op.total, 3U) << saved;
     EXPECT_EQ(op.time, 5us) << saved;

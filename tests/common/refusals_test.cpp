@@ -100,6 +100,7 @@ TEST(Refusals, CoverTheTopLevel) {
   }
   EXPECT_THAT(refusal_of("# nothing"), HasSubstr("the file is empty"));
   EXPECT_THAT(refusal_of("threads:\n\tt: 1"), HasSubstr("not tabs"));
+  EXPECT_THAT(refusal_of("```yaml\nthreads: {}\n```"), HasSubstr("take out the lines"));
 }
 
 TEST(Refusals, CoverEachLimit) {
