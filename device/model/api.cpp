@@ -1,6 +1,7 @@
 #include "device/model/api.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace streamjam::model {
@@ -54,10 +55,10 @@ bool Api::can_advance(Index thread, const Gpu& gpu) const {
 }
 
 const Mark* Api::awaited_by(Index thread, const Gpu& gpu) const {
-  const Marks& marks = callers_[thread].awaited;
-  const auto last =
-      std::find_if(marks.rbegin(), marks.rend(), [&](const Mark& mark) { return !gpu.has_reached(mark); });
-  return last == marks.rend() ? nullptr : &*last;
+  for (const Mark& mark : std::views::reverse(callers_[thread].awaited)) {
+    if (!gpu.has_reached(mark)) return &mark;
+  }
+  return nullptr;
 }
 
 void Api::add_caller(Digest& digest, Index thread, const Gpu& gpu, const Naming& naming) const {

@@ -1,6 +1,7 @@
 #include "device/model/gpu.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace streamjam::model {
@@ -120,7 +121,7 @@ Marks Gpu::all_work() const {
 
 bool Gpu::has_reached(const Marks& marks) const {
   // From the back, since work tends to finish in order.
-  return std::all_of(marks.rbegin(), marks.rend(), [&](const Mark& mark) { return has_reached(mark); });
+  return std::ranges::all_of(std::views::reverse(marks), [&](const Mark& mark) { return has_reached(mark); });
 }
 
 Task Gpu::task_of(Index stream) const {

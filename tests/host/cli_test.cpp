@@ -74,6 +74,7 @@ TEST_F(Cli, WritesTheJsonOfTheContract) {
             {"observed", false},
             {"why", "is in cudaFree, and waits for kernel serve, because that call waits for the whole GPU"},
             {"file", "free-beside-resident-kernel.yaml"},
+            {"function", ""},
             {"line", 11}}));
   EXPECT_EQ(result["pending"]["threads"][2]["call"], "cudaLaunchKernel");
   EXPECT_THAT(result["fixes"][0].get<std::string>(), HasSubstr("cudaFreeAsync"));

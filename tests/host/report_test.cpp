@@ -21,8 +21,12 @@ threads:
 expect: deadlock)"));
   result.outcome.to_verdict = 42ms;
   result.outcome.finding.pending = {
-      {{.name = "single", .call = "cudaStreamSynchronize", .line = 10, .stuck_behind_cycle = true}},
-      {{"legacy", "legacy", {{"kernel publish", "chain", WorkState::queued, 6, 3}}}}};
+      {{.name = "single",
+        .call = "cudaStreamSynchronize",
+        .line = 10,
+        .stuck_behind_cycle = true,
+        .file = "test.yaml"}},
+      {{"legacy", "legacy", {{"kernel publish", "chain", WorkState::queued, 6, 3, "test.yaml"}}}}};
   EXPECT_EQ(text_report(result, true),
             R"(deadlock: legacy-stream, in round 1 of test (model of h100, found in 42 ms)
 
