@@ -26,9 +26,11 @@ if(NOT STREAMJAM_SANITIZER STREQUAL "thread")
   find_package(rapidcheck REQUIRED)
   target_link_libraries(streamjam_tests PRIVATE rapidcheck)
   add_dependencies(streamjam_tests streamjam)
+  add_subdirectory(fuzz)
 
   add_subdirectory(watch)
 
   add_test(NAME Page.IsDrawnInABrowser COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/page_test.sh $<TARGET_FILE:streamjam>)
   set_tests_properties(Page.IsDrawnInABrowser PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+  add_test(NAME Manual.CommandsWork COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/commands_test.sh $<TARGET_FILE:streamjam>)
 endif()

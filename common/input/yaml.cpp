@@ -12,6 +12,7 @@
 #include <sstream>
 #include <system_error>
 
+#include "common/input/as_saved.hpp"
 #include "common/limits.hpp"
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
@@ -35,7 +36,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
-    add_leaf({.kind = Node::Kind::scalar, .scalar = value, .position = position_of(mark)}, anchor);
+    add_leaf({.kind = Node::Kind::scalar, .scalar = in_utf8(value), .position = position_of(mark)}, anchor);
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
@@ -132,14 +133,6 @@ class TreeBuilder : public YAML::EventHandler {
   std::uint64_t bytes_ = 0;
 };
 
-/// Names a character that the author cannot see, and that YAML does not take for what it looks like.
-std::string_view hint_for(std::string_view document) {
-  const auto has = [&](std::string_view part) { return document.find(part) != std::string_view::npos; };
-  if (has("\n\t")) return " (indent with spaces, not tabs)";
-  if (has("\u00A0")) return " (the file has no-break spaces; use plain ones)";
-  return has("\r") && !has("\n") ? " (end lines with LF or CRLF, not CR alone)" : "";
-}
-
 /// How much of a line the node would take, roughly. A list of steps never fits one.
 std::size_t width_of(const Node& node) {
   constexpr std::size_t punctuation = 4;
@@ -186,14 +179,15 @@ void emit(YAML::Emitter& out, const Node& node, bool is_root) {
 }  // namespace
 
 Node parse_yaml(const std::string& document) {
-  std::istringstream stream(document);
+  const auto plain = with_plain_layout(document);
+  std::istringstream stream(plain);
   TreeBuilder builder;
   try {
     YAML::Parser parser(stream);
     // Not a loop: after some stray characters the parser yields empty documents for ever.
     if (parser.HandleNextDocument(builder)) parser.HandleNextDocument(builder);
   } catch (const YAML::Exception& error) {
-    throw InputError(position_of(error.mark), text("not valid YAML: {}{}", error.msg, hint_for(document)));
+    throw InputError(position_of(error.mark), text("not valid YAML: {}{}", error.msg, hint_for(plain)));
   }
   return std::move(builder.root);
 }

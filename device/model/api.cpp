@@ -1,6 +1,7 @@
 #include "device/model/api.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace streamjam::model {
@@ -51,6 +52,13 @@ bool Api::can_advance(Index thread, const Gpu& gpu) const {
   const Op& op = *caller.request.op;
   if (caller.stage == Stage::needs_lock) return !is_locked_out(op, first_uses_.call_of(op));
   return caller.stage == Stage::needs_room ? gpu.has_room(op) : gpu.has_reached(caller.awaited);
+}
+
+const Mark* Api::awaited_by(Index thread, const Gpu& gpu) const {
+  for (const Mark& mark : std::views::reverse(callers_[thread].awaited)) {
+    if (!gpu.has_reached(mark)) return &mark;
+  }
+  return nullptr;
 }
 
 void Api::add_caller(Digest& digest, Index thread, const Gpu& gpu, const Naming& naming) const {
