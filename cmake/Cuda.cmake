@@ -36,3 +36,13 @@ function(streamjam_nvcc output source)
     DEPFILE ${output}.d
     COMMAND_EXPAND_LISTS VERBATIM)
 endfunction()
+
+# streamjam_use_cupti(<source> <target>): the source loads CUPTI at run time, if the toolkit has it.
+function(streamjam_use_cupti source target)
+  if(TARGET CUDA::cupti AND CUDA_cupti_LIBRARY)
+    cmake_path(GET CUDA_cupti_LIBRARY PARENT_PATH folder)
+    set_source_files_properties(${PROJECT_SOURCE_DIR}/${source} TARGET_DIRECTORY ${target} PROPERTIES
+      COMPILE_OPTIONS "-isystem$<JOIN:$<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>,;-isystem>"
+      COMPILE_DEFINITIONS STREAMJAM_CUPTI_FOLDER="${folder}")
+  endif()
+endfunction()

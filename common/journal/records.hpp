@@ -6,6 +6,7 @@
 
 #include "common/index.hpp"
 #include "common/journal/tickets.hpp"
+#include "common/overlap.hpp"
 
 // The part of the journal that only the host touches. It is plain data, and all zeros at the start.
 // Records that different threads write have a cache line each.
@@ -52,6 +53,8 @@ struct alignas(64) RunRecord {
   std::uint32_t failure_claimed;
   Stamp started;
   Stamp ended;
+  /// Once a run whose kernels are traced has completed.
+  Overlap traced;
   /// Valid once the phase is `failed`. The op is no_index outside any step.
   Index failed_op;
   std::array<char, 64> error_name;

@@ -2,6 +2,7 @@
 
 #include "common/limits.hpp"
 #include "common/plan/checks.hpp"
+#include "common/plan/descriptions.hpp"
 #include "common/plan/link.hpp"
 #include "common/plan/resources.hpp"
 #include "common/plan/step_compiler.hpp"
@@ -28,9 +29,7 @@ void add_threads(Plan& plan, const Node& definition, const Values& values) {
   }
 }
 
-}  // namespace
-
-Plan compile(const Scenario& scenario, const Profile& profile) {
+Plan flatten(const Scenario& scenario, const Profile& profile, Functions functions) {
   return reading(scenario.file, [&] {
     const auto variables = scenario.variables(profile.device.sms);
     const Values values(variables);
@@ -55,15 +54,27 @@ Plan compile(const Scenario& scenario, const Profile& profile) {
     for_each_thread([&](Index thread, const Node& definition, const Values& own) {
       resources.declare_in_steps(definition.require("steps"), own, thread);
     });
-    StepCompiler steps(plan, resources);
+    StepCompiler steps(plan, resources, functions);
     for_each_thread([&](Index thread, const Node& definition, const Values& own) {
       steps.compile_thread(thread, definition, own);
     });
 
     link(plan);
     check_plan(plan, scenario.root, values);
+    check_descriptions(plan);
     return plan;
   });
+}
+
+}  // namespace
+
+Plan compile(const Scenario& scenario, const Profile& profile, Functions functions) {
+  Plan described = flatten(scenario, profile, Functions::described);
+  if (functions == Functions::described || described.invocations.empty()) return described;
+  Plan plan = flatten(scenario, profile, functions);
+  plan.is_traced = functions == Functions::traced;
+  learn_from_descriptions(plan, described);
+  return plan;
 }
 
 }  // namespace streamjam

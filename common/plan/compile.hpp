@@ -7,6 +7,6 @@ namespace streamjam {
 
 /// Checks a scenario and flattens it for the GPU that `profile` describes. The same input always gives
 /// the same plan, so two processes can share a journal. Throws InputError.
-Plan compile(const Scenario& scenario, const Profile& profile);
+Plan compile(const Scenario& scenario, const Profile& profile, Functions functions = Functions::described);
 
 }  // namespace streamjam

@@ -61,6 +61,10 @@ Op StepCompiler::start_stream_op(OpKind kind, const Step& step, const Scope& sco
     op.stream = plan_.ops[plan_.graphs[scope.graph].launch_op].stream;
     return op;
   }
+  if (stream == nullptr && scope.invocation != no_index) {
+    op.stream = plan_.invocations[scope.invocation].stream;
+    return op;
+  }
   op.passes_stream_zero = stream == nullptr || scope.values.string(*stream) == "default";
   op.stream = stream != nullptr ? resources_.stream(*stream, scope.values, scope.thread)
                                 : resources_.find_stream("default", 0, scope.thread);
@@ -136,12 +140,17 @@ void StepCompiler::add_accesses(Op& op, const Step& step, const Scope& scope) {
 
 void StepCompiler::compile_copy(const Step& step, const Scope& scope) {
   const Values& values = scope.values;
-  Op op = start_stream_op(OpKind::copy, step, scope);
+  const Node* is_async = step.option("async");
+  // cudaMemcpy takes no stream, and so not that of a function which it describes.
+  Scope place = scope;
+  if (is_async != nullptr && !values.boolean(*is_async)) place.invocation = no_index;
+  Op op = start_stream_op(OpKind::copy, step, place);
+  op.invocation = scope.invocation;
   Transfer& copy = op.work.transfer;
   copy.direction = values.choice<Direction>(step.value);
   copy.pageable = values.choice_in(step.node, "memory", HostMemory::pinned) == HostMemory::pageable;
   if (const Node* bytes = step.option("bytes")) copy.bytes = values.size(*bytes, 1, limits::copy_bytes);
-  if (const Node* async = step.option("async")) copy.async = values.boolean(*async);
+  if (is_async != nullptr) copy.async = values.boolean(*is_async);
   if (scope.graph != no_index && (copy.pageable || !copy.async)) {
     step.value.refuse("a copy in a graph must be async, with pinned memory");
   }

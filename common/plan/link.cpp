@@ -33,7 +33,7 @@ CudaFunction memory_function(OpKind kind, Memory memory) {
 
 CudaFunction function_of(const Op& op, const Plan& plan) {
   switch (op.kind) {
-    case OpKind::launch: return {Call::launch, "cudaLaunchKernel"};
+    case OpKind::launch: return {Call::launch, op.runs_function ? op.function : "cudaLaunchKernel"};
     case OpKind::copy:
       if (op.work.transfer.async) return {Call::copy_async, "cudaMemcpyAsync"};
       return {op.stream == Plan::legacy_stream ? Call::legacy_copy : Call::copy, "cudaMemcpy"};
@@ -74,6 +74,11 @@ void link_call(Op& op, const Plan& plan) {
       (op.waits != no_index || op.kernel.announces != no_index || op.work.shape.grid > 1 || op.time >= 100us);
   op.is_plain_launch = op.kind == OpKind::launch && op.waits == no_index && op.kernel.announces == no_index &&
                        op.sets.flag == no_index;
+  if (op.runs_function) {
+    op.kernels = op.has_markers ? 1 : 0;
+    op.kernel.reports_start = op.has_markers;
+    op.is_plain_launch = false;
+  }
   op.checks_lifetime = op.kind == OpKind::alloc || op.kind == OpKind::free ||
                        (op.stream != no_index && plan.streams[op.stream].created_or_destroyed) ||
                        std::ranges::any_of(op.kernel.accesses, [&](const Access& access) {

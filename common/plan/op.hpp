@@ -100,6 +100,9 @@ struct Op {
   bool checks_lifetime = false;
   /// A launch that waits for no flag and raises none.
   bool is_plain_launch = false;
+  /// A launch that calls the user's function. Its markers journal all that work as one kernel.
+  bool runs_function = false;
+  bool has_markers = false;
 
   Index id = no_index;
   Index thread = no_index;
@@ -110,6 +113,8 @@ struct Op {
   /// The buffer, event, mutex, barrier, graph or thread group that the step names. For a callback it
   /// is a routine, for a write_value a flag word, and for a loop the place in its routine to go back to.
   Index object = no_index;
+  /// Into Plan::invocations, if it runs a function or is a step of a function's description.
+  Index invocation = no_index;
 
   /// Executions in a row; for a loop, its rounds.
   std::uint64_t times = 1;

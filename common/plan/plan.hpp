@@ -25,6 +25,20 @@ enum class Capture : std::uint8_t { global, thread_local_mode, relaxed, before_s
 template <>
 inline constexpr auto enum_names<Capture> = spellings("global", "thread-local", "relaxed");
 
+/// What a plan makes of an `invoke` step.
+enum class Functions : std::uint8_t {
+  /// The steps that describe it, if it has any.
+  described,
+  /// A call, between two kernels that show when its work begins and ends.
+  marked,
+  /// The call alone.
+  bare,
+  /// The call alone, with every kernel of the run traced.
+  traced,
+};
+template <>
+inline constexpr auto enum_names<Functions> = spellings("described", "marked", "bare", "traced");
+
 /// A scenario in the flat form that the engines run. It does not change once a run has begun.
 struct Plan {
   /// Ops in the order that one thread or one callback performs them.
@@ -118,6 +132,19 @@ struct Plan {
     bool is_programmatic = false;
   };
 
+  /// An `invoke` step of one thread.
+  struct Invocation {
+    std::string function;
+    Index thread = no_index;
+    Index stream = no_index;
+    Position position;
+    /// The calls in the whole run.
+    std::uint64_t total = 1;
+    bool is_described = false;
+    /// What one call launches, by its description. Without one it counts as one kernel.
+    std::uint64_t kernels = 1;
+  };
+
   static constexpr Index legacy_stream = 0;
 
   std::string name;
@@ -137,16 +164,23 @@ struct Plan {
   std::vector<std::string> mutexes;
   std::vector<Barrier> barriers;
   std::vector<Graph> graphs;
+  std::vector<Invocation> invocations;
   std::vector<Cold> cold_kernels;
   /// Things that the driver does once, at the first launch that needs them.
   std::vector<Call> set_ups;
 
   Index actors = 0;
   Index flag_words = 0;
+  /// The first op that runs a function.
+  Index first_function = no_index;
+  bool is_traced = false;
   /// The longest time for which a step, doing as it says, shows no progress.
   Duration longest_step{};
   /// For a timeline: how many of its latest steps each actor records, and of its latest kernels each lane.
   std::uint64_t spans_kept = 0;
+
+  /// Whether some of its work is the user's own, which the journal cannot show.
+  [[nodiscard]] bool runs_functions() const { return first_function != no_index; }
 
   /// `call` is the op's own, or the one that a first use makes of it.
   [[nodiscard]] Claim claim_of(const Op& op, Call call) const {

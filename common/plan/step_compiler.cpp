@@ -51,6 +51,7 @@ void StepCompiler::compile_step(const Step& step, const Scope& scope) {
     case Verb::await_blocked: compile_await_blocked(step, scope); break;
     case Verb::repeat: compile_loop(step.value, *step.body(), scope); break;
     case Verb::each: compile_each(step, scope); break;
+    case Verb::invoke: compile_invoke(step, scope); break;
   }
 }
 
@@ -164,9 +165,10 @@ void StepCompiler::compile_host_step(OpKind kind, const Step& step, const Scope&
 
 Op StepCompiler::start_op(OpKind kind, const Step& step, const Scope& scope) {
   Op op{.kind = kind, .thread = scope.thread, .rounds = scope.rounds, .position = step.value.key_position};
+  op.invocation = scope.invocation;
   op.function = step.entry.name;
   op.label = step.entry.name;
-  if (step.body() == nullptr) {
+  if (step.body() != &step.value) {
     op.name = scope.values.name(step.value);
     op.written = step.value.scalar;
     op.label += " " + op.name;

@@ -11,10 +11,12 @@ namespace streamjam {
 
 /// Turns steps into a plan's ops. Bad input throws InputError.
 ///
-/// step_compiler.cpp walks the steps and compiles loops and host steps; cuda_steps.cpp compiles the rest.
+/// step_compiler.cpp walks the steps and compiles loops and host steps; function_steps.cpp compiles
+/// `invoke`; cuda_steps.cpp compiles the rest.
 class StepCompiler {
  public:
-  StepCompiler(Plan& plan, Resources& resources) : plan_(plan), resources_(resources) {}
+  StepCompiler(Plan& plan, Resources& resources, Functions functions)
+      : plan_(plan), resources_(resources), functions_(functions) {}
 
   void compile_thread(Index thread, const Node& definition, const Values& values);
 
@@ -37,6 +39,8 @@ class StepCompiler {
     /// The rounds of the outermost loop.
     std::uint64_t rounds = 1;
     Mutexes* held = nullptr;
+    /// The `invoke` step that it describes.
+    Index invocation = no_index;
   };
 
   void compile_steps(const Node& steps, const Scope& scope);
@@ -61,6 +65,7 @@ class StepCompiler {
   void compile_callback(const Step& step, const Scope& scope);
   void compile_graph(const Step& step, const Scope& scope);
   void compile_stream_life(OpKind kind, const Step& step, const Scope& scope);
+  void compile_invoke(const Step& step, const Scope& scope);
 
   static Op start_op(OpKind kind, const Step& step, const Scope& scope);
   /// start_op, with the stream that the step names.
@@ -76,6 +81,7 @@ class StepCompiler {
 
   Plan& plan_;
   Resources& resources_;
+  Functions functions_;
   Names flags_;
   Names events_;
   Names mutexes_;

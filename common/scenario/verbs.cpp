@@ -57,12 +57,14 @@ const std::vector<VerbEntry>& verb_table() {
       {Verb::await_blocked, "await_blocked", Role::host, {}},
       {Verb::repeat, "repeat", Role::loop, {"steps"}},
       {Verb::each, "each", Role::loop, {"steps"}},
+      {Verb::invoke, "invoke", Role::capturable, {"stream", "times", "like", "markers"}},
   };
   return table;
 }
 
 const Node* Step::body() const {
   if (entry.role == Role::loop) return &node.require("steps");
+  if (entry.verb == Verb::invoke) return node.find("like");
   return entry.verb == Verb::callback || entry.verb == Verb::graph ? &value : nullptr;
 }
 

@@ -32,6 +32,7 @@ enum class Verb : std::uint8_t {
   await_blocked,
   repeat,
   each,
+  invoke,
 };
 
 /// Decides where a step may stand: a callback makes no CUDA call, and a graph holds what it can capture.
@@ -55,7 +56,7 @@ struct Step {
   const Node& value;
 
   [[nodiscard]] const Node* option(std::string_view key) const { return node.find(key); }
-  /// The list of steps inside a loop, a callback or a graph, or nullptr.
+  /// The list of steps inside a loop, a callback or a graph, or that describes a function; or nullptr.
   [[nodiscard]] const Node* body() const;
 };
 

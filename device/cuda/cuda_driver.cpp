@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "device/cuda/functions.hpp"
+#include "device/cuda/kernel_trace.hpp"
 #include "device/cuda/kernels.hpp"
 #include "device/cuda/streams.hpp"
 
@@ -36,12 +38,14 @@ class CudaDriver final : public Driver {
         streams_(plan_, device),
         buffers_(plan_),
         kernels_(journal, buffers_),
+        functions_(plan_, buffers_),
         graphs_(plan_.graphs.size()) {
     std::ranges::generate_n(std::back_inserter(events_), std::ssize(plan_.events), make_event);
     for (const Op& op : plan_.ops) callbacks_.push_back({this, &op});
     prepare_graphs();
     warm_up();
     check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+    if (plan_.is_traced) take_traced_overlap();
   }
 
   ~CudaDriver() override { cudaDeviceSynchronize(); }
@@ -59,7 +63,9 @@ class CudaDriver final : public Driver {
     const Op& op = *request.op;
     const Build& build = build_of(op);
     cudaStream_t stream = op.stream == no_index ? nullptr : streams_.of(op);
-    if (op.kind == OpKind::launch) {
+    if (op.runs_function) {
+      invoke(op, request.ordinal, kernels_.for_stream(request), build, stream);
+    } else if (op.kind == OpKind::launch) {
       check(kernels_.for_stream(request).in(stream, build.calls));
     } else if (queues_work(op.kind)) {
       submit(op, request.ordinal, build, stream);
@@ -80,7 +86,12 @@ class CudaDriver final : public Driver {
     }
   }
 
-  void drain() override { check(cudaDeviceSynchronize(), "cudaDeviceSynchronize"); }
+  void drain() override {
+    check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+    if (!plan_.is_traced) return;
+    journal_.run->traced = take_traced_overlap();
+    store(std::span(journal_.figures->kernels_at_once)[journal_.run->traced.peak % GpuFigures::size], 1);
+  }
 
  private:
   struct Callback {
@@ -105,6 +116,12 @@ class CudaDriver final : public Driver {
 
   [[nodiscard]] CUdeviceptr flag_word(Index word) const {
     return reinterpret_cast<CUdeviceptr>(kernels_.mapped(&journal_.flag_words[word]));
+  }
+
+  void invoke(const Op& op, std::uint64_t ordinal, Launch& marker, const Build& build, cudaStream_t stream) {
+    if (op.has_markers) check(marker.in(stream, build.calls));
+    functions_.call(op, ordinal, stream);
+    if (op.has_markers) check(kernels_.closing_marker(marker).in(stream, build.calls));
   }
 
   void submit(const Op& op, std::uint64_t ordinal, const Build& build, cudaStream_t stream) {
@@ -177,7 +194,10 @@ class CudaDriver final : public Driver {
     bool follows_kernel = false;
     for (const Plan::GraphNode& node : plan_.graphs[index].nodes) {
       const Op& op = plan_.ops[node.op];
-      if (op.kind == OpKind::launch) {
+      if (op.runs_function) {
+        Launch marker = kernels_.for_graph(index, node);
+        invoke(op, node.occurrence, marker, build, stream);
+      } else if (op.kind == OpKind::launch) {
         Launch launch = kernels_.for_graph(index, node);
         check(follows_kernel && launch.arguments.is_programmatic ? launch.early_in(stream)
                                                                  : launch.in(stream, build.calls));
@@ -232,6 +252,7 @@ class CudaDriver final : public Driver {
   Streams streams_;
   Buffers buffers_;
   Kernels kernels_;
+  UserFunctions functions_;
   std::vector<OwnedEvent> events_;
   std::vector<Graph> graphs_;
   /// By op.
@@ -242,6 +263,7 @@ class CudaDriver final : public Driver {
 }  // namespace cuda
 
 std::unique_ptr<Driver> make_cuda_driver(const Journal& journal, CallbackRunner run_callback, int device) {
+  if (journal.plan().is_traced) cuda::start_tracing();
   cuda::check(cudaSetDevice(device), "cudaSetDevice");
   return std::make_unique<cuda::CudaDriver>(journal, std::move(run_callback), device);
 }

@@ -14,6 +14,9 @@ class KernelLibrary {
   [[nodiscard]] const void* find(std::uint64_t stack_bytes, bool prints) const;
   /// A kernel with no arguments that does nothing.
   [[nodiscard]] const void* empty_kernel() const { return find("empty"); }
+  /// The two kernels that go before and after a user's function.
+  [[nodiscard]] const void* opening_marker() const { return find("opening_marker"); }
+  [[nodiscard]] const void* closing_marker() const { return find("closing_marker"); }
 
   /// Loads a kernel without launching it, and lets it use this much shared memory.
   static void load(const void* kernel, std::size_t shared_bytes);

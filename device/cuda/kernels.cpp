@@ -57,6 +57,7 @@ Kernels::Kernels(const Journal& journal, const Buffers& buffers)
   for (Index cold = 0; cold < cold_.size(); ++cold) {
     if (plan.cold_kernels[cold] == Cold::function) KernelLibrary::load(cold_[cold].empty_kernel(), 0);
   }
+  if (plan.runs_functions()) KernelLibrary::load(closing_marker_, 0);
   for (const Op& op : plan.ops) {
     if (op.kind != OpKind::launch) continue;
     launches_[op.id] = {kernel_of(op), op.work.shape, arguments_of(op)};
@@ -65,6 +66,7 @@ Kernels::Kernels(const Journal& journal, const Buffers& buffers)
 }
 
 const void* Kernels::kernel_of(const Op& op) const {
+  if (op.runs_function) return warm_.opening_marker();
   const KernelLibrary& library = op.kernel.cold == no_index ? warm_ : cold_[op.kernel.cold];
   return library.find(stack_sizes.at(op.kernel.stack), op.kernel.prints);
 }
@@ -86,7 +88,7 @@ KernelArguments Kernels::arguments_of(const Op& op) const {
                             .op = word(op.id),
                             .reports_start = op.kernel.reports_start,
                             .reports_finish = true,
-                            .records_span = !journal_.lane_spans.empty()};
+                            .records_span = !journal_.lane_spans.empty() && !op.runs_function};
   if (op.waits != no_index) {
     arguments.waits = mapped(&journal_.flag_words[flags[op.waits].first_word]);
     arguments.wait_words = word(flags[op.waits].words);

@@ -140,6 +140,7 @@ __device__ void record_start(const KernelArguments& arguments, std::uint32_t ker
   publish(lane.seen->sms[sm], 1);
 }
 
+template <bool IsMarker = false>
 __device__ void finish(const KernelArguments& arguments, std::uint32_t number, std::uint32_t graph_launches) {
   if (arguments.records_span)
     publish(arguments.lane->spans[(number - 1) & arguments.lane->span_mask].end, nanoseconds());
@@ -150,7 +151,7 @@ __device__ void finish(const KernelArguments& arguments, std::uint32_t number, s
     if (arguments.ends_graph) arguments.graph->launches = graph_launches + 1;
   }
   write_buffers(arguments);
-  atomicSub(&arguments.run->running, 1);
+  if constexpr (!IsMarker) atomicSub(&arguments.run->running, 1);
   raise(arguments.sets, arguments.set_amount);
   if (arguments.reports_finish) publish(arguments.progress->finished, number);
   if (arguments.gate != nullptr) publish(arguments.gate->ended, number);
@@ -246,6 +247,18 @@ STREAMJAM_KERNEL(print_0, 0, true)
 STREAMJAM_KERNEL(print_4096, 4096, true)
 STREAMJAM_KERNEL(print_16384, 16384, true)
 STREAMJAM_KERNEL(print_65536, 65536, true)
+
+// The markers around a user's function. They report its work as one kernel, which no figure counts.
+extern "C" __global__ void opening_marker(const __grid_constant__ KernelArguments arguments) {
+  const std::uint32_t number = fresh(arguments.lane->finished) + 1;
+  publish(arguments.progress->started, number);
+  publish(arguments.progress->resident, number);
+}
+
+extern "C" __global__ void closing_marker(const __grid_constant__ KernelArguments arguments) {
+  finish<true>(arguments, fresh(arguments.lane->finished) + 1,
+               arguments.graph != nullptr ? fresh(arguments.graph->launches) : 0);
+}
 
 /// Loading this loads its module, and leaves the other functions cold.
 extern "C" __global__ void empty() {}

@@ -42,6 +42,10 @@ class Kernels {
   }
 
   [[nodiscard]] const void* empty_kernel() const { return warm_.empty_kernel(); }
+  /// The launch of an op that runs a function is its opening marker. This is the one that goes with it.
+  [[nodiscard]] Launch closing_marker(const Launch& opening) const {
+    return {closing_marker_, opening.shape, opening.arguments};
+  }
 
  private:
   [[nodiscard]] const void* kernel_of(const Op& op) const;
@@ -56,6 +60,7 @@ class Kernels {
   DeviceMemory graph_cells_;
   DeviceMemory buffer_versions_;
   KernelLibrary warm_;
+  const void* closing_marker_ = warm_.closing_marker();
   std::vector<KernelLibrary> cold_;
   /// By op.
   std::vector<Launch> launches_;

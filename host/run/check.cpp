@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "common/plan/compile.hpp"
-
 namespace streamjam {
 namespace {
 
@@ -57,7 +55,7 @@ std::optional<Shrunk> shrink_finding(const Job& job, const Finding& finding, Exp
   options.aim = ExploreOptions::Aim::shortest_schedule;
   bool has_run_out = false;
   const auto still_shows = [&](const Scenario& smaller) {
-    const Finding found = explore_schedules(compile(smaller, job.profile), options).finding;
+    const Finding found = explore_schedules(plan_of({smaller, job.profile}), options).finding;
     has_run_out |= found.verdict == Verdict::inconclusive;
     if (found.verdict != finding.verdict || found.causes != finding.causes ||
         error_of(found) != error_of(finding))

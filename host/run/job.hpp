@@ -24,6 +24,8 @@ struct Job {
   log::Settings log;
   /// For a timeline: roughly how many spans to record in all.
   std::uint64_t spans_kept = 0;
+  /// On a GPU. The model always takes their descriptions.
+  Functions functions = Functions::marked;
 };
 
 /// Throws InputError.

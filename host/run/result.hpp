@@ -42,6 +42,10 @@ struct Result {
   /// A command that runs that try again.
   std::string rerun;
   std::vector<FixTrial> fix_trials;
+  /// What the run could not see of the user's functions, and what their descriptions add.
+  std::string note;
+  /// Otherwise the peak leaves out those of the user's functions.
+  bool counts_all_kernels = true;
   /// Set by `check`, whose outcome has no figures.
   std::optional<Exploration> exploration;
   /// Set by `check` if something goes wrong, in a schedule that is short enough to keep.

@@ -1,9 +1,11 @@
 #include "host/run/runner.hpp"
 
+#include "common/functions.hpp"
 #include "common/plan/compile.hpp"
 #include "common/text/format.hpp"
 #include "host/run/check.hpp"
 #include "host/run/command_line.hpp"
+#include "host/run/unseen_work.hpp"
 
 namespace streamjam {
 namespace {
@@ -24,6 +26,15 @@ std::vector<std::string> unmet_by(const Outcome& outcome, const Expectation& exp
                            {{Figure::peak_concurrency, static_cast<double>(outcome.peak_concurrency)},
                             {Figure::sms_used, static_cast<double>(outcome.sms_used)},
                             {Figure::elapsed_seconds, seconds_of(outcome.elapsed)}});
+}
+
+/// Returns whether the scenario invokes a function.
+bool check_input(const Job& job, const Replay* replay, bool is_run) {
+  const Plan plan = compile(job.scenario, job.profile);
+  if (is_run) require_functions(plan);
+  if (replay != nullptr) std::ignore = replay->cues_for(plan);
+  read_expectation(job.scenario, job.profile.name, job.profile.device.sms);
+  return !plan.invocations.empty();
 }
 
 }  // namespace
@@ -79,9 +90,7 @@ Result Runner::run(const Scenario& scenario, const Replay* replay) {
   return reading(scenario.file, [&] {
     Job job = job_for(scenario, replay);
     // Bad input is refused at once, and alike on every machine, before the search for a GPU.
-    if (const Plan plan = compile(job.scenario, job.profile); replay != nullptr)
-      std::ignore = replay->cues_for(plan);
-    read_expectation(job.scenario, job.profile.name, job.profile.device.sms);
+    const bool invokes = check_input(job, replay, !options_.explore);
 
     WatchOptions watch = options_.watch;
     adapt_to_engine(job);
@@ -93,9 +102,14 @@ Result Runner::run(const Scenario& scenario, const Replay* replay) {
     const Expectation expected =
         options_.expect ? Expectation{.verdict = *options_.expect}
                         : read_expectation(job.scenario, job.profile.name, job.profile.device.sms);
+    if (options_.traces_functions ||
+        std::ranges::count(expected.bounds, Figure::peak_concurrency, &Expectation::Bound::figure) > 0)
+      job.functions = Functions::traced;
     Result result = attempt(job, watch, expected, replay);
     if (found != nullptr) result.gpu = found->words.data();
-    result.rerun = command_for(options_, scenario, result, replay != nullptr ? replay->file() : "");
+    // The `streamjam` program has no functions to run.
+    if (!invokes || options_.explore)
+      result.rerun = command_for(options_, scenario, result, replay != nullptr ? replay->file() : "");
     if (options_.shrinks) result.shrunk = shrink_finding(job, result.outcome.finding, explore_options());
     for (const Fix& fix : result.outcome.finding.fixes) {
       if (options_.verify_fixes && !launcher_.is_interrupted())
@@ -113,6 +127,7 @@ Result Runner::attempt(Job job, const WatchOptions& watch, const Expectation& ex
                 .engine = job.engine,
                 .profile = job.profile.name,
                 .environment = plan.environment,
+                .counts_all_kernels = !plan.runs_functions() || plan.is_traced,
                 .expected = expected.verdict};
   if (options_.explore) {
     check(job.scenario, plan, explore_options(), result);
@@ -126,12 +141,14 @@ Result Runner::attempt(Job job, const WatchOptions& watch, const Expectation& ex
     Outcome outcome = run_in_child(launcher_, job, plan, watch, replay != nullptr ? &cues : nullptr);
     ++result.tries;
     if (outcome.timeline) outcome.timeline = outcome.timeline->from_zero();
+    auto note = plan.runs_functions() ? explain_unseen_work(job, watch, explore_options(), outcome) : "";
     result.hung += is_hang(outcome.finding.verdict) ? 1 : 0;
     auto unmet = unmet_by(outcome, expected);
     if (const int weight = weight_of(outcome, unmet.empty()); weight > heaviest) {
       heaviest = weight;
       result.outcome = std::move(outcome);
       result.unmet = std::move(unmet);
+      result.note = std::move(note);
       result.seed = job.pool.seed;
     }
   }

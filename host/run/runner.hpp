@@ -38,6 +38,8 @@ struct RunOptions {
   bool shrinks = false;
   bool records_timeline = false;
   bool measures_free_memory = false;
+  /// Whether the overlap counts the kernels of the user's functions, even if `expect` does not bound it.
+  bool traces_functions = false;
 };
 
 /// The engine that was asked for is not to be had on this machine.

@@ -34,24 +34,16 @@ struct Thread {
 };
 
 void add_overlap(const Timeline& timeline, double elapsed, RunFigures& figures) {
-  std::vector<std::pair<double, int>> changes;
-  double kernel_time = 0;
+  std::vector<std::pair<double, double>> kernels;
   for (const Timeline::Span& span : timeline.spans) {
-    if (span.kind != Kind::kernel) continue;
-    // A coarse clock can give a short kernel no length.
-    changes.insert(changes.end(), {{span.begin, 1}, {std::max(span.end, span.begin + 1e-3), -1}});
-    kernel_time += span.end - span.begin;
+    if (span.kind == Kind::kernel) kernels.emplace_back(span.begin, span.end);
   }
-  if (changes.empty()) return;
-  std::ranges::sort(changes);
-  std::int64_t running = 0;
-  for (Index index = 0; index + 1 < changes.size(); ++index) {
-    running += changes[index].second;
-    figures.peak_concurrency = std::max(figures.peak_concurrency, static_cast<std::uint64_t>(running));
-    if (running > 0) figures.gpu_busy += (changes[index + 1].first - changes[index].first) / elapsed;
-  }
-  figures.mean_concurrency = kernel_time / elapsed;
-  figures.mean_kernel_seconds = kernel_time * 2 / static_cast<double>(changes.size()) * seconds_per_unit;
+  const Overlap overlap = timeline.traced ? *timeline.traced : overlap_of(kernels);
+  if (overlap.kernels == 0) return;
+  figures.peak_concurrency = overlap.peak;
+  figures.gpu_busy = overlap.busy / elapsed;
+  figures.mean_concurrency = overlap.total / elapsed;
+  figures.mean_kernel_seconds = overlap.total / static_cast<double>(overlap.kernels) * seconds_per_unit;
 }
 
 }  // namespace

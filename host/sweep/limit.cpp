@@ -18,11 +18,13 @@ std::string shown(double seconds) {
 struct Demand {
   explicit Demand(const Plan& plan) {
     std::set<Index> used;
-    for (const Plan::Lane& lane : plan.lanes) {
-      if (lane.kernels == 0) continue;
-      ++lanes;
-      used.insert(lane.stream);
+    std::set<Index> launching;
+    for (const Op& op : plan.ops) {
+      if (op.kind != OpKind::launch) continue;
+      launching.insert(op.lane);
+      used.insert(op.stream);
     }
+    lanes = launching.size();
     streams = used.size();
     const bool all_block = std::ranges::all_of(used, [&](Index stream) {
       return Rules::legacy_orders(StreamKind::legacy, plan.streams[stream].traits.kind);

@@ -68,11 +68,22 @@ Steps chain_in(const Scenario& file) {
   for (const Node& node : steps_in(threads.children.front().require("steps"))) {
     const Verb verb = read_step(node).entry.verb;
     if (verb == Verb::sync) continue;
-    if (verb != Verb::launch && verb != Verb::copy)
-      node.refuse("a chain that is to be mapped has only launches, copies and a sync");
+    if (verb != Verb::launch && verb != Verb::copy && verb != Verb::invoke)
+      node.refuse("a chain that is to be mapped has only launches, copies and a sync, or invokes functions");
     chain.emplace_back(node).erase("stream");
   }
   return chain;
+}
+
+/// Whether the step's description shows more than launches and copies in the stream that it is given.
+bool resists_capture(const Node& step) {
+  const Node* description = read_step(step).body();
+  return description != nullptr && std::ranges::any_of(steps_in(*description), [](const Node& inner) {
+           const Verb verb = read_step(inner).entry.verb;
+           return (verb != Verb::launch && verb != Verb::copy) ||
+                  std::ranges::any_of(std::array{"stream", "async", "memory", "cold"},
+                                      [&](const char* option) { return inner.find(option) != nullptr; });
+         });
 }
 
 class Mapper {
@@ -126,6 +137,11 @@ class Mapper {
     if (mapping_ == Mapping::green && sms_of_each() == 0)
       return text("{} SMs make only {} green contexts", profile_.device.sms,
                   profile_.device.sms / profile_.green_context_step);
+    const auto invokes = [](const Node& step) { return read_step(step).entry.verb == Verb::invoke; };
+    if (mapping_ == Mapping::graph_pdl && std::ranges::any_of(chain_, invokes))
+      return "a function launches its own kernels, so they cannot be made programmatic";
+    if (mapping_ == Mapping::graph && std::ranges::any_of(chain_, resists_capture))
+      return "by its description, a function does more than a graph can capture";
     const bool has_own_streams = mapping_ != Mapping::legacy && mapping_ != Mapping::per_thread &&
                                  mapping_ != Mapping::shared && mapping_ != Mapping::pool;
     if (priority_ == Priority::first_high && (!has_own_streams || mapping_ == Mapping::process))
@@ -216,6 +232,10 @@ std::vector<Axis> issue_axes() {
 std::vector<Axis> chain_axes() {
   return {{"chain", {"100"}}, {"takes", {"0"}},   {"grid", {"1"}},    {"block", {"32"}},
           {"shared", {"0"}},  {"copy-in", {"0"}}, {"copy-out", {"0"}}};
+}
+
+Axis every_mapping() {
+  return {"mapping", {enum_names<Mapping>.begin(), enum_names<Mapping>.end() - 1}};
 }
 
 bool is_issue_axis(std::string_view name) {

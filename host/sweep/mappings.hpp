@@ -31,6 +31,8 @@ inline constexpr auto enum_names<Mapping> =
 /// The axes that say how chains are issued, and those that describe a chain, each with its default.
 std::vector<Axis> issue_axes();
 std::vector<Axis> chain_axes();
+/// All but `as-written`.
+Axis every_mapping();
 
 /// The param that sets a mapped scenario's rounds.
 inline constexpr std::string_view rounds_param = "streamjam_rounds";

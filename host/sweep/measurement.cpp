@@ -13,7 +13,10 @@ using namespace std::chrono_literals;
 
 std::uint64_t kernels_of(const Plan& plan) {
   std::uint64_t kernels = 0;
-  for (const Plan::Lane& lane : plan.lanes) kernels += lane.kernels;
+  for (const Op& op : plan.ops) {
+    if (op.kind == OpKind::launch)
+      kernels += op.total * (op.runs_function ? plan.invocations[op.invocation].kernels : 1);
+  }
   return kernels;
 }
 
@@ -40,6 +43,7 @@ bool Measurement::take_pass(Sampler& sampler, Duration time) {
 Plan Measurement::plan_with(std::uint64_t rounds, std::uint64_t spans_kept) {
   if (chains_ > 0) job_.scenario.set_param(rounds_param, std::to_string(rounds));
   job_.spans_kept = spans_kept;
+  job_.functions = spans_kept > 0 ? Functions::traced : Functions::bare;
   return plan_of(job_);
 }
 
@@ -54,6 +58,9 @@ std::optional<Outcome> Measurement::run(Sampler& sampler, const Plan& plan) {
   if (mapping_in(row.settings) == Mapping::green && failure && failure->call.empty() &&
       failure->name.starts_with("cuda"))
     row.skipped = "the driver makes no such green contexts: " + failure->message;
+  if (mapping_in(row.settings) == Mapping::graph && plan.runs_functions() && failure &&
+      failure->name.starts_with("cudaErrorStreamCapture"))
+    row.skipped = "a graph cannot capture the function: " + failure->message;
   row.result.unmet = {text("expected completes, got {}", name_of(outcome.finding.verdict))};
   row.result.outcome = std::move(outcome);
   return std::nullopt;

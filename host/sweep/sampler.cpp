@@ -54,7 +54,8 @@ Outcome Sampler::run(const Job& job, const Plan& plan, std::uint64_t processes) 
   for (Run& run : runs) outcomes.push_back(run.outcome.get());
   const auto failed = std::ranges::find_if(
       outcomes, [](const Outcome& outcome) { return outcome.finding.verdict != Verdict::completes; });
-  if (failed != outcomes.end()) children_.clear();
+  // Tracing would slow the samples that came after it.
+  if (failed != outcomes.end() || plan.is_traced) children_.clear();
   if (failed != outcomes.end() || processes == 1)
     return std::move(failed != outcomes.end() ? *failed : outcomes.front());
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/functions.hpp"
 #include "common/text/format.hpp"
 #include "host/sweep/measurement.hpp"
 #include "host/sweep/memory_needs.hpp"
@@ -15,7 +16,7 @@ std::vector<Axis> axes_for(const SweepOptions& options) {
                                            given->values != std::vector<std::string>{"as-written"});
   std::vector<Axis> axes = is_mapped ? issue_axes() : std::vector<Axis>();
   if (!options.file) std::ranges::copy(chain_axes(), std::back_inserter(axes));
-  Axis mappings{"mapping", {enum_names<Mapping>.begin(), enum_names<Mapping>.end() - 1}};
+  Axis mappings = every_mapping();
   if (!is_mapped) mappings.values = {"as-written"};
 
   Words known{"mapping"};
@@ -37,12 +38,14 @@ std::vector<Axis> axes_for(const SweepOptions& options) {
 void check_rows(const std::vector<Settings>& all_settings, const SweepOptions& options, Job job,
                 const GpuReport* gpu, const Launcher& launcher) {
   constexpr Index steps_that_surely_fit_a_job = 10'000;
+  job.engine = options.run.engine.value_or(job.engine);
   for (const Settings& settings : all_settings) {
     if (launcher.is_interrupted()) return;
     reading(options.file ? options.file->file : "", [&] {
       const Workload workload = workload_for(settings, options.file, job.profile);
       job.scenario = workload.scenario;
       const Plan plan = plan_of(job);
+      require_functions(plan);
       if (std::ranges::count(plan.ops, OpKind::launch, &Op::kind) == 0)
         throw InputError("bench counts kernels, and this launches none");
       if (plan.ops.size() > steps_that_surely_fit_a_job) read_job(write_job(job));

@@ -94,7 +94,10 @@ class TimelineReader {
 }  // namespace
 
 Timeline read_timeline(const Journal& journal) {
-  return TimelineReader(journal).read();
+  Timeline timeline = TimelineReader(journal).read();
+  if (journal.plan().is_traced && load(journal.run->phase) == Phase::completed)
+    timeline.traced = journal.run->traced;
+  return timeline;
 }
 
 }  // namespace streamjam

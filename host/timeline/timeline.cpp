@@ -15,6 +15,11 @@ void Timeline::append(const Timeline& other, const std::string& suffix) {
   for (const Track& track : other.tracks) tracks.push_back({track.name + suffix, track.is_stream, track.sms});
   sm_count = other.sm_count;
   is_partial |= other.is_partial;
+  if (!other.traced) return;
+  // Processes take turns on a GPU.
+  const Overlap own = traced.value_or(Overlap());
+  traced = {own.kernels + other.traced->kernels, std::max(own.peak, other.traced->peak),
+            own.busy + other.traced->busy, own.total + other.traced->total};
 }
 
 Timeline Timeline::only(const std::function<bool(const Span&)>& keeps) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -44,6 +45,8 @@ struct Timeline {
   std::vector<Track> tracks;
   /// Each thread's are in order.
   std::vector<Span> spans;
+  /// Of all the run's kernels, where some are the user's own and so have no span.
+  std::optional<Overlap> traced;
 
   /// Takes in another process's, whose tracks get this after their names.
   void append(const Timeline& other, const std::string& suffix);

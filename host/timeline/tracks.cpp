@@ -8,7 +8,7 @@ namespace {
 using Kind = Timeline::Span::Kind;
 
 Kind kind_of(const Op& op) {
-  if (op.kernels > 0) return Kind::launch;
+  if (op.kind == OpKind::launch || op.kind == OpKind::graph_launch) return Kind::launch;
   if (queues_work(op.kind)) return Kind::other_submission;
   const bool syncs =
       op.kind == OpKind::sync_stream || op.kind == OpKind::sync_event || op.kind == OpKind::sync_device;

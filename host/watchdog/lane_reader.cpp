@@ -76,7 +76,7 @@ class LaneReader {
 
   [[nodiscard]] bool has_finished(const Op& op, const Submission& task) const {
     switch (op.kind) {
-      case OpKind::launch: return reached(seen_.finished, task.kernels_before + 1);
+      case OpKind::launch: return op.kernels > 0 && reached(seen_.finished, task.kernels_before + 1);
       case OpKind::callback: return reached(seen_.callbacks_finished, task.callbacks_before + 1);
       case OpKind::write_value: return journal_.has_shown_its_end(op, task);
       case OpKind::record: return task.returned == load(journal_.events[op.object].finished);
@@ -88,6 +88,7 @@ class LaneReader {
   [[nodiscard]] Progress progress_of(const Op& op, const Submission& task) const {
     switch (op.kind) {
       case OpKind::launch:
+        if (op.kernels == 0) return Progress::unseen;
         if (!op.kernel.reports_start || seen_.started != task.kernels_before + 1)
           return Progress::not_started;
         return seen_.resident == seen_.started ? Progress::started : Progress::partly_started;

@@ -18,7 +18,7 @@ Activity activity_in(const Op& op) {
     case OpKind::await_blocked: return Activity::await_blocked;
     case OpKind::sleep:
     case OpKind::spin: return Activity::sleep;
-    default: return calls_cuda(op.kind) ? Activity::cuda_call : Activity::running;
+    default: return calls_cuda(op.kind) && !op.runs_function ? Activity::cuda_call : Activity::running;
   }
 }
 
@@ -66,7 +66,7 @@ class SnapshotTaker {
 
     actor.activity = activity_in(op);
     actor.function = op.function;
-    actor.subject = op.name;
+    actor.subject = op.runs_function ? plan_.invocations[op.invocation].function : op.name;
     actor.written = op.written;
     actor.place = {plan_.file, op.position.line};
     actor.round = op.round_of(ordinal);

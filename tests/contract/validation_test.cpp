@@ -23,7 +23,8 @@ TEST(Generator, UsesEveryVerbAndGivesASeedOneScenario) {
     for (const Node& child : node.children) collect(child);
   };
   for (std::uint64_t seed = 1; seed <= 300; ++seed) collect(parse_yaml(generate_scenario(seed)));
-  for (const VerbEntry& verb : verb_table()) EXPECT_TRUE(keys.contains(std::string(verb.name))) << verb.name;
+  for (const VerbEntry& verb : verb_table())
+    EXPECT_EQ(keys.contains(std::string(verb.name)), verb.verb != Verb::invoke) << verb.name;
   EXPECT_EQ(generate_scenario(7), generate_scenario(7));
   EXPECT_NE(generate_scenario(7), generate_scenario(8));
 }

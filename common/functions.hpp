@@ -1,0 +1,24 @@
+#pragma once
+
+#include "common/plan/plan.hpp"
+#include "include/streamjam/function.hpp"
+
+// The functions that this program registered before its main(). Its children have the same ones.
+namespace streamjam {
+
+struct RegisteredFunction {
+  Function::Body body;
+  Function::Body set_up;
+};
+
+/// The build that goes with the step's thread. Throws InputError unless there is exactly one.
+const RegisteredFunction& function_for(const Plan& plan, const Plan::Invocation& invocation);
+
+/// Throws InputError unless function_for has an answer for each `invoke` step.
+void require_functions(const Plan& plan);
+
+/// From now on a registration throws std::logic_error, since no child would know of it.
+void close_registration();
+[[nodiscard]] bool is_registration_closed();
+
+}  // namespace streamjam

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+namespace streamjam {
+inline namespace v1 {
+
+enum class Verdict : std::uint8_t { completes, deadlock, stall, error, inconclusive };
+
+/// In the order that a finding lists them. `streamjam explain` describes each.
+enum class Cause : std::uint8_t {
+  legacy_stream,
+  implicit_sync,
+  lazy_loading,
+  queue_aliasing,
+  launch_queue_full,
+  occupancy,
+  host_callback,
+  blocking_copy,
+  launch_blocking,
+  lock_order,
+  missing_signal,
+  circular_wait,
+  unordered_access,
+  capture_conflict,
+  no_progress_guarantee,
+};
+
+}  // namespace v1
+}  // namespace streamjam
