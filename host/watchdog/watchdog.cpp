@@ -65,7 +65,8 @@ class Watchdog {
       return failure_finding(
           {.name = "set-up", .message = "the threads had not started after " + show_time(set_up_limit)});
     }
-    if (auto deadlock = suspects_.confirm(options_.profile_fits)) {
+    // Work that the journal cannot show might explain any wait that is only inferred.
+    if (auto deadlock = suspects_.confirm(options_.profile_fits && !journal_.plan().runs_functions())) {
       last_progress_ = deadlock->last_progress;
       return std::move(deadlock->finding);
     }
