@@ -67,6 +67,7 @@ std::vector<std::string> notes(const Result& result) {
   if (result.exploration) lines.push_back(coverage_in_words(*result.exploration, finding.verdict));
   if (!result.exploration && result.engine == Engine::model && finding.verdict == Verdict::completes)
     lines.emplace_back("these figures are the model's prediction, not a measurement");
+  if (!result.note.empty()) lines.push_back(result.note);
   if (result.outcome.replayed) lines.push_back(replay_in_words(*result.outcome.replayed, result.file));
   if (const auto inferred = inferred_waits(finding.cycle, result.profile); !inferred.empty())
     lines.push_back(inferred);
