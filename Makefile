@@ -5,9 +5,10 @@ ARCH ?= all
 JOBS ?= $(shell nproc)
 INSTALL_PACKAGES ?= yes
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 export INSTALL_PACKAGES
 
-.PHONY: all native demo test test-gpu test-tsan bench bench-search format lint clean configure
+.PHONY: all native demo test test-gpu test-tsan test-install install package bench bench-search format lint clean configure installable
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 
@@ -39,6 +40,19 @@ test-tsan: FIXED_ADDRESSES = $(shell setarch -R true 2>/dev/null && echo setarch
 test-tsan: configure
 	$(FIXED_ADDRESSES) cmake --build $(BUILD) --parallel $(JOBS) --target streamjam_threaded_tests
 	$(FIXED_ADDRESSES) ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --label-exclude gpu
+
+test-install: package
+	tests/install/install_test.sh $(BUILD)
+
+install: installable
+	cmake --install $(BUILD) --prefix $(PREFIX) --strip
+
+package: installable
+	@scripts/install-packages package
+	cd $(BUILD) && cpack -G "TGZ$$(command -v dpkg-shlibdeps >/dev/null && echo ';DEB')"
+
+installable: configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target streamjam_installable
 
 bench: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target streamjam_bench

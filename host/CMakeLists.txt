@@ -1,10 +1,15 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/host/cli/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/host/(cli|library)/[^/]*$")
 add_library(streamjam_host STATIC ${sources})
 target_link_libraries(streamjam_host PUBLIC streamjam_device PRIVATE Boost::thread nlohmann_json::nlohmann_json)
 
+file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)
+add_library(streamjam_library STATIC ${library_sources})
+target_link_libraries(streamjam_library PRIVATE streamjam_host)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(streamjam ${cli_sources})
+add_executable(streamjam::program ALIAS streamjam)
 target_link_libraries(streamjam PRIVATE streamjam_host CLI11::CLI11)
 target_compile_definitions(streamjam PRIVATE STREAMJAM_VERSION="${PROJECT_VERSION}")
 set_target_properties(streamjam PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

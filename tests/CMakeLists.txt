@@ -6,14 +6,19 @@ add_library(streamjam_test_support STATIC support/scenarios.cpp)
 target_link_libraries(streamjam_test_support PUBLIC streamjam_host)
 target_compile_definitions(streamjam_test_support PUBLIC STREAMJAM_PROGRAM="$<TARGET_FILE:streamjam>")
 
-# streamjam_add_tests(<target> <sources>...). Tests whose names start with cuda/ need a GPU.
+# Tests whose names start with cuda/ need a GPU.
+function(streamjam_discover_tests target)
+  set(discovery NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${target} ${discovery} TEST_FILTER "-cuda/*" PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${target} ${discovery} TEST_FILTER "cuda/*" PROPERTIES TIMEOUT 120 LABELS gpu RESOURCE_LOCK gpu)
+endfunction()
+
+# streamjam_add_tests(<target> <sources>...)
 function(streamjam_add_tests target)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE streamjam_test_support nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
   target_compile_definitions(${target} PRIVATE STREAMJAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  set(discovery NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
-  gtest_discover_tests(${target} ${discovery} TEST_FILTER "-cuda/*" PROPERTIES TIMEOUT 300)
-  gtest_discover_tests(${target} ${discovery} TEST_FILTER "cuda/*" PROPERTIES TIMEOUT 120 LABELS gpu RESOURCE_LOCK gpu)
+  streamjam_discover_tests(${target})
 endfunction()
 
 # These run the pool, the journal and the watchdog in one process, where ThreadSanitizer sees them all.
@@ -26,6 +31,8 @@ if(NOT STREAMJAM_SANITIZER STREQUAL "thread")
   find_package(rapidcheck REQUIRED)
   target_link_libraries(streamjam_tests PRIVATE rapidcheck)
   add_dependencies(streamjam_tests streamjam)
+
+  add_subdirectory(library)
 
   add_test(NAME Page.IsDrawnInABrowser COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/page_test.sh $<TARGET_FILE:streamjam>)
   set_tests_properties(Page.IsDrawnInABrowser PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

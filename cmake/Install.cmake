@@ -1,0 +1,59 @@
+# The rules of `make install` and `make package`. Nothing that they write holds the prefix, so the tree can move.
+
+include(CMakePackageConfigHelpers)
+
+# The program finds its own files from its folder, so these are fixed under the prefix.
+set(private_folder lib/streamjam)
+set(cmake_folder lib/cmake/streamjam)
+
+add_custom_target(streamjam_installable)
+add_dependencies(streamjam_installable streamjam streamjam_library)
+
+install(TARGETS streamjam RUNTIME DESTINATION bin)
+if(TARGET streamjam_inject)
+  add_dependencies(streamjam_installable streamjam_inject)
+  install(TARGETS streamjam_inject LIBRARY DESTINATION ${private_folder})
+endif()
+install(DIRECTORY include/streamjam DESTINATION include)
+install(DIRECTORY docs examples DESTINATION share/doc/streamjam)
+install(FILES README.md DESTINATION share/doc/streamjam)
+
+# The library brings the archives that it was built with, so that its users need none of those packages.
+set(own_archives streamjam_library streamjam_host streamjam_device streamjam_common)
+install(TARGETS ${own_archives} ARCHIVE DESTINATION ${private_folder})
+list(TRANSFORM own_archives REPLACE ".+" "lib\\0.a" OUTPUT_VARIABLE STREAMJAM_ARCHIVES)
+install(FILES $<TARGET_FILE:Boost::thread> DESTINATION ${private_folder} RENAME libboost_thread.a)
+file(REAL_PATH ${STREAMJAM_YAML_LIBRARY} yaml_library)
+cmake_path(GET yaml_library FILENAME yaml_name)
+install(FILES ${yaml_library} DESTINATION ${private_folder})
+list(APPEND STREAMJAM_ARCHIVES libboost_thread.a ${yaml_name})
+if(STREAMJAM_HAS_CUDA)
+  file(REAL_PATH ${STREAMJAM_CUDART} cudart)
+  install(FILES ${cudart} DESTINATION ${private_folder} RENAME libcudart_static.a)
+endif()
+
+configure_package_config_file(cmake/streamjamConfig.cmake.in streamjamConfig.cmake
+  INSTALL_DESTINATION ${cmake_folder} PATH_VARS private_folder)
+write_basic_package_version_file(streamjamConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/streamjamConfig.cmake ${PROJECT_BINARY_DIR}/streamjamConfigVersion.cmake
+              cmake/ForUsers.cmake
+        DESTINATION ${cmake_folder})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ DEB)
+  set(CPACK_PACKAGE_CONTACT "The streamjam authors")
+  set(CPACK_PACKAGE_VENDOR ${CPACK_PACKAGE_CONTACT})
+  set(CPACK_PACKAGE_DESCRIPTION "The program, its C++ library, GoogleTest matchers and CMake package.")
+  set(CPACK_PACKAGE_FILE_NAME streamjam-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  # CUPTI comes with the user's toolkit, which may be no package at all.
+  if(CUDA_cupti_LIBRARY)
+    cmake_path(GET CUDA_cupti_LIBRARY PARENT_PATH CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS)
+  endif()
+  # `watch` runs addr2line, and streamjam_add_functions() runs ld and objcopy.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS binutils)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, libgmock-dev")
+  include(CPack)
+endif()

@@ -1,0 +1,95 @@
+#!/usr/bin/env bash
+# Usage: install_test.sh BUILD_FOLDER
+# Uses streamjam as others do: from the two packages in that folder, and from a clone. It needs no GPU.
+set -euo pipefail
+shopt -s failglob
+
+build=$(realpath "${1:?usage: install_test.sh BUILD_FOLDER}")
+checkout=$(realpath "$(dirname "$0")/../..")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
+export CMAKE_BUILD_PARALLEL_LEVEL CMAKE_GENERATOR=Ninja
+
+cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
+
+# Shows a command's output only if it fails.
+quietly() {
+  "$@" >"$work/log" 2>&1 || {
+    cat "$work/log"
+    echo "FAILED: $*"
+    exit 1
+  }
+}
+
+use_program() {
+  local streamjam=$1/bin/streamjam
+  quietly "$streamjam" list
+  quietly "$streamjam" run --engine model forum-resident-kernel forum-resident-kernel-fixed
+  quietly "$streamjam" check forum-race forum-race-non-blocking "$1/share/doc/streamjam/examples/consumer"
+}
+
+# Where there is no GPU, the tests that need one must show as skipped.
+test_consumer() {
+  quietly ctest --test-dir "$1" --output-on-failure --no-tests=error
+  cp "$work/log" "$work/results"
+  quietly grep -E 'Pipeline\.HangsOnTheLegacyStream \.* +Passed' "$work/results"
+  quietly grep -E 'streamjam\.workers\.gpu \.*( +Passed|\*\*\*Skipped)' "$work/results"
+}
+
+use_library() {
+  [[ $nvcc ]] || return 0
+  quietly cmake -S "$1/share/doc/streamjam/examples/consumer" -B "$1-consumer" -DCMAKE_PREFIX_PATH="$1" "${toolkit[@]}"
+  quietly cmake --build "$1-consumer"
+  test_consumer "$1-consumer"
+}
+
+nvcc=
+toolkit=(-DSTREAMJAM_CUDA=OFF)
+if grep -q STREAMJAM_HAS_CUDA "$build/compile_commands.json"; then
+  nvcc=$(cached CUDAToolkit_NVCC_EXECUTABLE)
+  toolkit=(-DCMAKE_CUDA_COMPILER="$nvcc" -DCUDAToolkit_ROOT="$(dirname "$nvcc")/..")
+else
+  echo "This build has no CUDA engine, so the example, which has kernels, is left out."
+fi
+version=$(cached CMAKE_PROJECT_VERSION)
+
+echo "The tarball, moved to a folder with a space in its name"
+tar -xzf "$build/streamjam-$version"-linux-*.tar.gz
+mv streamjam-*/ "$work/from tarball"
+use_program "$work/from tarball"
+use_library "$work/from tarball"
+
+if command -v dpkg-deb >/dev/null; then
+  echo "The Debian package"
+  dpkg-deb --extract "$build/streamjam_$version"_*.deb deb
+  use_program "$work/deb/usr"
+  quietly diff -r "$work/deb/usr/include" "$work/from tarball/include"
+  quietly diff -r "$work/deb/usr/lib/cmake" "$work/from tarball/lib/cmake"
+fi
+
+echo "FetchContent from a git URL"
+# A repository of the working tree, so that changes are tested before they are committed.
+git init --quiet --bare --initial-branch=main origin.git
+in_origin=(git --git-dir="$work/origin.git" --work-tree="$checkout" -C "$checkout" -c user.name=test -c user.email=)
+"${in_origin[@]}" add --all
+"${in_origin[@]}" commit --quiet --message "The working tree"
+# No optimization, and one kind of GPU: this one build serves all that follows.
+quietly cmake -S "$checkout/tests/install" -B parent -DURL="file://$work/origin.git" "${toolkit[@]}" \
+  -DCONSUMER="${nvcc:+$work/parent/_deps/streamjam-src/examples/consumer}" \
+  -DCMAKE_BUILD_TYPE=Unoptimized -DSTREAMJAM_GPU_ARCH=sm_75 -DSTREAMJAM_INSTALL=ON
+quietly cmake --build parent
+[[ ! $nvcc ]] || test_consumer parent
+
+echo "add_subdirectory"
+quietly cmake parent -DURL=
+quietly cmake --build parent
+[[ ! $nvcc ]] || test_consumer parent
+
+echo "The clone, installed and then removed"
+quietly cmake --install parent --prefix "$work/from-clone"
+rm -rf parent
+use_program "$work/from-clone"
+use_library "$work/from-clone"
+echo "All passed, in $SECONDS s."
