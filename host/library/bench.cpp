@@ -8,15 +8,16 @@ namespace streamjam {
 inline namespace v1 {
 namespace {
 
-Benchmark::Row row_of(const Row& measured) {
+Benchmark::Row row_of(const Row& measured, const std::string& gpu) {
   Benchmark::Row row{.settings = {measured.settings.begin(), measured.settings.end()},
                      .skipped = measured.skipped};
   if (!row.skipped.empty()) return row;
-  Result result = measured.result;
-  result.outcome.peak_concurrency = measured.figures.peak_concurrency;
-  result.outcome.sms_used = measured.figures.sms_used;
-  row.finding = finding_of(result);
+  row.finding = finding_of(measured.result);
   if (!measured.has_figures()) return row;
+  const Swept alone{.gpu = gpu, .rows = {measured}};
+  row.finding.report = text_report(alone);
+  row.finding.json = json_report(alone);
+  row.finding.peak_concurrency = measured.figures.peak_concurrency;
   row.kernels_per_second = measured.kernels_per_second.value;
   row.chains_per_second = measured.chains_per_second.value_or(0);
   row.limit = name_of(measured.limitation.limit);
@@ -34,7 +35,7 @@ Benchmark bench(const Scenario& scenario, const BenchOptions& options) {
     for (const auto& [name, values] : options.axes) own.axes.push_back(axis_of(name, join(values, ",")));
     const Swept swept = sweep(own, own_launcher(), [](const std::string& /*progress*/) {});
     Benchmark benchmark{.report = text_report(swept), .json = json_report(swept)};
-    for (const Row& row : swept.rows) benchmark.rows.push_back(row_of(row));
+    for (const Row& row : swept.rows) benchmark.rows.push_back(row_of(row, swept.gpu));
     return benchmark;
   });
 }

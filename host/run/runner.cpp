@@ -127,7 +127,6 @@ Result Runner::attempt(Job job, const WatchOptions& watch, const Expectation& ex
                 .engine = job.engine,
                 .profile = job.profile.name,
                 .environment = plan.environment,
-                .counts_all_kernels = !plan.runs_functions() || plan.is_traced,
                 .expected = expected.verdict};
   if (options_.explore) {
     check(job.scenario, plan, explore_options(), result);
@@ -149,6 +148,9 @@ Result Runner::attempt(Job job, const WatchOptions& watch, const Expectation& ex
       result.outcome = std::move(outcome);
       result.unmet = std::move(unmet);
       result.note = std::move(note);
+      // A trace is read only at the end of a run.
+      result.counts_all_kernels =
+          !plan.runs_functions() || (plan.is_traced && result.outcome.finding.verdict == Verdict::completes);
       result.seed = job.pool.seed;
     }
   }

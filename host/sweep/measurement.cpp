@@ -63,6 +63,7 @@ std::optional<Outcome> Measurement::run(Sampler& sampler, const Plan& plan) {
     row.skipped = "a graph cannot capture the function: " + failure->message;
   row.result.unmet = {text("expected completes, got {}", name_of(outcome.finding.verdict))};
   row.result.outcome = std::move(outcome);
+  row.result.counts_all_kernels = !plan.runs_functions();
   return std::nullopt;
 }
 

@@ -62,7 +62,7 @@ struct Benchmark {
     std::map<std::string, std::string> settings;
     /// Why the mapping does not fit, or empty.
     std::string skipped;
-    /// The rest means something only if this completes.
+    /// The figures mean something only if this completes. Its `elapsed_seconds` is then 0.
     Finding finding;
     double kernels_per_second = 0;
     double chains_per_second = 0;
