@@ -50,7 +50,7 @@ function(streamjam_add_functions target)
     target_compile_options(${build} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--default-stream=${default_stream}>)
   endforeach()
   target_compile_options(${objects}_per-thread PRIVATE
-    $<$<COMPILE_LANGUAGE:CXX>:-DCUDA_API_PER_THREAD_DEFAULT_STREAM -fno-lto>)
+    "$<$<COMPILE_LANGUAGE:CXX>:-DCUDA_API_PER_THREAD_DEFAULT_STREAM;-fno-lto>")
 
   # The two builds define the same symbols. Left to it, the linker would refuse the plain ones, and would keep
   # one copy of each inline function, with one meaning of stream 0. So the second build keeps its own.
@@ -84,6 +84,7 @@ function(streamjam_add_test)
     set(test_PREFIX streamjam.)
   endif()
   foreach(file IN LISTS test_UNPARSED_ARGUMENTS)
+    string(REGEX REPLACE "/+$" "" file ${file})
     cmake_path(GET file STEM LAST_ONLY stem)
     set(name ${test_PREFIX}${stem}.${way})
     add_test(NAME ${name} COMMAND streamjam::program ${command} ${file} ${test_OPTIONS}

@@ -8,41 +8,67 @@
 namespace streamjam {
 namespace {
 
-bool has_work_at(const Pending& pending, int line, std::initializer_list<WorkState> states) {
+/// A step, as reports show it. One line may hold several.
+struct Site {
+  int line = 0;
+  /// Empty unless it is a kernel or a function.
+  std::string_view name;
+
+  [[nodiscard]] bool is_at(int other_line, std::string_view label) const {
+    return other_line == line && label.find(name) != std::string_view::npos;
+  }
+};
+
+Site site_of(const Op& op) {
+  return {op.position.line, op.kind == OpKind::launch ? std::string_view(op.name) : ""};
+}
+
+bool has_work(const Pending& pending, Site site, std::initializer_list<WorkState> states) {
   return std::ranges::any_of(pending.streams, [&](const Pending::Stream& stream) {
     return std::ranges::any_of(stream.work, [&](const Pending::Work& work) {
-      return work.line == line && std::ranges::count(states, work.state) > 0;
+      return site.is_at(work.line, work.name) && std::ranges::count(states, work.state) > 0;
     });
   });
 }
 
-bool is_unfinished(const Pending& pending, int line) {
+bool is_unfinished(const Pending& pending, Site site) {
   using enum WorkState;
-  return std::ranges::count(pending.threads, line, &Pending::Thread::line) > 0 ||
-         has_work_at(pending, line, {in_launch_call, queued, waiting_for_sm, running, unobserved});
+  const auto is_inside = [&](const Pending::Thread& thread) {
+    return site.is_at(thread.line, thread.subject);
+  };
+  return std::ranges::any_of(pending.threads, is_inside) ||
+         has_work(pending, site, {in_launch_call, queued, waiting_for_sm, running, unobserved});
 }
 
 /// Whether the real run may stand where the modelled one does, as far as this op of the model goes.
 bool agrees_on(const Op& op, const Plan& described, const Pending& modelled, const Pending& real) {
-  int line = op.position.line;
+  Site site = site_of(op);
   if (op.invocation != no_index) {
     const Plan::Invocation& invocation = described.invocations[op.invocation];
     // Markers show nothing of what a function puts in other streams.
     if (queues_work(op.kind) && op.stream != invocation.stream) return true;
-    line = invocation.position.line;
+    site = {invocation.position.line, invocation.function};
   }
-  if (op.kind == OpKind::launch && has_work_at(modelled, op.position.line, {WorkState::running}))
-    return has_work_at(real, line, {WorkState::running, WorkState::unobserved});
-  return is_unfinished(real, line);
+  if (op.kind == OpKind::launch && has_work(modelled, site_of(op), {WorkState::running}))
+    return has_work(real, site, {WorkState::running, WorkState::unobserved});
+  return is_unfinished(real, site);
+}
+
+bool may_be_waiter(const Op& op, const Edge& edge) {
+  if (edge.waiter.starts_with(name_of(WorkKind::kernel)))
+    return op.kind == OpKind::launch && site_of(op).is_at(edge.line, edge.waiter);
+  return op.kind != OpKind::loop && op.position.line == edge.line;
 }
 
 bool stands_in(const Finding& modelled, const Plan& described, const Finding& real) {
-  return modelled.pending && real.pending && std::ranges::all_of(modelled.cycle, [&](const Edge& edge) {
-           return std::ranges::any_of(described.ops, [&](const Op& op) {
-             return op.kind != OpKind::loop && op.position.line == edge.line &&
-                    agrees_on(op, described, *modelled.pending, *real.pending);
-           });
-         });
+  if (!modelled.pending || !real.pending) return false;
+  const Pending& in_model = *modelled.pending;
+  const Pending& in_run = *real.pending;
+  return std::ranges::all_of(modelled.cycle, [&](const Edge& edge) {
+    return std::ranges::any_of(described.ops, [&](const Op& op) {
+      return may_be_waiter(op, edge) && agrees_on(op, described, in_model, in_run);
+    });
+  });
 }
 
 /// Returns what to tell the reader.

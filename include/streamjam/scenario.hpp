@@ -28,6 +28,7 @@ class Value {
   Value(const char* word);
   Value(const std::vector<std::string>& words);
   Value(const Steps& steps);
+  // NOLINTNEXTLINE(modernize-use-constraints, modernize-avoid-c-arrays): this header is C++17.
   template <typename Integer, typename = std::enable_if_t<std::is_integral_v<Integer>>>
   Value(Integer number) : Value(word_for(number)) {}
   template <typename Count, typename Unit>

@@ -28,6 +28,7 @@ class CannotRunHere : public std::runtime_error {
 /// `automatic` takes the model only where there is no GPU at all.
 enum class Engine : std::uint8_t { automatic, cuda, model };
 
+// NOLINTBEGIN(readability-redundant-member-init): without {}, -Wextra warns of each option that is left out.
 struct RunOptions {
   Engine engine = Engine::automatic;
   int device = 0;
@@ -55,6 +56,7 @@ struct BenchOptions {
   std::map<std::string, std::vector<std::string>> axes{};
   int device = 0;
 };
+// NOLINTEND(readability-redundant-member-init)
 
 struct Benchmark {
   struct Row {

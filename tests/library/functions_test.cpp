@@ -3,6 +3,7 @@
 #include <iostream>
 #include <streamjam/gtest.hpp>
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): functions.cu calls it.
 std::vector<bool>& builds_seen() {
   static std::vector<bool> builds;
   return builds;
