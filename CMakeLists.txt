@@ -37,7 +37,6 @@ endif()
 
 add_subdirectory(common)
 add_subdirectory(device)
-streamjam_use_cupti(device/cuda/kernel_trace.cpp streamjam_device)
 add_subdirectory(host)
 include(cmake/ForUsers.cmake)
 streamjam_define_public_targets(streamjam_library ${PROJECT_SOURCE_DIR}/include)

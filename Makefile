@@ -42,6 +42,7 @@ test-tsan: configure
 	$(FIXED_ADDRESSES) ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --label-exclude gpu
 
 test-install: package
+	cmake --build $(BUILD) --parallel $(JOBS)
 	tests/install/install_test.sh $(BUILD)
 
 install: installable

@@ -1,4 +1,4 @@
-# Sets STREAMJAM_HAS_CUDA, and defines streamjam_nvcc().
+# Sets STREAMJAM_HAS_CUDA, and defines streamjam_nvcc() and the targets streamjam_cudart and streamjam_cupti.
 #
 # nvcc builds only a fat binary and one small file, twice, so plain commands serve better than CMake's
 # CUDA language, whose support for both depends on the CMake version.
@@ -19,6 +19,18 @@ if(STREAMJAM_HAS_CUDA)
   target_include_directories(streamjam_cudart SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(streamjam_cudart INTERFACE STREAMJAM_HAS_CUDA)
   target_link_libraries(streamjam_cudart INTERFACE ${STREAMJAM_CUDART} ${CMAKE_DL_LIBS} rt)
+
+  find_path(STREAMJAM_CUPTI_INCLUDE cupti.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include)
+  find_library(STREAMJAM_CUPTI cupti HINTS ${CUDAToolkit_LIBRARY_DIR} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/lib64)
+  if(STREAMJAM_CUPTI_INCLUDE AND STREAMJAM_CUPTI)
+    # Its headers, and where device/cupti_library.hpp looks for it. Nothing links it.
+    add_library(streamjam_cupti INTERFACE)
+    target_include_directories(streamjam_cupti SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS} ${STREAMJAM_CUPTI_INCLUDE})
+    target_compile_definitions(streamjam_cupti INTERFACE
+      STREAMJAM_CUPTI_FILE="libcupti.so.${CUDAToolkit_VERSION_MAJOR}" STREAMJAM_CUPTI_PATH="${STREAMJAM_CUPTI}")
+  else()
+    message(NOTICE "streamjam: this CUDA Toolkit has no CUPTI, so 'watch' will not be able to attach")
+  endif()
 elseif(STREAMJAM_CUDA)
   message(NOTICE "streamjam: no CUDA Toolkit 12.8 or later was found, so this build has the model engine only")
 else()
@@ -35,14 +47,4 @@ function(streamjam_nvcc output source)
     DEPENDS ${source}
     DEPFILE ${output}.d
     COMMAND_EXPAND_LISTS VERBATIM)
-endfunction()
-
-# streamjam_use_cupti(<source> <target>): the source loads CUPTI at run time, if the toolkit has it.
-function(streamjam_use_cupti source target)
-  if(TARGET CUDA::cupti AND CUDA_cupti_LIBRARY)
-    cmake_path(GET CUDA_cupti_LIBRARY PARENT_PATH folder)
-    set_source_files_properties(${PROJECT_SOURCE_DIR}/${source} TARGET_DIRECTORY ${target} PROPERTIES
-      COMPILE_OPTIONS "-isystem$<JOIN:$<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>,;-isystem>"
-      COMPILE_DEFINITIONS STREAMJAM_CUPTI_FOLDER="${folder}")
-  endif()
 endfunction()

@@ -51,6 +51,10 @@ function(streamjam_add_functions target)
   endforeach()
   target_compile_options(${objects}_per-thread PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-DCUDA_API_PER_THREAD_DEFAULT_STREAM;-fno-lto>")
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # objcopy cannot hide the unique symbols that g++ makes of an inline function's statics.
+    target_compile_options(${objects}_per-thread PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-fno-gnu-unique)
+  endif()
 
   # The two builds define the same symbols. Left to it, the linker would refuse the plain ones, and would keep
   # one copy of each inline function, with one meaning of stream 0. So the second build keeps its own.
@@ -70,6 +74,7 @@ function(streamjam_add_test)
   if(NOT test_UNPARSED_ARGUMENTS OR (test_CHECK AND test_MODEL))
     message(FATAL_ERROR "usage: streamjam_add_test(<file>... [CHECK | MODEL] [PREFIX <text>] [OPTIONS <flag>...])")
   endif()
+  set(wrapper "")
   if(test_CHECK)
     set(way check)
     set(command check)
@@ -79,6 +84,8 @@ function(streamjam_add_test)
   else()
     set(way gpu)
     set(command run --engine cuda)
+    # A skip needs both the words and the status. A broken driver has the status, and a bad file may come with the words.
+    set(wrapper sh -c [["$@" || ! echo "exit status $?"]] streamjam)
   endif()
   if(NOT DEFINED test_PREFIX)
     set(test_PREFIX streamjam.)
@@ -87,11 +94,11 @@ function(streamjam_add_test)
     string(REGEX REPLACE "/+$" "" file ${file})
     cmake_path(GET file STEM LAST_ONLY stem)
     set(name ${test_PREFIX}${stem}.${way})
-    add_test(NAME ${name} COMMAND streamjam::program ${command} ${file} ${test_OPTIONS}
+    add_test(NAME ${name} COMMAND ${wrapper} $<TARGET_FILE:streamjam::program> ${command} ${file} ${test_OPTIONS}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     if(way STREQUAL gpu)
-      # A broken driver has the same exit status, and must not pass for a machine with no GPU.
-      set_tests_properties(${name} PROPERTIES LABELS gpu RESOURCE_LOCK gpu SKIP_REGULAR_EXPRESSION "error: no GPU: ")
+      set_tests_properties(${name} PROPERTIES LABELS gpu RESOURCE_LOCK gpu
+                           SKIP_REGULAR_EXPRESSION "error: no GPU: .*exit status 3")
     endif()
   endforeach()
 endfunction()

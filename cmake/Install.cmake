@@ -6,7 +6,7 @@ include(CMakePackageConfigHelpers)
 set(private_folder lib/streamjam)
 set(cmake_folder lib/cmake/streamjam)
 
-add_custom_target(streamjam_installable)
+add_custom_target(streamjam_installable ALL)
 add_dependencies(streamjam_installable streamjam streamjam_library)
 
 install(TARGETS streamjam RUNTIME DESTINATION bin)
@@ -16,7 +16,21 @@ if(TARGET streamjam_inject)
 endif()
 install(DIRECTORY include/streamjam DESTINATION include)
 install(DIRECTORY docs examples DESTINATION share/doc/streamjam)
-install(FILES README.md DESTINATION share/doc/streamjam)
+install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/doc/streamjam)
+
+# What the program prints about itself, where editors and shells look for it.
+function(streamjam_install_output file)
+  set(made ${PROJECT_BINARY_DIR}/printed/${file})
+  cmake_path(GET file PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/printed/${folder})
+  add_custom_command(OUTPUT ${made} COMMAND streamjam ${ARGN} > ${made} DEPENDS streamjam VERBATIM)
+  target_sources(streamjam_installable PRIVATE ${made})
+  install(FILES ${made} DESTINATION share/${folder})
+endfunction()
+streamjam_install_output(streamjam/scenario.schema.json schema)
+streamjam_install_output(bash-completion/completions/streamjam completion bash)
+streamjam_install_output(zsh/vendor-completions/_streamjam completion zsh)
+streamjam_install_output(fish/vendor_completions.d/streamjam.fish completion fish)
 
 # The library brings the archives that it was built with, so that its users need none of those packages.
 set(own_archives streamjam_library streamjam_host streamjam_device streamjam_common)
@@ -30,6 +44,16 @@ list(APPEND STREAMJAM_ARCHIVES libboost_thread.a ${yaml_name})
 if(STREAMJAM_HAS_CUDA)
   file(REAL_PATH ${STREAMJAM_CUDART} cudart)
   install(FILES ${cudart} DESTINATION ${private_folder} RENAME libcudart_static.a)
+endif()
+
+# The notices of what is compiled in, as far as the system's packages have them.
+set(notices share/doc/streamjam/notices)
+install(FILES third_party/chart.js/LICENSE.md DESTINATION ${notices} RENAME chart.js)
+foreach(package libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR} libcli11 libfmt libspdlog libyaml-cpp nlohmann-json3)
+  install(FILES /usr/share/doc/${package}-dev/copyright DESTINATION ${notices} RENAME ${package} OPTIONAL)
+endforeach()
+if(STREAMJAM_HAS_CUDA)
+  install(FILES ${CUDAToolkit_BIN_DIR}/../EULA.txt DESTINATION ${notices} RENAME cuda-runtime OPTIONAL)
 endif()
 
 configure_package_config_file(cmake/streamjamConfig.cmake.in streamjamConfig.cmake
@@ -48,10 +72,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  # CUPTI comes with the user's toolkit, which may be no package at all.
-  if(CUDA_cupti_LIBRARY)
-    cmake_path(GET CUDA_cupti_LIBRARY PARENT_PATH CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS)
-  endif()
   # `watch` runs addr2line, and streamjam_add_functions() runs ld and objcopy.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS binutils)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, libgmock-dev")

@@ -1,5 +1,7 @@
 #include "common/log.hpp"
 
+// spdlog's namespace has no version, and a user of the library may link another spdlog.
+#define spdlog streamjam_spdlog  // NOLINT(readability-identifier-naming)
 #include <spdlog/logger.h>
 #include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>

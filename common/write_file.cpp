@@ -13,13 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A rename would replace a device or a pipe, or the file that the shell is collecting this output in.
-bool is_written_in_place(const std::string& path) {
-  std::error_code ignored;
-  return (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) ||
-         fs::equivalent(path, "/dev/stdout", ignored) || fs::equivalent(path, "/dev/stderr", ignored);
-}
-
 /// A link is kept, and what it points to is replaced.
 fs::path target_of(const std::string& path) {
   std::error_code ignored;
@@ -27,6 +20,12 @@ fs::path target_of(const std::string& path) {
 }
 
 }  // namespace
+
+bool is_written_in_place(const std::string& path) {
+  std::error_code ignored;
+  return (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) ||
+         fs::equivalent(path, "/dev/stdout", ignored) || fs::equivalent(path, "/dev/stderr", ignored);
+}
 
 void write_file(const std::string& path, std::string_view content) {
   std::error_code error;

@@ -7,6 +7,10 @@
 
 namespace streamjam {
 
+/// Whether write_file appends to it: a rename would replace a device or a pipe, or the file that the shell is
+/// collecting this output in.
+bool is_written_in_place(const std::string& path);
+
 /// Replaces the file with `content`, or throws InputError and leaves it as it was.
 void write_file(const std::string& path, std::string_view content);
 

@@ -12,8 +12,11 @@ list(FILTER cuda_sources EXCLUDE REGEX "no_toolkit")
 target_sources(streamjam_device PRIVATE ${cuda_sources})
 target_link_libraries(streamjam_device PUBLIC streamjam_cudart)
 
-if(NOT STREAMJAM_SANITIZER)
-  add_subdirectory(inject)
+if(TARGET streamjam_cupti)
+  target_link_libraries(streamjam_device PRIVATE streamjam_cupti)
+  if(NOT STREAMJAM_SANITIZER)
+    add_subdirectory(inject)
+  endif()
 endif()
 
 set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)

@@ -32,9 +32,7 @@ if(NOT STREAMJAM_SANITIZER STREQUAL "thread")
   target_link_libraries(streamjam_tests PRIVATE rapidcheck)
   add_dependencies(streamjam_tests streamjam)
   add_subdirectory(fuzz)
-
   add_subdirectory(watch)
-
   add_subdirectory(library)
 
   add_test(NAME Page.IsDrawnInABrowser COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/page_test.sh $<TARGET_FILE:streamjam>)

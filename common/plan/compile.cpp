@@ -6,13 +6,14 @@
 #include "common/plan/link.hpp"
 #include "common/plan/resources.hpp"
 #include "common/plan/step_compiler.hpp"
+#include "common/scenario/keys.hpp"
 #include "common/text/format.hpp"
 
 namespace streamjam {
 namespace {
 
 void add_threads(Plan& plan, const Node& definition, const Values& values) {
-  definition.allow_only({"count", "repeat", "default_stream", "steps"});
+  definition.allow_only(keys::of_thread());
   check_name(definition.key, definition.key_position);
   const auto count = values.count_in(definition, "count", limits::threads);
   if (plan.threads.size() + count > limits::threads) {

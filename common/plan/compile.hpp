@@ -9,4 +9,7 @@ namespace streamjam {
 /// the same plan, so two processes can share a journal. Throws InputError.
 Plan compile(const Scenario& scenario, const Profile& profile, Functions functions = Functions::described);
 
+/// What may follow the verb `call`.
+Words names_of_single_calls();
+
 }  // namespace streamjam

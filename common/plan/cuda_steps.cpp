@@ -2,6 +2,7 @@
 
 #include "common/driver/sm_pool.hpp"
 #include "common/limits.hpp"
+#include "common/plan/compile.hpp"
 #include "common/plan/step_compiler.hpp"
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
@@ -49,6 +50,10 @@ Index read_stack(const Node& node, const Values& values) {
 }
 
 }  // namespace
+
+Words names_of_single_calls() {
+  return keys_of(single_calls());
+}
 
 template <>
 inline constexpr auto enum_names<HostMemory> = spellings("pinned", "pageable");
@@ -175,7 +180,7 @@ void StepCompiler::compile_copy(const Step& step, const Scope& scope) {
 void StepCompiler::compile_call(const Step& step, const Scope& scope) {
   const auto name = scope.values.name(step.value);
   const auto found = single_calls().find(name);
-  if (found == single_calls().end()) step.value.refuse(unknown("call", name, keys_of(single_calls())));
+  if (found == single_calls().end()) step.value.refuse(unknown("call", name, names_of_single_calls()));
   const OpKind kind = found->second;
   check_place(step, queues_work(kind) ? Role::capturable : Role::cuda_call, scope);
   const bool takes_stream = kind == OpKind::memset || kind == OpKind::query || kind == OpKind::is_capturing;

@@ -55,6 +55,10 @@ void learn_from_descriptions(Plan& plan, const Plan& described) {
     if (op.kind == OpKind::launch) invocation.kernels += in_a_call;
     nanoseconds[op.invocation] += static_cast<double>(in_a_call) * static_cast<double>(op.time.count());
   }
+  // Without markers, nothing shows progress from one call to the next.
+  for (const Op& op : plan.ops) {
+    if (op.runs_function && !op.has_markers) nanoseconds[op.invocation] *= static_cast<double>(op.total);
+  }
   const double longest =
       std::min(std::ranges::max(nanoseconds), static_cast<double>(Duration(limits::time).count()));
   plan.longest_step = described.longest_step + Duration(static_cast<Duration::rep>(longest));

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "common/limits.hpp"
+#include "common/scenario/keys.hpp"
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
 
@@ -52,14 +53,14 @@ Resources::Resources(Plan& plan, const Node& root, const Values& values) : plan_
   plan.streams.push_back({.name = "legacy", .traits = {.kind = StreamKind::legacy, .sms = all}});
   if (const Node* streams = root.find("streams")) {
     for (const Node& entry : streams->entries()) {
-      if (entry.kind != Node::Kind::scalar) entry.allow_only({"kind", "count", "priority", "sms"});
+      if (entry.kind != Node::Kind::scalar) entry.allow_only(keys::of_stream());
       const Node name{.kind = Node::Kind::scalar, .scalar = entry.key, .position = entry.key_position};
       declare_stream({values.name(name), no_index}, name, entry, values, true);
     }
   }
   if (const Node* buffers = root.find("buffers")) {
     for (const Node& entry : buffers->entries()) {
-      if (entry.kind != Node::Kind::scalar) entry.allow_only({"memory", "bytes"});
+      if (entry.kind != Node::Kind::scalar) entry.allow_only(keys::of_buffer());
       check_name(entry.key, entry.key_position);
       declare_buffer({entry.key, no_index}, entry, values, true);
     }

@@ -7,6 +7,7 @@
 
 #include "common/built_in.hpp"
 #include "common/input/yaml.hpp"
+#include "common/scenario/keys.hpp"
 #include "common/text/format.hpp"
 
 namespace streamjam {
@@ -22,6 +23,14 @@ bool is_yaml(const fs::path& path) {
 }
 
 }  // namespace
+
+Words Scenario::params() const {
+  Words names;
+  if (const Node* params = root.find("params")) {
+    for (const Node& entry : params->entries()) names.push_back(entry.key);
+  }
+  return names;
+}
 
 bool Scenario::has_param(std::string_view param) const {
   const Node* params = root.find("params");
@@ -82,8 +91,7 @@ Scenario make_scenario(Node root, const std::string& file) {
                                    : "a scenario is a mapping with keys such as 'streams' and 'threads'");
     }
     check_version(root, format_version);
-    root.allow_only({"version", "name", "description", "params", "env", "profile", "streams", "buffers",
-                     "flags", "events", "threads", "expect"});
+    root.allow_only(keys::of_scenario());
     for (const auto* key : {"params", "env"}) {
       if (const Node* mapping = root.find(key)) std::ignore = mapping->entries();
     }

@@ -20,6 +20,7 @@ struct Scenario {
   std::string reference;
   Node root;
 
+  [[nodiscard]] Words params() const;
   [[nodiscard]] bool has_param(std::string_view param) const;
   void set_param(std::string_view param, std::string_view value);
   void set_variable(std::string_view variable, std::string_view value);

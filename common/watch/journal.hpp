@@ -89,6 +89,8 @@ struct StreamFacts {
   /// The `entered` of the latest host function that has started, and of the latest that has returned.
   Stamp callback_started = 0;
   Stamp callback_finished = 0;
+  /// When that one returned.
+  Stamp callback_returned = 0;
 };
 
 struct alignas(64) StreamRecord {
@@ -127,7 +129,8 @@ struct KernelRecord {
 struct ModuleRecord {
   /// Tells it from the others within the process.
   std::uint64_t start;
-  /// An offset into `text`.
+  /// An offset into `text`. The path is as the loader has it, so it may be relative to the journal's
+  /// `folder`.
   std::uint32_t path;
 };
 
@@ -146,7 +149,7 @@ struct Table {
   }
 };
 
-struct Journal {
+struct Journal {  // NOLINT(clang-analyzer-optin.performance.Padding): the version must come first.
   /// The library and the program come from one build, but an old library may still be installed.
   static constexpr std::uint32_t this_version = 1;
 
@@ -154,6 +157,8 @@ struct Journal {
   std::int32_t process;
   /// Offsets into `text`. `variables` holds a line for each CUDA variable that the process had.
   std::uint32_t program;
+  std::uint32_t executable;
+  std::uint32_t folder;
   std::uint32_t variables;
   std::uint32_t gpu;
   /// Why the process is not followed, or not in full. 0 if it is.

@@ -64,7 +64,7 @@ class CudaDriver final : public Driver {
     const Build& build = build_of(op);
     cudaStream_t stream = op.stream == no_index ? nullptr : streams_.of(op);
     if (op.runs_function) {
-      invoke(op, request.ordinal, kernels_.for_stream(request), build, stream);
+      invoke(op, request.ordinal, kernels_.for_stream(request), build, stream, false);
     } else if (op.kind == OpKind::launch) {
       check(kernels_.for_stream(request).in(stream, build.calls));
     } else if (queues_work(op.kind)) {
@@ -118,9 +118,16 @@ class CudaDriver final : public Driver {
     return reinterpret_cast<CUdeviceptr>(kernels_.mapped(&journal_.flag_words[word]));
   }
 
-  void invoke(const Op& op, std::uint64_t ordinal, Launch& marker, const Build& build, cudaStream_t stream) {
+  void invoke(const Op& op, std::uint64_t ordinal, Launch& marker, const Build& build, cudaStream_t stream,
+              bool is_captured) {
     if (op.has_markers) check(marker.in(stream, build.calls));
-    functions_.call(op, ordinal, stream);
+    // The function may hand its stream to code that was not built per-thread.
+    if (stream == nullptr && &build == &per_thread_) stream = cudaStreamPerThread;
+    if (is_captured) {
+      functions_.capture(op, ordinal, stream);
+    } else {
+      functions_.call(op, ordinal, stream);
+    }
     if (op.has_markers) check(kernels_.closing_marker(marker).in(stream, build.calls));
   }
 
@@ -196,7 +203,7 @@ class CudaDriver final : public Driver {
       const Op& op = plan_.ops[node.op];
       if (op.runs_function) {
         Launch marker = kernels_.for_graph(index, node);
-        invoke(op, node.occurrence, marker, build, stream);
+        invoke(op, node.occurrence, marker, build, stream, true);
       } else if (op.kind == OpKind::launch) {
         Launch launch = kernels_.for_graph(index, node);
         check(follows_kernel && launch.arguments.is_programmatic ? launch.early_in(stream)

@@ -19,6 +19,17 @@ void clear(const Plan::Buffer& buffer, void* address) {
   }
 }
 
+std::size_t nodes_captured_in(cudaStream_t stream) {
+  cudaStreamCaptureStatus status{};
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph), "cudaStreamGetCaptureInfo");
+  if (status != cudaStreamCaptureStatusActive)
+    throw_error(cudaErrorStreamCaptureInvalidated, "a function in a graph");
+  std::size_t nodes = 0;
+  check(cudaGraphGetNodes(graph, nullptr, &nodes), "cudaGraphGetNodes");
+  return nodes;
+}
+
 }  // namespace
 
 UserFunctions::UserFunctions(const Plan& plan, const Buffers& buffers) : plan_(plan), buffers_(buffers) {
@@ -38,6 +49,15 @@ UserFunctions::UserFunctions(const Plan& plan, const Buffers& buffers) : plan_(p
 
 void UserFunctions::call(const Op& op, std::uint64_t ordinal, cudaStream_t stream) const {
   perform(functions_[op.invocation]->body, plan_.invocations[op.invocation], ordinal, stream);
+}
+
+void UserFunctions::capture(const Op& op, std::uint64_t ordinal, cudaStream_t stream) const {
+  const auto before = nodes_captured_in(stream);
+  call(op, ordinal, stream);
+  if (nodes_captured_in(stream) == before) {
+    throw DriverError("nothing-captured", text("function {} put no work in the stream that it was given",
+                                               plan_.invocations[op.invocation].function));
+  }
 }
 
 void UserFunctions::perform(const Function::Body& body, const Plan::Invocation& invocation,

@@ -14,6 +14,8 @@ class UserFunctions {
   UserFunctions(const Plan& plan, const Buffers& buffers);
 
   void call(const Op& op, std::uint64_t ordinal, cudaStream_t stream) const;
+  /// For a stream that is being captured. It is an error if the function adds nothing to the graph.
+  void capture(const Op& op, std::uint64_t ordinal, cudaStream_t stream) const;
 
  private:
   void perform(const Function::Body& body, const Plan::Invocation& invocation, std::uint64_t ordinal,

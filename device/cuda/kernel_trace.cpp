@@ -2,7 +2,7 @@
 
 #include "device/driver.hpp"
 
-#ifdef STREAMJAM_CUPTI_FOLDER
+#ifdef STREAMJAM_CUPTI_FILE
 
 #include <cupti.h>
 #include <dlfcn.h>
@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "common/text/format.hpp"
+#include "device/cupti_library.hpp"
 
 #define STREAMJAM_CUPTI(function) reinterpret_cast<decltype(&(function))>(find_function(#function))
 
@@ -19,15 +20,14 @@ namespace streamjam::cuda {
 namespace {
 
 void* find_function(const char* name) {
-  static void* const library = [] {
-    const auto file = text("libcupti.so.{}", CUDA_VERSION / 1000);
-    for (const auto* folder : {"", STREAMJAM_CUPTI_FOLDER "/", "/usr/local/cuda/extras/CUPTI/lib64/"}) {
-      if (void* found = dlopen((folder + file).c_str(), RTLD_NOW)) return found;
-    }
-    throw DriverError("no-cupti", text("tracing a function's kernels needs {}, from the CUDA Toolkit; add "
-                                       "its folder to LD_LIBRARY_PATH",
-                                       file));
-  }();
+  static void* const library = open_cupti();
+  if (library == nullptr) {
+    throw DriverError(
+        "no-cupti",
+        text(
+            "tracing a function's kernels needs {}, from the CUDA Toolkit; add its folder to LD_LIBRARY_PATH",
+            cupti_file));
+  }
   void* function = dlsym(library, name);
   if (function == nullptr) throw DriverError("no-cupti", text("this CUPTI has no {}", name));
   return function;

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 
 #include "common/driver/environment.hpp"
@@ -19,17 +20,19 @@
 namespace streamjam::inject {
 namespace {
 
-int link_to_watcher = -1;
+WatcherSocket link_to_watcher;
 /// Never destroyed: other threads may call CUDA while the process exits.
 Process* process;
 
 bool connect_to_watcher() {
   const char* name = std::getenv(link_variable);  // NOLINT(concurrency-mt-unsafe): as the driver does now.
   if (name == nullptr) return false;
-  link_to_watcher = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  const int link = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (link < 0) return false;
+  link_to_watcher = WatcherSocket(link);
   const LinkAddress address(name);
-  return connect(link_to_watcher, address.get(), address.size()) == 0 && is_own_user(link_to_watcher) &&
-         fcntl(link_to_watcher, F_SETFL, 0) == 0;
+  return connect(link, address.get(), address.size()) == 0 && is_own_user(link) &&
+         fcntl(link, F_SETFL, 0) == 0;
 }
 
 Journal* map_journal(int memory) {
@@ -59,10 +62,13 @@ void note_exit() {
 }
 
 void in_forked_child() {
-  if (attached_journal.exchange(nullptr) != nullptr) close(link_to_watcher);
+  if (attached_journal.exchange(nullptr) != nullptr) close(link_to_watcher.get());
 }
 
 void follow_program() {
+  std::error_code ignored;
+  journal().executable = add_text(std::filesystem::read_symlink("/proc/self/exe", ignored).native());
+  journal().folder = add_text(std::filesystem::current_path(ignored).native());
   const std::string variables = cuda_variables();
   journal().variables = add_text(variables);
   auto made = std::make_unique<Process>(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD));
@@ -78,7 +84,7 @@ void attach() {
   Journal* mapped = map_journal(memory);
   if (mapped == nullptr) {
     close(memory);
-    close(link_to_watcher);
+    close(link_to_watcher.get());
     return;
   }
   mapped->version = Journal::this_version;
@@ -96,7 +102,7 @@ void attach() {
   } catch (const std::exception& error) {
     report_problem(error.what());
   }
-  Handover().send(link_to_watcher, memory);
+  Handover().send(link_to_watcher.get(), memory);
   close(memory);
 }
 

@@ -28,7 +28,8 @@ void Caller::enter(const Handler& handler, const CUpti_CallbackData& data) {
 }
 
 void Caller::leave(const Handler& handler, const CUpti_CallbackData& data) {
-  if (depth_ == 0 || --depth_ > 0) return;
+  if (depth_ == 0) return;
+  if (--depth_ > 0) return;
   data_ = &data;
   const CUresult result = this->result();
   entry.returned = stamp_now();

@@ -24,6 +24,7 @@ void run(Leading... leading, void* wrapped) {
   if (thread != nullptr) store(thread->callback, queued->entered);
   store_if_later(stream.callback_started, queued->entered);
   queued->function(leading..., queued->argument);
+  store(stream.callback_returned, stamp_now());
   store_if_later(stream.callback_finished, queued->entered);
   if (thread != nullptr) store(thread->callback, 0);
 }

@@ -39,7 +39,7 @@ Prober::Prober(Streams& streams, void* driver) : streams_(streams) {
   find_symbol(get_error_name_, driver, "cuGetErrorName");
 }
 
-void Prober::start(int link) {
+void Prober::start(const WatcherSocket& link) {
   link_ = link;
   // The new thread inherits this mask, and so takes none of the program's signals.
   sigset_t all;
@@ -57,7 +57,7 @@ void Prober::start(int link) {
 }
 
 void Prober::stop() {
-  shutdown(link_, SHUT_RD);
+  shutdown(link_.get(), SHUT_RD);
   wait_until([&] { return has_stopped_.load(); }, 250ms);
   keep_out_for_good();
 }
@@ -94,7 +94,12 @@ void Prober::serve() {
   pthread_setname_np(pthread_self(), "streamjam");
   for (bool goes_on = true; goes_on;) {
     std::array<char, 256> requests{};
-    const auto received = recv(link_, requests.data(), requests.size(), 0);
+    const int link = link_.get();
+    if (link < 0) {
+      report_problem("it closed the descriptor that leads to streamjam");
+      break;
+    }
+    const auto received = recv(link, requests.data(), requests.size(), 0);
     goes_on = received > 0 || (received < 0 && errno == EINTR);
     ask_all();
   }
@@ -121,8 +126,8 @@ void Prober::ask_all() {
   store(journal().asked, began);
 }
 
-bool Prober::touches(Id asked, Id stream) const {
-  return asked == stream || streams_.live(stream).legacy == asked;
+bool Prober::touches(Id queried, Id other) const {
+  return queried == other || streams_.live(other).legacy == queried;
 }
 
 bool Prober::may_ask(Id stream) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device/inject/streams.hpp"
+#include "device/inject/watcher_socket.hpp"
 
 namespace streamjam::inject {
 
@@ -14,7 +15,7 @@ class Prober {
   Prober(Streams& streams, void* driver);
 
   /// Answers each byte from the socket with a round of queries, until stop() or the socket's end.
-  void start(int link);
+  void start(const WatcherSocket& link);
   /// Has a last round made, and waits a moment for it.
   void stop();
 
@@ -35,8 +36,8 @@ class Prober {
   void ask_all();
   void ask(Id stream);
   [[nodiscard]] bool may_ask(Id stream) const;
-  /// Whether a query of `asked` takes the lock of `stream`.
-  [[nodiscard]] bool touches(Id asked, Id stream) const;
+  /// Whether a query of `queried` takes the lock of `other`.
+  [[nodiscard]] bool touches(Id queried, Id other) const;
 
   Streams& streams_;
   decltype(&cuStreamQuery) query_ = nullptr;
@@ -46,7 +47,7 @@ class Prober {
   decltype(&cuDeviceGetAttribute) get_attribute_ = nullptr;
   decltype(&cuThreadExchangeStreamCaptureMode) set_capture_mode_ = nullptr;
   decltype(&cuGetErrorName) get_error_name_ = nullptr;
-  int link_ = -1;
+  WatcherSocket link_;
 
   std::atomic<Id> asking_ = no_id;
   /// The query under way has outlasted a caller's patience, so no other waits for it.

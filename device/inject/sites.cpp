@@ -1,14 +1,13 @@
 #include "device/inject/sites.hpp"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <unwind.h>
 
 #include <algorithm>
 #include <boost/container/static_vector.hpp>
 #include <boost/container_hash/hash.hpp>
-#include <climits>
-#include <cstdlib>
-#include <span>
+#include <optional>
 
 namespace streamjam::inject {
 namespace {
@@ -16,17 +15,7 @@ namespace {
 constexpr std::size_t deepest = std::tuple_size_v<decltype(Site::frames)>;
 using Stack = boost::container::static_vector<SiteCache::ReturnAddress, deepest>;
 
-/// The loaded segment that holds an address.
-struct Segment {
-  std::uintptr_t start = 0;
-  std::uintptr_t end = 0;
-  std::uintptr_t bias = 0;
-  const char* path = nullptr;
-
-  [[nodiscard]] bool holds(std::uintptr_t address) const { return start <= address && address < end; }
-};
-
-boost::container::static_vector<Segment, 4> skipped;
+boost::container::static_vector<dl_find_object, 4> skipped;
 
 /// Open addressing, by a stack's hash. A site is its Id plus one, once it is written.
 struct Interned {
@@ -35,39 +24,35 @@ struct Interned {
 };
 std::array<Interned, 2 * std::tuple_size_v<decltype(Journal::sites.records)>> interned;
 
-// dladdr would wait for any thread that is in dlopen, whose constructors may wait for this one.
-Segment segment_of(std::uintptr_t address) {
-  Segment found{.start = address};
-  dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t, void* argument) {
-        auto& wanted = *static_cast<Segment*>(argument);
-        for (const auto& header : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-          const std::uintptr_t start = module->dlpi_addr + header.p_vaddr;
-          const Segment segment{start, start + header.p_memsz, module->dlpi_addr, module->dlpi_name};
-          if (header.p_type != PT_LOAD || !segment.holds(wanted.start)) continue;
-          wanted = segment;
-          return 1;
-        }
-        return 0;
-      },
-      &found);
-  return found;
+// dladdr and dl_iterate_phdr take the loader's locks, whose holders may be waiting for this thread.
+std::optional<dl_find_object> module_of(const void* address) {
+  dl_find_object module{};
+  return _dl_find_object(const_cast<void*>(address), &module) == 0 ? std::optional(module) : std::nullopt;
+}
+
+bool is_skipped(std::uintptr_t address) {
+  return std::ranges::any_of(skipped, [&](const dl_find_object& module) {
+    return reinterpret_cast<std::uintptr_t>(module.dlfo_map_start) <= address &&
+           address < reinterpret_cast<std::uintptr_t>(module.dlfo_map_end);
+  });
 }
 
 Frame frame_of(std::uintptr_t return_address) {
-  const Segment segment = segment_of(return_address - 1);
-  if (segment.path == nullptr) return {no_id, 0};
-  Frame frame{0, static_cast<std::uint32_t>(return_address - 1 - segment.bias)};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives addresses as numbers.
+  const auto module = module_of(reinterpret_cast<const void*>(return_address - 1));
+  if (!module) return {no_id, 0};
+  const link_map& loaded = *module->dlfo_link_map;
+  const auto start = reinterpret_cast<std::uintptr_t>(module->dlfo_map_start);
+  Frame frame{0, static_cast<std::uint32_t>(return_address - 1 - loaded.l_addr)};
   auto& modules = journal().modules;
   for (; frame.module < modules.size(); ++frame.module) {
-    if (load(modules.records[frame.module].start) == segment.start) return frame;
+    if (load(modules.records[frame.module].start) == start) return frame;
   }
   frame.module = modules.add();
   if (frame.module == no_id) return frame;
-  std::array<char, PATH_MAX> whole{};
-  const char* path = realpath(*segment.path == '\0' ? "/proc/self/exe" : segment.path, whole.data());
-  modules.records[frame.module].path = add_text(path != nullptr ? path : segment.path);
-  store(modules.records[frame.module].start, segment.start);
+  modules.records[frame.module].path =
+      *loaded.l_name == '\0' ? journal().executable : add_text(loaded.l_name);
+  store(modules.records[frame.module].start, start);
   return frame;
 }
 
@@ -85,16 +70,19 @@ Stack unwind() {
   struct Walk {
     Stack stack;
     const std::uintptr_t* bottom = nullptr;
+    /// A signal's handler may run on a stack of its own, so what lies beyond it must not be read.
+    bool is_past_a_signal = false;
   } walk;
   _Unwind_Backtrace(
       [](_Unwind_Context* context, void* argument) {
-        auto& [stack, bottom] = *static_cast<Walk*>(argument);
-        const std::uintptr_t address = _Unwind_GetIP(context);
+        auto& [stack, bottom, is_past_a_signal] = *static_cast<Walk*>(argument);
+        int was_interrupted = 0;
+        const std::uintptr_t address = _Unwind_GetIPInfo(context, &was_interrupted);
+        is_past_a_signal = is_past_a_signal || was_interrupted != 0;
         // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives addresses as numbers.
         const auto* top = reinterpret_cast<const std::uintptr_t*>(_Unwind_GetCFA(context));
-        const auto holds_it = [&](const Segment& segment) { return segment.holds(address); };
-        if (address != 0 && (!stack.empty() || std::ranges::none_of(skipped, holds_it)))
-          stack.push_back({slot_of(address, bottom, top), address});
+        if (address != 0 && (!stack.empty() || !is_skipped(address)))
+          stack.push_back({is_past_a_signal ? nullptr : slot_of(address, bottom, top), address});
         bottom = top;
         return stack.size() == deepest ? _URC_END_OF_STACK : _URC_NO_REASON;
       },
@@ -134,7 +122,7 @@ Id intern(const Stack& stack, std::uint32_t function) {
 }  // namespace
 
 void skip_frames_in(const void* module) {
-  skipped.push_back(segment_of(reinterpret_cast<std::uintptr_t>(module)));
+  if (const auto found = module_of(module)) skipped.push_back(*found);
 }
 
 Id unwind_site(std::uint32_t function) {

@@ -29,7 +29,7 @@ struct alignas(64) LiveStream {
 };
 
 /// Knows which real stream a handle means.
-class Streams {
+class Streams {  // NOLINT(clang-analyzer-optin.performance.Padding): every call reads the epoch's line.
  public:
   void add_primary_context(CUcontext context, CUdevice device);
   void add_green_context(CUgreenCtx green, CUdevice device);

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "common/watch/link.hpp"
+#include "device/cupti_library.hpp"
 #include "device/inject/handlers.hpp"
 #include "device/inject/symbol.hpp"
 #include "device/inject/threads.hpp"
@@ -16,20 +17,14 @@ namespace {
 std::array<Handler, 2048> handlers;
 Process* subscriber;
 
-/// The program's own CUPTI comes first, since two of them do not get on.
-void* open_cupti() {
+void* open_chosen_cupti() {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): the driver reads its own variables at this moment too.
   if (const char* chosen = std::getenv(cupti_variable)) {
     if (void* library = dlopen(chosen, RTLD_LAZY)) return library;
     throw std::runtime_error(std::string("CUPTI is missing: cannot load ") + chosen);
   }
-  for (const char* name : {STREAMJAM_CUPTI_NAME, "libcupti.so.13", "libcupti.so.12"}) {
-    if (void* library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD)) return library;
-  }
-  for (const char* name : {STREAMJAM_CUPTI_NAME, STREAMJAM_CUPTI_PATH}) {
-    if (void* library = dlopen(name, RTLD_LAZY)) return library;
-  }
-  throw std::runtime_error("CUPTI is missing: put " STREAMJAM_CUPTI_NAME
+  if (void* library = open_cupti()) return library;
+  throw std::runtime_error(std::string("CUPTI is missing: put ") + cupti_file +
                            " on LD_LIBRARY_PATH, or name it with --cupti");
 }
 
@@ -77,7 +72,7 @@ void end_thread() {
 }  // namespace
 
 void subscribe(Process& process) {
-  void* cupti = open_cupti();
+  void* cupti = open_chosen_cupti();
   decltype(&cuptiSubscribe) subscribe_to_cupti = nullptr;
   decltype(&cuptiEnableCallback) enable = nullptr;
   decltype(&cuptiGetCallbackName) get_name = nullptr;

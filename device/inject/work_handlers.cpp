@@ -56,6 +56,12 @@ void add_stream_values(Handlers& handlers) {
                STREAMJAM_FUNCTION(cuSignalExternalSemaphoresAsync));
 }
 
+/// In a capture, such a record becomes a node of the graph.
+bool is_external(const auto& record) {
+  if constexpr (requires { record.flags; }) return record.flags == CU_EVENT_RECORD_EXTERNAL;
+  return false;
+}
+
 void add_event_work(Handlers& handlers) {
   handlers.add(
       Call::record,
@@ -64,13 +70,10 @@ void add_event_work(Handlers& handlers) {
         caller.entry.object = caller.process.events.find(given.hEvent).number;
       },
       [](Caller& caller, const auto& given) {
-        std::uint64_t capture = caller.stream() != nullptr ? caller.stream()->capture.load() : 0;
-        if constexpr (requires { given.flags; }) {
-          if (given.flags == CU_EVENT_RECORD_EXTERNAL && std::exchange(capture, 0) != 0)
-            caller.process.events.share(given.hEvent);
-        }
+        const std::uint64_t capture = caller.stream() != nullptr ? caller.stream()->capture.load() : 0;
+        if (is_external(given) && capture != 0) caller.process.events.share(given.hEvent);
         caller.process.events.record(given.hEvent, caller.entry.is_work ? caller.entry.stream : no_id,
-                                     caller.entry.returned, capture);
+                                     caller.entry.returned, is_external(given) ? 0 : capture);
       },
       STREAMJAM_FUNCTION(cuEventRecord), STREAMJAM_FUNCTION(cuEventRecordWithFlags));
   handlers.add(

@@ -45,9 +45,7 @@ void check_flags(const RunCommand& command, const std::vector<Entry>& entries) {
   for (const Entry& entry : entries) {
     if (!entry.scenario) continue;
     ++scenarios;
-    if (const Node* own = entry.scenario->root.find("params")) {
-      for (const Node& param : own->children) params.emplace_back(param.key);
-    }
+    std::ranges::copy(entry.scenario->params(), std::back_inserter(params));
   }
   for (const auto& [flag, file] : {std::pair{"--replay", command.replay},
                                    {"--save-replay", command.save_replay},

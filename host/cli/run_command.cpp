@@ -112,10 +112,8 @@ class Batch {
     Result& result = results_.emplace_back(std::move(done));
     attempt([&] { save_files(runner, scenario, result); });
     if (!command_.files.junit.empty()) suite_.cases.push_back(case_of(result));
-    if (const auto reason = runner.reason_for_model(); results_.size() == 1 && !reason.empty()) {
-      std::cerr << text("streamjam: {}, so the engine is the model. Its figures are not measurements.\n",
-                        reason);
-    }
+    if (const auto reason = runner.reason_for_model(); results_.size() == 1 && !reason.empty())
+      std::cerr << model_notice(reason);
     if (command_.format == Format::text) {
       print((results_.size() > 1 ? "\n" : "") +
             coloured_for(STDOUT_FILENO, text_report(result, command_.with_pending)));

@@ -16,8 +16,9 @@
 namespace streamjam {
 namespace {
 
-/// Text comes as things happen. JSON is one document: on standard error it comes at the end, and a file is
-/// replaced at each event, so that it is whole whenever the watcher is killed.
+/// Text comes as things happen. In JSON a file is replaced at each event, so that it is whole whenever the
+/// watcher is killed. Standard error gets a document at the end, and one at a hang that may put off the end
+/// for good.
 class Reporter {
  public:
   explicit Reporter(const WatchCommand& command) : command_(command) {}
@@ -50,6 +51,10 @@ class Reporter {
  private:
   static void say(const std::string& words) { std::cerr << coloured_for(STDERR_FILENO, words) << std::flush; }
 
+  [[nodiscard]] bool replaces_report() const {
+    return !command_.report.empty() && !is_written_in_place(command_.report);
+  }
+
   bool save(const std::string& path, const std::string& content) {
     try {
       write_file(path, content);
@@ -62,9 +67,7 @@ class Reporter {
 
   void add_text(const std::string& words) {
     if (command_.format != Format::text || words.empty()) return;
-    // A device or a pipe takes each part once.
-    std::error_code ignored;
-    if (command_.report.empty() || !std::filesystem::is_regular_file(command_.report, ignored)) text_.clear();
+    if (!replaces_report()) text_.clear();
     text_ += words;
     if (command_.report.empty() || !save(command_.report, text_)) say(words);
   }
@@ -75,10 +78,8 @@ class Reporter {
   }
 
   void on_news(const ProcessReport& report, bool is_last, const Watched& all) {
-    std::error_code ignored;
-    if (command_.format == Format::json && !command_.report.empty() &&
-        !std::filesystem::is_other(command_.report, ignored))
-      put_json(all);
+    const bool stays_hung = !is_last && !report.cleared_after && !command_.options.kills;
+    if (command_.format == Format::json && (replaces_report() || stays_hung)) put_json(all);
     // A hang was told when it was found, and so may its clearing have been.
     auto words = finding_in_words(report);
     if (words == std::exchange(last_told_[report.process], words) && is_last) words.clear();
@@ -121,7 +122,9 @@ int watch_command(const WatchCommand& command, const std::vector<std::string>& p
   options.must_attach = options.kills || !command.failing.empty();
   std::vector<std::string> inputs = options.command;
   inputs.push_back(command.profile);
-  ReportFiles().check(inputs, {command.report, command.record, command.junit});
+  const std::vector outputs{command.report, command.record, command.junit};
+  ReportFiles().check(inputs, outputs);
+  options.keeps_output = std::ranges::any_of(outputs, is_written_in_place);
 
   Reporter reporter(command);
   const Watched all = watch_program(options, reporter.listeners());

@@ -36,8 +36,8 @@ void add_watch_flags(CLI::App& app, WatchCommand& command) {
   add_flag_value(app, "--timeout", "TIME", "A stall once a call has been blocked this long (default: 10s)",
                  [&](const Node& node) { options.timeout = positive_time(node); });
   app.add_flag("--kill", options.kills,
-               "End the program at a hang. A healthy kernel that runs longer than the timeout looks the same "
-               "from outside");
+               "End the program at a hang. A healthy kernel, or a queue of them, that runs longer than the "
+               "timeout looks the same from outside");
   add_flag_value(app, "--fail-on", "WARNING",
                  "Fail on these, or on all: " + join(enum_names<WarningKind>, ", "),
                  [&](const Node& node) { add_warnings(node, command.failing); });

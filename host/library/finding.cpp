@@ -18,7 +18,7 @@ Finding finding_of(const Result& result) {
   for (const inner::Edge& edge : found.cycle)
     finding.cycle.push_back({edge.waiter, edge.why, edge.waits_for, edge.observed, edge.file, edge.line});
   for (const Fix& fix : found.fixes) finding.fixes.push_back(fix.advice);
-  if (!result.exploration && result.counts_all_kernels)
+  if (!result.exploration && result.has_counted(Figure::peak_concurrency))
     finding.peak_concurrency = result.outcome.peak_concurrency;
   return finding;
 }

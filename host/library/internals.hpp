@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 #include "host/report/text_report.hpp"
 #include "host/run/runner.hpp"
 
@@ -23,17 +25,20 @@ inline namespace v1 {
 
 struct Scenario::Content {
   inner::Scenario scenario;
+  /// Otherwise it has declared its params, and another name is a slip.
+  bool takes_new_params = false;
 };
 
 struct Value::Content {
-  Node node;
+  std::variant<Node, Steps, Keys> held;
 };
 
 /// The way into the public classes.
 struct Internals {
   static const inner::Scenario& of(const Scenario& scenario) { return scenario.content_->scenario; }
-  static const Node& of(const Value& value) { return value.content_->node; }
-  static Node of(const Step& step);
+  // `file` is the scenario's.
+  static Node of(const Value& value, const std::string& file);
+  static Node of(const Step& step, const std::string& file);
   /// Copies share their content until one is edited.
   static inner::Scenario& to_edit(Scenario& scenario);
 };

@@ -1,4 +1,5 @@
 #include "common/input/yaml.hpp"
+#include "common/text/suggest.hpp"
 
 #include "host/library/internals.hpp"
 
@@ -18,15 +19,9 @@ void put(Node& map, const std::string& key, Node value) {
   map.child(key) = std::move(value);
 }
 
-Node map_of(const Keys& keys) {
-  Node map{.kind = Node::Kind::map};
-  for (const auto& [key, value] : keys) put(map, key, Internals::of(value));
-  return map;
-}
-
-Scenario& put_in(Scenario& scenario, std::string_view section, const std::string& key, Node value) {
+Scenario& put_in(Scenario& scenario, std::string_view section, const std::string& key, const Value& value) {
   inner::Scenario& edited = Internals::to_edit(scenario);
-  put(edited.root.child(section), key, std::move(value));
+  put(edited.root.child(section), key, Internals::of(value, edited.file));
   return scenario;
 }
 
@@ -52,20 +47,36 @@ Value::Value(const std::vector<std::string>& words) {
   content_ = std::make_shared<Content>(std::move(list));
 }
 
-Value::Value(const Steps& steps) {
-  Node list{.kind = Node::Kind::list};
-  for (const Step& step : steps) list.children.push_back(Internals::of(step));
-  content_ = std::make_shared<Content>(std::move(list));
-}
+Value::Value(std::initializer_list<const char*> words)
+    : Value(std::vector<std::string>(words.begin(), words.end())) {}
 
-Step::Step(const std::string& verb, Value subject, Keys options, int line)
-    : keys_(std::move(options)), line_(line) {
+Value::Value(const Steps& steps) : content_(std::make_shared<Content>(steps)) {}
+
+Value::Value(const Keys& keys) : content_(std::make_shared<Content>(keys)) {}
+
+Step::Step(const std::string& verb, Value subject, Keys options, int line, const char* file)
+    : keys_(std::move(options)), line_(line), file_(file) {
   keys_.emplace(keys_.begin(), verb, std::move(subject));
 }
 
-Node Internals::of(const Step& step) {
-  Node node = map_of(step.keys_);
-  place_on(step.line_, node);
+Node Internals::of(const Value& value, const std::string& file) {
+  const auto& held = value.content_->held;
+  if (const auto* steps = std::get_if<Steps>(&held)) {
+    Node list{.kind = Node::Kind::list};
+    for (const Step& step : *steps) list.children.push_back(of(step, file));
+    return list;
+  }
+  if (const auto* keys = std::get_if<Keys>(&held)) {
+    Node map{.kind = Node::Kind::map};
+    for (const auto& [key, inner] : *keys) put(map, key, of(inner, file));
+    return map;
+  }
+  return std::get<Node>(held);
+}
+
+Node Internals::of(const Step& step, const std::string& file) {
+  Node node = of(step.keys_, file);
+  if (step.file_ == file) place_on(step.line_, node);
   return node;
 }
 
@@ -78,7 +89,7 @@ inner::Scenario& Internals::to_edit(Scenario& scenario) {
 }
 
 Scenario::Scenario(const std::string& name, const char* file)
-    : content_(std::make_shared<Content>(from_root({.kind = Node::Kind::map}, name, file))) {}
+    : content_(std::make_shared<Content>(from_root({.kind = Node::Kind::map}, name, file), true)) {}
 
 Scenario Scenario::load(const std::string& path_or_name) {
   return Scenario(std::make_shared<Content>(with_public_errors([&] { return load_scenario(path_or_name); })));
@@ -90,31 +101,38 @@ Scenario Scenario::parse(const std::string& yaml, const std::string& name) {
 }
 
 Scenario& Scenario::param(const std::string& name, const Value& value) {
-  return put_in(*this, "params", name, Internals::of(value));
+  if (!content_->takes_new_params && !content_->scenario.has_param(name)) {
+    with_public_errors([&] {
+      reading(content_->scenario.file,
+              [&] { throw InputError(unknown("parameter", name, content_->scenario.params())); });
+    });
+  }
+  return put_in(*this, "params", name, value);
 }
 
 Scenario& Scenario::env(const std::string& variable, const Value& value) {
-  return put_in(*this, "env", variable, Internals::of(value));
+  return put_in(*this, "env", variable, value);
 }
 
 Scenario& Scenario::stream(const std::string& name, const Keys& keys) {
-  return put_in(*this, "streams", name, map_of(keys));
+  return put_in(*this, "streams", name, keys);
 }
 
 Scenario& Scenario::buffer(const std::string& name, const Keys& keys) {
-  return put_in(*this, "buffers", name, map_of(keys));
+  return put_in(*this, "buffers", name, keys);
 }
 
 Scenario& Scenario::thread(const std::string& name, const Steps& steps, const Keys& keys) {
-  Node definition = map_of(keys);
-  put(definition, "steps", Internals::of(Value(steps)));
-  return put_in(*this, "threads", name, std::move(definition));
+  Keys definition = keys;
+  definition.emplace_back("steps", steps);
+  return put_in(*this, "threads", name, definition);
 }
 
 Scenario& Scenario::set(const std::string& key, const Value& value) {
   inner::Scenario changed = content_->scenario;
-  put(changed.root, key, Internals::of(value));
-  content_ = std::make_shared<Content>(from_root(std::move(changed.root), changed.name, changed.file));
+  put(changed.root, key, Internals::of(value, changed.file));
+  content_ = std::make_shared<Content>(from_root(std::move(changed.root), changed.name, changed.file),
+                                       content_->takes_new_params);
   return *this;
 }
 

@@ -2,6 +2,8 @@
 
 #include <future>
 
+#include "host/replay/conductor.hpp"
+
 namespace streamjam {
 
 Outcome watch_replay(const Journal& journal, const Subject& subject, const WatchOptions& options,

@@ -46,6 +46,7 @@ Json figures_of_run(const Result& result) {
             {"tries", result.tries},
             {"hung", result.hung},
             {"hung_share", static_cast<double>(result.hung) / static_cast<double>(result.tries)}};
+  for (const Figure figure : result.uncounted) json[std::string(name_of(figure))] = nullptr;
   if (is_hang(outcome.finding.verdict)) {
     json["seconds_to_verdict"] = seconds_of(outcome.to_verdict);
     json["seconds_to_exit"] = seconds_of(outcome.to_exit);

@@ -1,5 +1,7 @@
 #include "host/report/scenario_schema.hpp"
 
+#include "common/plan/compile.hpp"
+#include "common/scenario/keys.hpp"
 #include "common/scenario/verbs.hpp"
 #include "host/report/json.hpp"
 
@@ -61,13 +63,13 @@ Json value_of(std::string_view key) {
       {{"count", "times", "repeat", "grid", "block", "sms"}, defined("count")},
       {{"takes", "sleep", "spin"}, defined("time")},
       {{"bytes", "shared"}, defined("size")},
-      {{"async", "prints", "programmatic"}, defined("boolean")},
+      {{"async", "prints", "programmatic", "markers"}, defined("boolean")},
       {{"stream", "announces", "waits", "sets", "priority"}, defined("word")},
       {{"stack"}, any_of({defined("size"), defined("boolean")})},
       {{"reads", "writes"}, one_or_more(defined("word"))},
       {{"steps"}, defined("steps")},
       {{"copy"}, choice<Direction>()},
-      {{"call"}, choice({"memset", "query", "is-capturing", "set-limit", "mem-info", "free-null"})},
+      {{"call"}, choice(names_of_single_calls())},
       {{"cold"}, choice<Cold>()},
       {{"capture"}, choice<Capture>()},
       {{"memory"}, choice<Memory>()},
@@ -142,25 +144,26 @@ std::string scenario_schema() {
   const Json word = defined("word");
   Json variables = Json::object();
   for (const auto name : tuning_variables()) variables[std::string(name)] = word;
-  Json threads = each_named(needing("steps", mapping_of({"count", "repeat", "default_stream", "steps"})));
+  Json threads = each_named(needing("steps", mapping_of(keys::of_thread())));
   threads.update({{"type", "object"}, {"minProperties", 1}});
 
+  const Json forms{{"version", defined("count")},
+                   {"name", word},
+                   {"description", any_of({word, {{"type", "null"}}})},
+                   {"params", each_named(word)},
+                   {"env", mapping(std::move(variables))},
+                   {"profile", any_of({{{"enum", keys_of(built_in::profiles())}}, word})},
+                   {"streams", each_named(any_of({value_of("kind"), mapping_of(keys::of_stream())}))},
+                   {"buffers", each_named(any_of({value_of("memory"), mapping_of(keys::of_buffer())}))},
+                   {"flags", one_or_more(word)},
+                   {"events", one_or_more(word)},
+                   {"threads", std::move(threads)},
+                   {"expect", expectation(true)}};
+  Json properties;
+  for (const auto key : keys::of_scenario()) properties[std::string(key)] = forms.at(std::string(key));
+
   Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "streamjam scenario"}};
-  schema.update(needing(
-      "threads",
-      mapping({{"version", defined("count")},
-               {"name", word},
-               {"description", any_of({word, {{"type", "null"}}})},
-               {"params", each_named(word)},
-               {"env", mapping(std::move(variables))},
-               {"profile", any_of({{{"enum", keys_of(built_in::profiles())}}, word})},
-               {"streams",
-                each_named(any_of({value_of("kind"), mapping_of({"kind", "count", "priority", "sms"})}))},
-               {"buffers", each_named(any_of({value_of("memory"), mapping_of({"memory", "bytes"})}))},
-               {"flags", one_or_more(word)},
-               {"events", one_or_more(word)},
-               {"threads", std::move(threads)},
-               {"expect", expectation(true)}})));
+  schema.update(needing("threads", mapping(std::move(properties))));
   schema["definitions"] = definitions();
   return schema.dump(2) + "\n";
 }

@@ -8,6 +8,7 @@
 
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
+#include "host/replay/conductor.hpp"
 #include "host/replay/watch_replay.hpp"
 #include "host/run/reused_child.hpp"
 

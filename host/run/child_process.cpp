@@ -28,13 +28,13 @@ std::vector<std::string> environment_with(const Environment& variables) {
   return entries;
 }
 
+}  // namespace
+
 std::vector<char*> null_terminated(std::vector<std::string>& words) {
   std::vector<char*> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
   return pointers;
 }
-
-}  // namespace
 
 std::string end_in_words(int status) {
   if (!WIFSIGNALED(status)) return text("exited with status {}", WEXITSTATUS(status));

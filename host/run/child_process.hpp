@@ -11,6 +11,9 @@
 
 namespace streamjam {
 
+/// As exec takes its arguments. The pointers are into `words`.
+std::vector<char*> null_terminated(std::vector<std::string>& words);
+
 /// For a status from waitpid: "exited with status 1", or "was killed by signal 11 (Segmentation fault)".
 std::string end_in_words(int status);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -44,8 +45,8 @@ struct Result {
   std::vector<FixTrial> fix_trials;
   /// What the run could not see of the user's functions, and what their descriptions add.
   std::string note;
-  /// Otherwise the peak leaves out those of the user's functions.
-  bool counts_all_kernels = true;
+  /// The figures that leave out the kernels of the user's functions.
+  std::vector<Figure> uncounted;
   /// Set by `check`, whose outcome has no figures.
   std::optional<Exploration> exploration;
   /// Set by `check` if something goes wrong, in a schedule that is short enough to keep.
@@ -59,6 +60,7 @@ struct Result {
   std::vector<std::string> unmet;
 
   [[nodiscard]] bool passed() const { return unmet.empty(); }
+  [[nodiscard]] bool has_counted(Figure figure) const { return std::ranges::count(uncounted, figure) == 0; }
 };
 
 /// A file that gave no result.

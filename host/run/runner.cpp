@@ -28,6 +28,13 @@ std::vector<std::string> unmet_by(const Outcome& outcome, const Expectation& exp
                             {Figure::elapsed_seconds, seconds_of(outcome.elapsed)}});
 }
 
+/// The SMs of a function's kernels are never seen, and their trace is read only at the end of a run.
+std::vector<Figure> uncounted_in(const Outcome& outcome, const Plan& plan) {
+  if (!plan.runs_functions()) return {};
+  if (plan.is_traced && outcome.finding.verdict == Verdict::completes) return {Figure::sms_used};
+  return {Figure::sms_used, Figure::peak_concurrency};
+}
+
 /// Returns whether the scenario invokes a function.
 bool check_input(const Job& job, const Replay* replay, bool is_run) {
   const Plan plan = compile(job.scenario, job.profile);
@@ -39,6 +46,16 @@ bool check_input(const Job& job, const Replay* replay, bool is_run) {
 
 }  // namespace
 
+CannotRunHere CannotRunHere::for_want_of_a_gpu(std::string_view reason) {
+  CannotRunHere error(text("no GPU: {}", reason));
+  error.has_no_gpu = true;
+  return error;
+}
+
+std::string model_notice(const std::string& reason) {
+  return text("streamjam: {}, so the engine is the model. Its figures are not measurements.\n", reason);
+}
+
 Runner::Runner(RunOptions options, Launcher launcher)
     : options_(std::move(options)), launcher_(std::move(launcher)) {}
 
@@ -48,7 +65,7 @@ const GpuReport* Runner::gpu() {
     gpu_report_ = find_gpu_in_child(launcher_, options_.device, options_.measures_free_memory);
   if (gpu_report_->status == GpuReport::Status::found) return &*gpu_report_;
   if (gpu_report_->status != GpuReport::Status::absent) throw CannotRunHere(gpu_report_->words.data());
-  if (options_.engine) throw CannotRunHere(text("no GPU: {}", gpu_report_->words.data()));
+  if (options_.engine) throw CannotRunHere::for_want_of_a_gpu(gpu_report_->words.data());
   return nullptr;
 }
 
@@ -95,6 +112,9 @@ Result Runner::run(const Scenario& scenario, const Replay* replay) {
     WatchOptions watch = options_.watch;
     adapt_to_engine(job);
     const GpuReport* found = gpu();
+    if (const auto reason = reason_for_model(); invokes && !reason.empty())
+      throw CannotRunHere::for_want_of_a_gpu(reason +
+                                             ", and the model would not call the scenario's functions");
     if (found != nullptr) {
       const bool is_default_profile = options_.profile.empty() && scenario.profile().empty();
       watch.profile_fits = is_default_profile || job.profile.fits_gpu(found->words.data());
@@ -143,14 +163,17 @@ Result Runner::attempt(Job job, const WatchOptions& watch, const Expectation& ex
     auto note = plan.runs_functions() ? explain_unseen_work(job, watch, explore_options(), outcome) : "";
     result.hung += is_hang(outcome.finding.verdict) ? 1 : 0;
     auto unmet = unmet_by(outcome, expected);
+    auto uncounted = uncounted_in(outcome, plan);
+    for (const Expectation::Bound& bound : expected.bounds) {
+      if (std::ranges::count(uncounted, bound.figure) > 0)
+        unmet.push_back(text("{} is bounded, but was not counted for the functions", name_of(bound.figure)));
+    }
     if (const int weight = weight_of(outcome, unmet.empty()); weight > heaviest) {
       heaviest = weight;
       result.outcome = std::move(outcome);
       result.unmet = std::move(unmet);
       result.note = std::move(note);
-      // A trace is read only at the end of a run.
-      result.counts_all_kernels =
-          !plan.runs_functions() || (plan.is_traced && result.outcome.finding.verdict == Verdict::completes);
+      result.uncounted = std::move(uncounted);
       result.seed = job.pool.seed;
     }
   }

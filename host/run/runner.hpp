@@ -46,7 +46,15 @@ struct RunOptions {
 class CannotRunHere : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+
+  static CannotRunHere for_want_of_a_gpu(std::string_view reason);
+
+  /// Otherwise its driver is broken, which must not pass for a skip.
+  bool has_no_gpu = false;
 };
+
+/// What to tell the user, given Runner::reason_for_model().
+std::string model_notice(const std::string& reason);
 
 /// Runs scenarios, each try in a fresh process, or explores them.
 class Runner {

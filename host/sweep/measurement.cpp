@@ -59,11 +59,11 @@ std::optional<Outcome> Measurement::run(Sampler& sampler, const Plan& plan) {
       failure->name.starts_with("cuda"))
     row.skipped = "the driver makes no such green contexts: " + failure->message;
   if (mapping_in(row.settings) == Mapping::graph && plan.runs_functions() && failure &&
-      failure->name.starts_with("cudaErrorStreamCapture"))
+      (failure->name.starts_with("cudaErrorStreamCapture") || failure->name == "nothing-captured"))
     row.skipped = "a graph cannot capture the function: " + failure->message;
   row.result.unmet = {text("expected completes, got {}", name_of(outcome.finding.verdict))};
   row.result.outcome = std::move(outcome);
-  row.result.counts_all_kernels = !plan.runs_functions();
+  if (plan.runs_functions()) row.result.uncounted = {Figure::sms_used, Figure::peak_concurrency};
   return std::nullopt;
 }
 

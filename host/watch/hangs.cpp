@@ -19,11 +19,19 @@ bool is_still_fed(const Observation::Stream& stream, Stamp since) {
   return !stream.work.empty() && stream.work.back().entered > since;
 }
 
+/// Host functions are the only work whose progress within a busy stream can be seen.
+bool has_advanced_towards(const Entry& call, const Observation& observation, Stamp since) {
+  return std::ranges::any_of(observation.streams, [&](const auto& stream) {
+    return stream.facts.callback_finished < call.entered && stream.facts.callback_returned > since;
+  });
+}
+
 const Entry* oldest_call(const Observation& observation, Stamp before) {
   const Entry* oldest = nullptr;
   for (const auto& thread : observation.threads) {
     const Entry* call = thread.open_call(observation.now);
-    if (call == nullptr || call->entered > before) continue;
+    if (call == nullptr || call->entered > before || has_advanced_towards(*call, observation, before))
+      continue;
     // Compiling a module can take minutes.
     if (call->call >= Call::module_load && call->call <= Call::stack_growth && !has_work(observation))
       continue;

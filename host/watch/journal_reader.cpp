@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 #include <optional>
 #include <sstream>
 
 #include "common/text/format.hpp"
-#include "host/watch/processes.hpp"
+#include "host/watchdog/processes.hpp"
 
 namespace streamjam::watched {
 namespace {
@@ -162,11 +163,11 @@ CallStack JournalReader::stack_of(Id site) const {
   const Site& record = journal().sites.records[site];
   CallStack stack{.call = std::string(text_at(record.function)),
                   .kernel = short_name(demangled(std::string(text_at(load(record.kernel)))))};
+  const std::filesystem::path folder = text_at(journal().folder);
   for (const Frame& frame :
        std::span(record.frames).first(std::min<Index>(load(record.depth), record.frames.size()))) {
     if (frame.module < journal().modules.size())
-      stack.frames.push_back(
-          {std::string(text_at(journal().modules.records[frame.module].path)), frame.address});
+      stack.frames.push_back({folder / text_at(journal().modules.records[frame.module].path), frame.address});
   }
   return stack;
 }

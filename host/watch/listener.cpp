@@ -38,9 +38,9 @@ std::vector<Listener::Arrival> Listener::arrivals() {
   }
   std::vector<Arrival> arrived;
   for (Link& link : std::exchange(connected_, {})) {
-    if (const int journal = link.receive_journal(); journal >= 0) {
+    if (const int journal = link.receive_journal(); journal >= 0 || link.is_closed()) {
       arrived.push_back({std::move(link), journal});
-    } else if (!link.is_closed()) {
+    } else {
       connected_.push_back(std::move(link));
     }
   }

@@ -28,7 +28,7 @@ class Listener {
  public:
   struct Arrival {
     Link link;
-    /// For the caller to own.
+    /// For the caller to own. -1 if the process left without handing one over.
     int journal;
   };
 
@@ -37,7 +37,7 @@ class Listener {
 
   /// The value of the variable that leads a process here.
   [[nodiscard]] const std::string& name() const { return name_; }
-  /// Those that have handed over a journal since the last call. Never blocks.
+  /// Those that have arrived since the last call. Never blocks.
   std::vector<Arrival> arrivals();
 
  private:

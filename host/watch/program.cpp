@@ -12,8 +12,8 @@
 
 #include "common/input/input_error.hpp"
 #include "common/text/format.hpp"
-#include "host/watch/descriptor.hpp"
-#include "host/watch/processes.hpp"
+#include "host/run/child_process.hpp"
+#include "host/watchdog/processes.hpp"
 
 // NOLINTBEGIN(concurrency-mt-unsafe): the watcher has one thread.
 namespace streamjam::watched {
@@ -21,11 +21,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// All but those that stop a job, which must stop this process too, and those of its own faults.
+/// All but those of its own faults, and those by which a terminal stops a job that runs in the background.
 sigset_t signals_to_take() {
   sigset_t signals;
   sigfillset(&signals);
-  for (const int left : {SIGTSTP, SIGTTIN, SIGTTOU, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS})
+  for (const int left : {SIGTTIN, SIGTTOU, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS})
     sigdelset(&signals, left);
   return signals;
 }
@@ -33,9 +33,17 @@ sigset_t signals_to_take() {
 /// In the child. Returns only if it fails.
 void become(std::vector<std::string>& command, const std::map<std::string, std::string>& variables) {
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
-  std::vector<char*> words(command.size() + 1);
-  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
-  execvp(command.front().c_str(), words.data());
+  execvp(command.front().c_str(), null_terminated(command).data());
+}
+
+/// Has a signal that this process keeps blocked do what it does by default.
+void suffer(int signal) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  raise(signal);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  sigprocmask(SIG_BLOCK, &only, nullptr);
 }
 
 }  // namespace
@@ -77,14 +85,24 @@ Program::Waking Program::wait(Duration time) {
   siginfo_t sender{};
   const auto start = Clock::now();
   const int signal = sigtimedwait(&taken_, &sender, &limit);
-  // The terminal signals the whole group, and so has reached the command already. Its hang-up may not have.
-  const bool is_from_a_process = sender.si_code <= 0 && sender.si_pid != getpid() && sender.si_pid != id_;
-  if (signal > 0 && signal != own_signal_ && !status_ &&
-      (is_from_a_process || (signal == SIGHUP && getsid(0) == getpid())))
-    kill(id_, signal);
+  if (signal > 0 && signal != own_signal_ && !status_) pass_on(sender);
+  if (signal == SIGTSTP) suffer(signal);
+  if (status_ && (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT))
+    return Waking::interrupted;
   reap();
   if (signal == own_signal_) return Waking::own_signal;
   return signal == SIGCONT || Clock::now() - start > time + 1s ? Waking::resumed : Waking::as_usual;
+}
+
+void Program::pass_on(const siginfo_t& signal) {
+  const bool is_for_the_group = witness_.has_also_got(signal.si_signo);
+  const bool is_from_a_process = signal.si_code <= 0;
+  if (signal.si_signo == SIGCHLD ||
+      (is_from_a_process && (signal.si_pid == getpid() || signal.si_pid == id_)))
+    return;
+  // A terminal signals the whole group, but tells only a session's leader that it has hung up.
+  const bool is_for_this_process = is_from_a_process || (signal.si_signo == SIGHUP && getsid(0) == getpid());
+  if (is_for_the_group ? getpgid(id_) != getpgrp() : is_for_this_process) kill(id_, signal.si_signo);
 }
 
 void Program::reap() {
@@ -104,17 +122,19 @@ void Program::kill_all() {
   }
 }
 
+void let_go_of(int stream) {
+  // If it was closed from the start, its number has gone to one of this process's own, which are
+  // close-on-exec.
+  if (fcntl(stream, F_GETFD) == 0) dup2(Descriptor(open("/dev/null", O_RDWR | O_CLOEXEC)).get(), stream);
+}
+
 int pass_on_end(int status) {
   if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
   const int signal = WTERMSIG(status);
   // A core dump of this process would replace the program's.
   prctl(PR_SET_DUMPABLE, 0);
   std::signal(signal, SIG_DFL);
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, signal);
-  raise(signal);
-  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  suffer(signal);
   return 128 + signal;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/index.hpp"
+#include "host/watch/witness.hpp"
 
 namespace streamjam::watched {
 
@@ -16,7 +17,8 @@ namespace streamjam::watched {
 class Program {
  public:
   /// `resumed`: this process was stopped or frozen for a while, and so most likely was the command.
-  enum class Waking : std::uint8_t { as_usual, own_signal, resumed };
+  /// `interrupted`: the command has ended, and a signal asks this process to end too.
+  enum class Waking : std::uint8_t { as_usual, own_signal, resumed, interrupted };
 
   /// `variables` are added to its environment. `own_signal` is not passed on. Throws InputError if the
   /// command cannot be run. From now on this process takes its signals only through wait().
@@ -32,13 +34,18 @@ class Program {
   void kill_all();
 
  private:
+  void pass_on(const siginfo_t& signal);
   void reap();
 
   int own_signal_;
   sigset_t taken_{};
   pid_t id_ = 0;
   std::optional<int> status_;
+  Witness witness_;
 };
+
+/// Lets go of this process's copy of a standard stream, so that the other end sees the command close it.
+void let_go_of(int stream);
 
 /// Ends this process by the signal that ended the command, if one did. Otherwise returns its exit status.
 int pass_on_end(int status);

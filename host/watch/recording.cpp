@@ -28,7 +28,13 @@ class Recorder {
 
   std::string document() {
     std::string threads;
-    for (Id thread = 0; thread < observation_.threads.size(); ++thread) threads += thread_of(thread);
+    // Those that have ended come last, since there may not be room for them.
+    for (const bool has_ended : {false, true}) {
+      for (Id thread = 0; thread < observation_.threads.size() && thread_names_.size() < limits::threads;
+           ++thread) {
+        if ((observation_.threads[thread].id == 0) == has_ended) threads += thread_of(thread);
+      }
+    }
     if (threads.empty()) return "";
     std::erase_if(awaited_events_,
                   [&](const std::string& event) { return recorded_events_.contains(event); });
@@ -83,8 +89,10 @@ class Recorder {
         steps.push_back(text("{}  # {}", step, comment_on(*call)));
       call = next;
     }
-    if (thread.mutex.since != 0)
-      steps.insert(steps.end(), {"lock: " + mutex_name(thread.mutex), "unlock: " + mutex_name(thread.mutex)});
+    if (thread.mutex.since != 0) {
+      steps.push_back("lock: " + mutex_name(thread.mutex));
+      if (thread.mutex.owner != thread.id) steps.push_back("unlock: " + mutex_name(thread.mutex));
+    }
     std::ranges::copy(mutex_steps(thread, "unlock"), std::back_inserter(steps));
     if (steps.empty()) return "";
     std::string name = plain_name(thread.name);

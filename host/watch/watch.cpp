@@ -3,7 +3,6 @@
 #include <list>
 
 #include "common/text/format.hpp"
-
 #include "host/watch/follower.hpp"
 #include "host/watch/program.hpp"
 
@@ -26,16 +25,11 @@ class Watcher {
       if (options_.must_attach) return std::move(all_);
     }
     Program program(options_.command, injection.variables, options_.state_signal);
-    while (!program.status() && !all_.was_killed) {
-      const auto waking = program.wait(followed_.empty() ? 20ms : 5ms);
-      if (waking == Program::Waking::resumed) {
-        for (Followed& followed : followed_) followed.follower.restart_clock();
-      }
-      guarded([&] {
-        look(program);
-        if (waking == Program::Waking::own_signal) show_state();
-      });
+    let_go_of(STDIN_FILENO);
+    if (!options_.keeps_output) let_go_of(STDOUT_FILENO);
+    while (!program.status() && watch_a_while(program)) {
     }
+    if (options_.must_attach) watch_survivors(program);
     all_.status = program.status();
     guarded([&] {
       admit();
@@ -58,6 +52,31 @@ class Watcher {
     std::optional<Clock::time_point> ended;
   };
 
+  /// Returns whether to go on.
+  bool watch_a_while(Program& program) {
+    const auto waking = program.wait(followed_.empty() ? 20ms : 5ms);
+    if (waking == Program::Waking::resumed) {
+      for (Followed& followed : followed_) followed.follower.restart_clock();
+    }
+    guarded([&] {
+      look(program);
+      if (waking == Program::Waking::own_signal) show_state();
+    });
+    return !all_.was_killed && waking != Program::Waking::interrupted;
+  }
+
+  void watch_survivors(Program& program) {
+    const auto give_up = Clock::now() + options_.timeout + 1s;
+    while (!all_.was_killed && !followed_.empty() && Clock::now() < give_up && watch_a_while(program)) {
+    }
+    if (all_.was_killed) return;
+    for (const Followed& followed : followed_) {
+      const ProcessReport& report = followed.follower.report();
+      add_problem(text("{} (process {}) outlived the command, and was not watched to its end", report.program,
+                       report.process));
+    }
+  }
+
   /// Whatever goes wrong here, the command goes on.
   void guarded(const std::function<void()>& action) {
     try {
@@ -73,6 +92,10 @@ class Watcher {
   void admit() {
     for (auto& arrival : listener_.arrivals()) {
       try {
+        if (arrival.journal < 0)
+          throw std::runtime_error(
+              text("it made no journal, which needs {} MiB under both 'ulimit -v' and 'ulimit -f'",
+                   (sizeof(Journal) >> 20U) + 1));
         const Followed& followed =
             followed_.emplace_back(std::move(arrival), options_, all_.processes.size());
         const ProcessReport& report = all_.processes.emplace_back(followed.follower.report());
@@ -96,7 +119,8 @@ class Watcher {
       }
       // The command's own status says whether it crashed, and comes a little after its socket's end.
       if (!followed.ended) followed.ended = Clock::now();
-      if (followed.follower.report().process == program.id() && Clock::now() < *followed.ended + 5s)
+      if (followed.follower.report().process == program.id() && !program.status() &&
+          Clock::now() < *followed.ended + 5s)
         return false;
       conclude(followed, program);
       return true;

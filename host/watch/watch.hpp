@@ -17,8 +17,11 @@ struct ProgramOptions {
   Duration timeout = std::chrono::seconds(10);
   /// At the first hang, the command and all that it started are killed.
   bool kills = false;
-  /// The command is not run if it is already known that it cannot be watched.
+  /// The command is not run if it is already known that it cannot be watched. Processes that outlive it are
+  /// watched for one more timeout, and are a problem if they outlast that.
   bool must_attach = false;
+  /// A report may go to standard output, so this process keeps it open.
+  bool keeps_output = false;
   /// Sent to this process, it asks for the present state.
   int state_signal = SIGUSR1;
   watched::InjectionOptions injection;

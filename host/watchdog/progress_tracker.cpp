@@ -1,39 +1,10 @@
 #include "host/watchdog/progress_tracker.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <fstream>
-#include <sstream>
 
-#include "common/text/format.hpp"
+#include "host/watchdog/processes.hpp"
 
 namespace streamjam {
-namespace {
-
-struct Scheduling {
-  bool wants_cpu = false;
-  Duration cpu_time{};
-};
-
-/// See proc_pid_stat(5). A thread that cannot be read counts as asleep.
-Scheduling scheduling_of(pid_t process, pid_t thread) {
-  constexpr int fields_between_state_and_times = 10;
-  std::string line;
-  std::getline(std::ifstream(text("/proc/{}/task/{}/stat", process, thread)), line, '\0');
-  std::istringstream fields(line.substr(line.rfind(')') + 1));
-  char state = 'S';
-  fields >> state;
-  std::string skipped;
-  for (int field = 0; field < fields_between_state_and_times; ++field) fields >> skipped;
-  Duration::rep user = 0;
-  Duration::rep system = 0;
-  fields >> user >> system;
-  return {state == 'R' || state == 'T' || state == 't',
-          Duration(std::nano::den / sysconf(_SC_CLK_TCK)) * (user + system)};
-}
-
-}  // namespace
 
 ProgressTracker::ProgressTracker(const Journal& journal, pid_t process)
     : journal_(journal),

@@ -8,8 +8,8 @@
 
 #include "common/finding.hpp"
 #include "common/journal/journal.hpp"
-#include "host/replay/conductor.hpp"
 #include "host/timeline/timeline.hpp"
+#include "host/watchdog/replayed.hpp"
 
 namespace streamjam {
 

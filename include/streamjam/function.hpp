@@ -14,7 +14,8 @@ namespace streamjam {
 inline namespace v1 {
 
 struct FunctionCall {
-  /// The step's cudaStream_t. It is 0 for the default stream, and in a set-up.
+  /// The step's cudaStream_t. A default stream is 0, or cudaStreamPerThread if the thread has its own. It is
+  /// 0 in a set-up.
   CUstream_st* stream = nullptr;
   /// The thread whose step this is, counted from 0 through all the scenario's threads and their copies.
   std::size_t thread = 0;
@@ -30,8 +31,9 @@ class Function {
  public:
   using Body = std::function<void(const FunctionCall&)>;
 
-  /// `set_up` is called before the threads start, once for each thread that invokes the function. An
-  /// exception from either, or a CUDA error that it leaves behind, ends the run as an `error`.
+  /// `set_up` is called before the threads start, once for each thread that invokes the function, but
+  /// not on that thread. An exception from either, or a CUDA error that it leaves behind, ends the run as an
+  /// `error`.
   Function(const std::string& name, Body body, Body set_up = {},
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
            bool is_built_per_thread = true

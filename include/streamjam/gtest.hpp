@@ -24,25 +24,41 @@ inline void PrintTo(const Finding& finding, std::ostream* out) {
   *out << '\n' << finding;
 }
 
+namespace detail {
+
+/// Where a finding cannot answer a matcher's question, the test fails even under Not().
+inline bool cannot_tell(const char* reason, const Finding& finding) {
+  ADD_FAILURE() << reason << '\n' << finding;
+  return false;
+}
+
+inline constexpr const char* no_verdict = "There is no verdict.";
+
+}  // namespace detail
+
 MATCHER(Completes, negation ? "does not complete" : "completes") {
+  if (arg.verdict == Verdict::inconclusive) return detail::cannot_tell(detail::no_verdict, arg);
   return arg.verdict == Verdict::completes;
 }
 
-/// The cause must be among the finding's. A stall is no deadlock, whatever its likely causes.
+/// The cause must be among the finding's.
 MATCHER_P(DeadlocksWith, cause,
           (negation ? "does not deadlock with " : "deadlocks with ") + ::testing::PrintToString(cause)) {
+  if (arg.verdict == Verdict::inconclusive) return detail::cannot_tell(detail::no_verdict, arg);
+  if (arg.verdict == Verdict::stall)
+    return detail::cannot_tell("A stall may or may not be this deadlock.", arg);
   return arg.verdict == Verdict::deadlock && std::count(arg.causes.begin(), arg.causes.end(), cause) > 0;
 }
 
-/// The run must also complete. Where nothing was counted the test fails, even under Not().
+/// The run must also complete.
 MATCHER_P(OverlapsAtLeast, kernels,
           (negation ? "does not complete with at least " : "completes with at least ") +
               ::testing::PrintToString(kernels) + " kernels at once") {
+  if (arg.verdict == Verdict::inconclusive) return detail::cannot_tell(detail::no_verdict, arg);
   if (arg.verdict != Verdict::completes) return false;
-  if (!arg.peak_concurrency) {
-    ADD_FAILURE() << "No overlap was counted. That needs run(), and for your functions trace_functions.";
-    return false;
-  }
+  if (!arg.peak_concurrency)
+    return detail::cannot_tell(
+        "No overlap was counted. That needs run(), and for your functions trace_functions.", arg);
   return *arg.peak_concurrency >= static_cast<std::uint64_t>(kernels);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <initializer_list>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -19,15 +20,20 @@ class BadInput : public std::runtime_error {
 };
 
 class Step;
+class Value;
 using Steps = std::vector<Step>;
+using Keys = std::vector<std::pair<std::string, Value>>;
 
-/// What may follow a key in a scenario: a word, a number, a truth value, a time, words or steps.
+/// What may follow a key in a scenario: a word, a number, a truth value, a time, words, `Steps{...}` or
+/// `Keys{...}`.
 class Value {
  public:
   Value(std::string word);
   Value(const char* word);
   Value(const std::vector<std::string>& words);
+  Value(std::initializer_list<const char*> words);
   Value(const Steps& steps);
+  Value(const Keys& keys);
   // NOLINTNEXTLINE(modernize-use-constraints, modernize-avoid-c-arrays): this header is C++17.
   template <typename Integer, typename = std::enable_if_t<std::is_integral_v<Integer>>>
   Value(Integer number) : Value(word_for(number)) {}
@@ -48,18 +54,19 @@ class Value {
   std::shared_ptr<const Content> content_;
 };
 
-using Keys = std::vector<std::pair<std::string, Value>>;
-
-/// One verb with its options: `Step("launch", "stage", {{"times", 5}})`. Reports give the line that made it.
+/// One verb with its options: `Step("launch", "stage", {{"times", 5}})`. Reports give the line that made it,
+/// if it is in the file that made the scenario.
 class Step {
  public:
-  Step(const std::string& verb, Value subject, Keys options = {}, int line = __builtin_LINE());
+  Step(const std::string& verb, Value subject, Keys options = {}, int line = __builtin_LINE(),
+       const char* file = __builtin_FILE());
 
  private:
   friend struct Internals;
 
   Keys keys_;
   int line_;
+  std::string file_;
 };
 
 /// A copyable value. Its steps are checked when it is run, since that depends on the GPU.
@@ -73,6 +80,7 @@ class Scenario {
   static Scenario parse(const std::string& yaml, const std::string& name = "scenario");
 
   // Each of these adds an entry, or replaces the one of that name.
+  /// A scenario that was loaded or parsed must have the param already. Throws BadInput.
   Scenario& param(const std::string& name, const Value& value);
   Scenario& env(const std::string& variable, const Value& value);
   Scenario& stream(const std::string& name, const Keys& keys = {});

@@ -25,7 +25,8 @@ class CannotRunHere : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// `automatic` takes the model only where there is no GPU at all.
+/// `automatic` takes the model only where there is no GPU at all, and never for a scenario that invokes a
+/// function.
 enum class Engine : std::uint8_t { automatic, cuda, model };
 
 // NOLINTBEGIN(readability-redundant-member-init): without {}, -Wextra warns of each option that is left out.

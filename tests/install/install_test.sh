@@ -6,6 +6,7 @@ shopt -s failglob
 
 build=$(realpath "${1:?usage: install_test.sh BUILD_FOLDER}")
 checkout=$(realpath "$(dirname "$0")/../..")
+programs=$build/tests/watch/programs
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -28,6 +29,10 @@ use_program() {
   quietly "$streamjam" list
   quietly "$streamjam" run --engine model forum-resident-kernel forum-resident-kernel-fixed
   quietly "$streamjam" check forum-race forum-race-non-blocking "$1/share/doc/streamjam/examples/consumer"
+  [[ -d $programs ]] || return 0
+  quietly "$streamjam" watch --kill --error-exitcode 0 --report report --cupti "$programs/libfake-driver.so" \
+    -- "$programs/fake" callback
+  quietly grep 'deadlock: host-callback' report
 }
 
 # Where there is no GPU, the tests that need one must show as skipped.

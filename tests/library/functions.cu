@@ -1,7 +1,9 @@
 // The functions that functions_test.cpp invokes. Nothing here is static, so that the two builds would clash.
 
 #include <cstdlib>
+#include <stdexcept>
 #include <streamjam/function.hpp>
+#include <string>
 #include <vector>
 
 using streamjam::Function;
@@ -18,6 +20,11 @@ __noinline__ inline bool is_per_thread_build() {
 }
 bool (*volatile ask_build)() = is_per_thread_build;
 const bool is_counted = (builds_seen().push_back(ask_build()), true);
+
+// It has a static of its own, which the linker must not find twice.
+std::string in_digits(unsigned number) {
+  return std::to_string(number);
+}
 
 __device__ unsigned long long nanoseconds() {
   unsigned long long time;
@@ -68,6 +75,10 @@ const Function registered[] = {
        void* memory = nullptr;
        cudaMalloc(&memory, 1U << 22U);
        cudaFree(memory);
+     }},
+    {"tell_stream",
+     [](const FunctionCall& call) {
+       throw std::runtime_error(call.stream == cudaStreamPerThread ? "own" : "other");
      }},
     {"sync_stream", [](const FunctionCall& call) { cudaStreamSynchronize(call.stream); }},
     {"bad_launch", [](const FunctionCall& call) { raise_kernel<<<1, 4096, 0, call.stream>>>(nullptr); }},

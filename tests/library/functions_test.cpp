@@ -163,9 +163,23 @@ TEST_P(UserKernels, BenchTakesEveryMappingThatFits) {
 }
 
 TEST_P(UserKernels, BenchSkipsAGraphThatCannotCaptureTheFunction) {
-  const Scenario chain = Scenario("syncs").thread("only", {{"invoke", "sync_stream"}});
-  const Benchmark benchmark = bench(chain, {.axes = {{"threads", {"1"}}, {"mapping", {"graph"}}}});
-  EXPECT_THAT(benchmark.rows.at(0).skipped, HasSubstr("cannot capture")) << benchmark.report;
+  for (const char* function : {"sync_stream", "busy_in_stream_zero"}) {
+    const Scenario chain = Scenario("chain").thread("only", {{"invoke", function}});
+    const Benchmark benchmark = bench(chain, {.axes = {{"threads", {"1"}}, {"mapping", {"graph"}}}});
+    EXPECT_THAT(benchmark.rows.at(0).skipped, HasSubstr("cannot capture")) << benchmark.report;
+  }
+}
+
+TEST_P(UserKernels, APerThreadStreamIsPassedByName) {
+  EXPECT_THAT(run_briefly(four_threads("tell_stream", "per-thread")).report, HasSubstr("threw: own"));
+}
+
+TEST_P(UserKernels, AFigureThatWasNotCountedMeetsNoBound) {
+  const Finding finding =
+      run_briefly(four_threads("chain", "per-thread").set("expect", Keys{{"sms_used", Keys{{"max", 200}}}}));
+  EXPECT_THAT(finding, Completes());
+  EXPECT_FALSE(finding.passed);
+  EXPECT_THAT(finding.json, HasSubstr(R"("sms_used": null)"));
 }
 
 }  // namespace

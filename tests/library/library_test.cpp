@@ -87,9 +87,27 @@ TEST(Library, AFailedMatcherPrintsTheReport) {
   EXPECT_NONFATAL_FAILURE(EXPECT_THAT(uncounted, Not(OverlapsAtLeast(2))), "No overlap was counted");
 }
 
+TEST(Library, NoVerdictPassesNoMatcher) {
+  EXPECT_NONFATAL_FAILURE(EXPECT_THAT(Finding(), Not(DeadlocksWith(Cause::occupancy))), "no verdict");
+  EXPECT_NONFATAL_FAILURE(EXPECT_THAT(Finding(), Not(Completes())), "no verdict");
+  EXPECT_NONFATAL_FAILURE(
+      EXPECT_THAT(Finding{.verdict = Verdict::stall}, Not(DeadlocksWith(Cause::occupancy))), "A stall");
+}
+
+TEST(Library, AnyKeyOfAFileCanBeSetInCode) {
+  Scenario scenario = with_steps("[launch: k]");
+  scenario.set("flags", {"one", "other"}).thread("added", {{"await", "other"}});
+  scenario.set("expect", Keys{{"verdict", "deadlock"}, {"cause", "missing-signal"}});
+  const Finding finding = check(scenario);
+  ASSERT_TRUE(finding.passed) << finding;
+  EXPECT_EQ(finding.cycle.at(0).line, 0) << "the step is not in the scenario's file";
+}
+
 TEST(Library, RefusesBadInputWithItsPlace) {
   EXPECT_THAT([] { Scenario::load("forum-rase"); }, is_refused("did you mean 'forum-race'"));
   EXPECT_THAT([] { Scenario::parse("threads: [", "mine"); }, is_refused("mine:1:"));
+  EXPECT_THAT([] { Scenario::parse("params: {build: a}").param("biuld", "b"); },
+              is_refused("did you mean 'build'"));
   EXPECT_THAT([] { Scenario("x").set("flugs", "a"); }, is_refused("did you mean 'flags'"));
   EXPECT_THAT([] { check(Scenario("x").thread("t", {{"lunch", "k"}})); }, is_refused("library_test.cpp:"));
   EXPECT_THAT([] { run(Scenario::load("forum-race"), {.tries = 0}); }, is_refused("tries"));
@@ -101,6 +119,8 @@ TEST(Library, SaysWhenThereIsNoGpu) {
   if (has_gpu()) GTEST_SKIP() << "there is one";
   EXPECT_THAT([] { run(with_steps("[launch: k]"), {.engine = Engine::cuda}); },
               ThrowsMessage<CannotRunHere>(HasSubstr("no GPU")));
+  EXPECT_THAT([] { run(with_steps("[{invoke: opaque, like: [launch: k]}]")); },
+              ThrowsMessage<CannotRunHere>(HasSubstr("would not call")));
   EXPECT_THROW(bench(with_steps("[launch: k]")), CannotRunHere);
 }
 

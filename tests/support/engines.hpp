@@ -18,7 +18,7 @@ inline void with_runner(Engine engine, RunOptions options, const std::function<v
     Runner runner(options, launcher());
     use(runner);
   } catch (const CannotRunHere& error) {
-    if (!std::string_view(error.what()).starts_with("no GPU")) throw;
+    if (!error.has_no_gpu) throw;
     GTEST_SKIP() << error.what();
   }
 }

@@ -111,6 +111,50 @@ TEST_F(Injected, AFailureToAttachIsSaidPlainly) {
   EXPECT_THAT(missing.err, HasSubstr("CUPTI is missing"));
 }
 
+TEST_F(Injected, AProcessWithNoRoomForAJournalIsSaidToBeUnwatched) {
+  const Exit exit = watch("--kill -- sh -c 'fake churn; ulimit -f 1000; fake churn'");
+  EXPECT_EQ(exit.status, 3);
+  EXPECT_EQ(exit.out, "done\ndone\n");
+  EXPECT_THAT(exit.err, HasSubstr("it made no journal"));
+}
+
+TEST_F(Injected, UnusualProgramsGoTheSameWay) {
+  for (const std::string name :
+       {"robust-mutex", "loader-lock", "signal-stack", "small-stack", "closed-descriptors"}) {
+    const Exit exit = watch("-- timeout 60 unusual " + name);
+    EXPECT_EQ(exit.status, 0) << name;
+    EXPECT_EQ(exit.out, with_programs("unusual " + name).out) << name;
+  }
+}
+
+TEST_F(Injected, CallbacksThatKeepReturningAreNoStall) {
+  const Exit exit = watch("--kill --timeout 2s -- unusual many-callbacks");
+  EXPECT_EQ(exit.status, 0) << exit.err;
+}
+
+TEST_F(Injected, JsonTellsOfAHangWhileItStands) {
+  const Exit exit =
+      watch("--timeout 200ms --format json -- fake stall & until_in err legacy-stream; touch go; wait $!");
+  EXPECT_EQ(exit.status, 0);
+  EXPECT_THAT(exit.err, HasSubstr("cleared_after_seconds"));
+}
+
+TEST_F(Injected, AProcessThatOutlivesTheCommandIsNoPass) {
+  const std::string leave_behind =
+      " -- sh -c 'rm -f started; fake stall > started & until [ -s started ]; do sleep 0.02; done'";
+  EXPECT_EQ(watch("--kill --timeout 1s" + leave_behind).status, 1);
+  const Exit exit = watch("--fail-on all --timeout 200ms" + leave_behind + "; echo $?; touch go; sleep 0.2");
+  EXPECT_EQ(exit.out, "3\n");
+  EXPECT_THAT(exit.err, HasSubstr("outlived the command"));
+}
+
+TEST_F(Injected, WhatItRecordsIsAlwaysAScenario) {
+  ASSERT_EQ(watch("--record many.yaml -- unusual many-threads").status, 0);
+  EXPECT_EQ(shell("streamjam run --engine model many.yaml").status, 0);
+  ASSERT_EQ(watch("--kill --record own.yaml -- unusual own-mutex").status, 1);
+  EXPECT_THAT(shell("streamjam check own.yaml").out, HasSubstr("deadlock"));
+}
+
 TEST_F(Injected, AReportThatCannotBeWrittenGoesToStandardError) {
   const Exit exit = watch("--kill --report /dev/full -- fake callback");
   EXPECT_EQ(exit.status, 1);

@@ -25,8 +25,9 @@ inline void from_json(const nlohmann::json& json, Entry& entry) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MutexWait, since, address, owner, site)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StreamFacts, number, site, thread, domain, priority, kind, is_green,
-                                   finished_until, busy_at, callback_started, callback_finished)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StreamFacts, number, site, thread, domain, priority, kind,
+                                                is_green, finished_until, busy_at, callback_started,
+                                                callback_finished, callback_returned)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, call, file, line, function)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation::Thread, id, name, calls, mutex, callback)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation::Stream, facts, work)

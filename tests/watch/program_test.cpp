@@ -36,6 +36,22 @@ TEST_F(WatchCli, PassesOnSignalsBothWays) {
   EXPECT_EQ(shell("streamjam watch -- sh -c 'kill -TERM $$'; echo $?").out, "143\n");
 }
 
+// A real-time signal is queued, so a second one would show.
+TEST_F(WatchCli, ASignalToTheGroupArrivesOnce) {
+  write("app", "trap 'echo got' RTMIN; touch ready; until [ -e stop ]; do read -rt 0.02 <> idle; done; true");
+  const Exit exit = shell(
+      "mkfifo idle; setsid streamjam watch -- bash app & until [ -e ready ]; do sleep 0.02; done; "
+      "for target in -$! $! -$!; do kill -RTMIN -- $target; sleep 0.3; done; touch stop; wait $!");
+  EXPECT_EQ(exit.out, "got\ngot\ngot\n");
+}
+
+TEST_F(WatchCli, AClosedOutputIsSeenAtOnce) {
+  const Exit exit = shell(
+      "streamjam watch -- sh -c 'exec >&-; until [ -e seen ]; do sleep 0.02; done' | { cat; touch seen; }");
+  EXPECT_EQ(exit.status, 0);
+  EXPECT_THAT(shell("streamjam watch --format json --report /dev/stdout -- true").out, HasSubstr("problems"));
+}
+
 TEST_F(WatchCli, SilenceNeverLooksLikeAPass) {
   const Exit plain = shell("streamjam watch -- true");
   EXPECT_EQ(plain.status, 0);
