@@ -95,6 +95,8 @@ struct Finding {
   std::optional<Failure> failure;
   std::optional<Pending> pending;
   std::uint64_t round = 0;
+
+  [[nodiscard]] std::string error_name() const { return failure ? failure->name : ""; }
 };
 
 }  // namespace streamjam

@@ -1,22 +1,19 @@
 #include "common/input/as_saved.hpp"
 
-#include <boost/locale/encoding_utf.hpp>
+#include <boost/nowide/utf/convert.hpp>
 
 #include <algorithm>
 
 namespace streamjam {
 
 std::string in_utf8(const std::string& word) {
-  using boost::locale::conv::utf_to_utf;
-  if (std::ranges::all_of(word, [](unsigned char byte) { return byte < 0x80; })) return word;
-  auto letters = utf_to_utf<char32_t>(word);
-  std::erase_if(letters, [](char32_t code) {
+  using boost::nowide::utf::convert_string;
+  auto letters = convert_string<char32_t>(word.data(), word.data() + word.size());
+  const auto is_noncharacter = [](char32_t code) {
     return (code & 0xFFFEU) == 0xFFFE || (code >= 0xFDD0 && code <= 0xFDEF);
-  });
-  if (utf_to_utf<char>(letters) == word) return word;
-  letters.clear();
-  for (const unsigned char byte : word) letters += byte;
-  return utf_to_utf<char>(letters);
+  };
+  std::ranges::replace_if(letters, is_noncharacter, U'\uFFFD');
+  return convert_string<char>(letters.data(), letters.data() + letters.size());
 }
 
 std::string_view hint_for(std::string_view document) {

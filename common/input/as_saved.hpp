@@ -9,8 +9,8 @@ namespace streamjam {
 /// With spaces for the no-break spaces that lay it out, and LF for each lone CR. UTF-16 is left as it is.
 std::string with_plain_layout(const std::string& document);
 
-/// A word that is not all characters in UTF-8 is read as Latin-1. The emitter would replace its bytes, and a
-/// child process or a replay would then get other names.
+/// With U+FFFD for whatever is not a character in UTF-8. The emitter does the same, so a child process or a
+/// replay gets the names that were checked.
 std::string in_utf8(const std::string& word);
 
 /// For a document that does not parse: a likely reason that its author may not see, or nothing.

@@ -9,7 +9,7 @@ Finding finding_of(const Result& result) {
   const inner::Finding& found = result.outcome.finding;
   Finding finding{.verdict = found.verdict,
                   .causes = found.causes,
-                  .error = found.failure ? found.failure->name : "",
+                  .error = found.error_name(),
                   .passed = result.passed(),
                   .is_from_gpu = result.engine == inner::Engine::cuda,
                   .elapsed_seconds = seconds_of(result.outcome.elapsed),

@@ -20,7 +20,7 @@ std::string headline(const Result& result) {
   const bool is_model = result.engine == Engine::model;
   const auto where = is_model ? text("model of {}", result.profile) : result.gpu;
   const auto causes = causes_in_words(finding.causes);
-  const auto causes_or_error = causes.empty() && finding.failure ? finding.failure->name : causes;
+  const auto causes_or_error = causes.empty() ? finding.error_name() : causes;
   if (result.exploration) {
     const auto what = finding.verdict == Verdict::completes
                           ? ""

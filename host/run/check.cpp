@@ -9,10 +9,6 @@ bool goes_wrong(const Finding& finding) {
   return finding.verdict == Verdict::deadlock || finding.verdict == Verdict::error;
 }
 
-std::string error_of(const Finding& finding) {
-  return finding.failure ? finding.failure->name : "";
-}
-
 void write_expectation(Node& expect, const Finding& finding) {
   expect.set("verdict", name_of(finding.verdict));
   if (finding.causes.size() == 1) {
@@ -58,7 +54,7 @@ std::optional<Shrunk> shrink_finding(const Job& job, const Finding& finding, Exp
     const Finding found = explore_schedules(plan_of({smaller, job.profile}), options).finding;
     has_run_out |= found.verdict == Verdict::inconclusive;
     if (found.verdict != finding.verdict || found.causes != finding.causes ||
-        error_of(found) != error_of(finding))
+        found.error_name() != finding.error_name())
       return false;
     has_run_out = false;
     return true;

@@ -22,7 +22,7 @@ int weight_of(const Outcome& outcome, bool is_as_expected) {
 
 std::vector<std::string> unmet_by(const Outcome& outcome, const Expectation& expected) {
   const Finding& finding = outcome.finding;
-  return expected.unmet_by(finding.verdict, finding.causes, finding.failure ? finding.failure->name : "",
+  return expected.unmet_by(finding.verdict, finding.causes, finding.error_name(),
                            {{Figure::peak_concurrency, static_cast<double>(outcome.peak_concurrency)},
                             {Figure::sms_used, static_cast<double>(outcome.sms_used)},
                             {Figure::elapsed_seconds, seconds_of(outcome.elapsed)}});

@@ -14,10 +14,8 @@ Verdict outcome_of(const Result& result) {
 }
 
 bool has_same_outcome(const Result& one, const Result& other) {
-  const auto error_of = [](const Result& result) {
-    return result.outcome.finding.failure.value_or(Failure()).name;
-  };
-  return outcome_of(one) == outcome_of(other) && error_of(one) == error_of(other);
+  return outcome_of(one) == outcome_of(other) &&
+         one.outcome.finding.error_name() == other.outcome.finding.error_name();
 }
 
 Agreement agreement_of(const Comparison& comparison) {

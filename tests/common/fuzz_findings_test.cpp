@@ -21,10 +21,12 @@ TEST(Fuzzers, AcceptTheirSeedsAndRefuseTheOthers) {
   }
 }
 
-TEST(FuzzFindings, NamesThatAreNotUtf8StayApart) {
-  EXPECT_TRUE(is_accepted(
-      "scenario", "threads: {\xe4: {steps: [{sleep: 5\xb5s}]}, \xf6: {steps: [{launch: \xef\xbf\xbf}]}}"));
-  EXPECT_EQ(parse_yaml("- caf\xe9").children.at(0).scalar, "café");
+TEST(FuzzFindings, WordsThatAreNotUtf8AreCheckedAsTheyWillBeWritten) {
+  EXPECT_TRUE(is_accepted("scenario", "threads: {caf\xe9: {steps: [{launch: \xef\xbf\xbf}]}}"));
+  EXPECT_FALSE(
+      is_accepted("scenario", "threads: {\xe4: {steps: [{sleep: 5us}]}, \xf6: {steps: [{sleep: 5us}]}}"));
+  EXPECT_FALSE(is_accepted("scenario", "threads: {t: {steps: [{sleep: 5\xb5s}]}}"));
+  EXPECT_EQ(parse_yaml("- caf\xe9").children.at(0).scalar, "caf\uFFFD");
 }
 
 }  // namespace

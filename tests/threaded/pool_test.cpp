@@ -46,7 +46,7 @@ class Intercepted final : public Driver {
 };
 
 std::string failure_name(const Outcome& outcome) {
-  return outcome.finding.failure.value_or(Failure()).name;
+  return outcome.finding.error_name();
 }
 
 class Chains : public ::testing::TestWithParam<Engine> {
