@@ -3,17 +3,17 @@
 namespace streamjam::inject {
 
 void Streams::add_primary_context(CUcontext context, CUdevice device) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   contexts_[context] = {static_cast<Id>(device)};
 }
 
 void Streams::add_green_context(CUgreenCtx green, CUdevice device) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   green_domains_[green] = static_cast<Id>(device);
 }
 
 void Streams::add_context_of(CUgreenCtx green, CUcontext context) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   contexts_[context] = {green_domains_[green], green};
 }
 
@@ -24,12 +24,12 @@ Streams::Context& Streams::context_of(CUcontext context) {
 }
 
 Id Streams::domain_of(CUcontext context) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return context_of(context).domain;
 }
 
 void Streams::add(CUstream handle, CUcontext context, CUgreenCtx green, StreamFacts facts) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   facts.number = next_number_++;
   ++epoch_;
   add_locked({handle, nullptr, no_id}, green != nullptr ? nullptr : context, green, facts);
@@ -37,7 +37,7 @@ void Streams::add(CUstream handle, CUcontext context, CUgreenCtx green, StreamFa
 
 Id Streams::find(CUstream handle, CUcontext context, Id thread) {
   const bool is_default = handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return find_locked(
       {handle, is_default ? context : nullptr, handle == CU_STREAM_PER_THREAD ? thread : no_id});
 }
@@ -93,7 +93,7 @@ Id Streams::free_slot() {
 
 template <typename Predicate>
 void Streams::remove_if(Predicate is_gone) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   std::erase_if(streams_, [&](const auto& entry) {
     if (!is_gone(entry.second)) return false;
     live_[entry.second].is_alive = false;
@@ -127,7 +127,7 @@ void Streams::remove_of(CUcontext context) {
 
 void Streams::remove_of(CUgreenCtx green) {
   remove_if([&](Id stream) { return live_[stream].green == green; });
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   std::erase_if(contexts_, [&](const auto& entry) { return entry.second.green == green; });
 }
 

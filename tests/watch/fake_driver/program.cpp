@@ -43,8 +43,8 @@ void stall() {
 
 void callback() {
   static std::mutex results;
-  const std::lock_guard lock(results);
-  cuLaunchHostFunc(nullptr, [](void*) { const std::lock_guard inner(results); }, nullptr);
+  const std::scoped_lock lock(results);
+  cuLaunchHostFunc(nullptr, [](void*) { const std::scoped_lock inner(results); }, nullptr);
   cuStreamSynchronize(nullptr);
 }
 

@@ -165,7 +165,7 @@ std::mutex results;
 std::mutex totals;
 
 void CUDART_CB note_result(void* /*argument*/) {
-  const std::lock_guard<std::mutex> lock(results);  // callback: lock
+  const std::scoped_lock lock(results);  // callback: lock
 }
 
 void callback(bool is_fixed) {
@@ -192,9 +192,9 @@ void callback_and_free(bool is_fixed) {
 void two_mutexes(bool is_fixed) {
   new_flag();
   const auto take_both = [](std::mutex& first, std::mutex& second) {
-    const std::lock_guard<std::mutex> outer(first);
+    const std::scoped_lock outer(first);
     sleep_ms(100);
-    const std::lock_guard<std::mutex> inner(second);
+    const std::scoped_lock inner(second);
   };
   auto other = start("other", [=] { take_both(is_fixed ? results : totals, is_fixed ? totals : results); });
   take_both(results, totals);
