@@ -19,7 +19,7 @@ double seconds_for(const std::string& command, int runs) {
   std::vector<double> seconds;
   for (int run = 0; run < runs; ++run) {
     const auto began = Clock::now();
-    // NOLINTNEXTLINE(concurrency-mt-unsafe)
+    // NOLINTNEXTLINE(concurrency-mt-unsafe,bugprone-command-processor): SPIN is run as its users run it.
     if (std::system(command.c_str()) != 0) throw std::runtime_error("this failed: " + command);
     seconds.push_back(seconds_of(Clock::now() - began));
   }

@@ -15,7 +15,7 @@ namespace {
 enum class ExplicitKind : std::uint8_t { blocking, non_blocking };
 
 template <typename Map>
-const typename Map::mapped_type* find_visible(const Map& map, std::string_view name, Index thread) {
+const Map::mapped_type* find_visible(const Map& map, std::string_view name, Index thread) {
   for (const Index owner : {thread, no_index}) {
     if (const auto found = map.find({std::string(name), owner}); found != map.end()) return &found->second;
   }

@@ -1,5 +1,7 @@
 #include "device/cuda/kernel_library.hpp"
 
+#include <utility>
+
 #include "common/text/format.hpp"
 
 // kernels.cu as a fat binary. The build gives its path.
@@ -32,7 +34,7 @@ const void* KernelLibrary::find(const char* name) const {
 void KernelLibrary::load(const void* kernel, std::size_t shared_bytes) {
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), "cudaFuncGetAttributes");
-  if (shared_bytes <= static_cast<std::size_t>(attributes.maxDynamicSharedSizeBytes)) return;
+  if (std::cmp_less_equal(shared_bytes, attributes.maxDynamicSharedSizeBytes)) return;
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              static_cast<int>(shared_bytes)),
         "cudaFuncSetAttribute");

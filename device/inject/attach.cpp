@@ -49,7 +49,7 @@ Journal* map_journal(int memory) {
 
 std::string cuda_variables() {
   std::string lines;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (const char* const* entry = environ; *entry != nullptr; ++entry) {
     if (std::string_view(*entry).starts_with("CUDA_")) lines.append(*entry).append("\n");
   }
   return lines;

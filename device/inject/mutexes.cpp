@@ -30,9 +30,9 @@ void find_next(Function*& function, const char* name) {
   find_next(next_lock, "pthread_mutex_lock");
 }
 
-bool is_robust(const pthread_mutex_t& mutex) {
+bool is_robust(const pthread_mutex_t* mutex) {
   constexpr int glibc_robust_bit = 16;
-  return (mutex.__data.__kind & glibc_robust_bit) != 0;
+  return (mutex->__data.__kind & glibc_robust_bit) != 0;
 }
 
 int lock_within_a_slice(pthread_mutex_t* mutex) {
@@ -84,7 +84,7 @@ extern "C" int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
   if (next_lock == nullptr) return lock_in_slices(mutex, nullptr);
   if (this_thread.is_inside || attached_journal == nullptr) return next_lock(mutex);
   // glibc's trylock leaves a robust mutex locked when it fails with ENOTRECOVERABLE.
-  int result = is_robust(*mutex) ? EBUSY : next_trylock(mutex);
+  int result = is_robust(mutex) ? EBUSY : next_trylock(mutex);
   if (result == EBUSY) result = lock_within_a_slice(mutex);
   return result == ETIMEDOUT ? lock_after_long_wait(mutex) : result;
 }

@@ -57,7 +57,7 @@ void Prober::start(const WatcherSocket& link) {
 }
 
 void Prober::stop() {
-  shutdown(link_.get(), SHUT_RD);
+  if (const int link = link_.get(); link >= 0) shutdown(link, SHUT_RD);
   wait_until([&] { return has_stopped_.load(); }, 250ms);
   keep_out_for_good();
 }

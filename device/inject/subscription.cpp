@@ -20,6 +20,7 @@ Process* subscriber;
 void* open_chosen_cupti() {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): the driver reads its own variables at this moment too.
   if (const char* chosen = std::getenv(cupti_variable)) {
+    // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the user names it, as with LD_PRELOAD.
     if (void* library = dlopen(chosen, RTLD_LAZY)) return library;
     throw std::runtime_error(std::string("CUPTI is missing: cannot load ") + chosen);
   }

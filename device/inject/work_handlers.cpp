@@ -39,7 +39,7 @@ void add_launches(Handlers& handlers) {
 
 template <WorkKind Kind>
 constexpr auto queue_value = [](Caller& caller, const auto& given) {
-  caller.queue(stream_in(given), Kind);
+  caller.queue(stream_in(given), Kind);  // NOLINT(modernize-avoid-c-style-cast): it takes Kind for a cast.
   if constexpr (requires { given.addr; }) caller.entry.object = given.addr;
 };
 

@@ -8,11 +8,9 @@
 
 // GoogleTest matchers of a Finding. A failure prints its whole report.
 
-/// Skips the test where there is no GPU.
+/// Skips the test where there is no GPU. An `if` here could capture the caller's `else`.
 #define STREAMJAM_REQUIRE_GPU() \
-  if (::streamjam::has_gpu()) { \
-  } else                        \
-    GTEST_SKIP() << "no GPU"
+  while (!::streamjam::has_gpu()) GTEST_SKIP() << "no GPU"
 
 namespace streamjam {
 inline namespace v1 {
