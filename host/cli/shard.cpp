@@ -20,8 +20,8 @@ Shard Shard::read(const Node& node) {
 }
 
 Shard::Part Shard::part_of(std::uint64_t size, std::uint64_t turn) const {
-  const auto start_of = [&](std::uint64_t place) { return (size * place + total - 1) / total; };
-  const auto place = (number - 1 + total - turn % total) % total;
+  const auto start_of = [&](std::uint64_t place) { return ((size * place) + total - 1) / total; };
+  const auto place = (number - 1 + total - (turn % total)) % total;
   return {start_of(place), start_of(place + 1) - start_of(place)};
 }
 

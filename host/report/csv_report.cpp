@@ -39,6 +39,10 @@ class Line {
   std::vector<std::string> fields_;
 };
 
+std::optional<double> part_of(const std::optional<Latency>& latency, double Latency::* part) {
+  return latency ? std::optional(*latency.*part) : std::nullopt;
+}
+
 }  // namespace
 
 std::string csv_report(const std::vector<Result>& results) {
@@ -83,7 +87,7 @@ std::string csv_report(const Swept& swept) {
          {std::pair{"launch", row.figures.launch}, {"chain", row.figures.chain}}) {
       for (const auto& [share, part] :
            {std::pair{"p50", &Latency::p50}, {"p99", &Latency::p99}, {"max", &Latency::max}})
-        add(text("{}_{}_seconds", name, share), latency ? std::optional(*latency.*part) : std::nullopt);
+        add(text("{}_{}_seconds", name, share), part_of(latency, part));
     }
     add("peak_concurrency", static_cast<double>(row.figures.peak_concurrency));
     add("mean_concurrency", row.figures.mean_concurrency);

@@ -19,7 +19,7 @@ namespace {
 std::vector<std::string> environment_with(const Environment& variables) {
   std::vector<std::string> entries;
   const Words tuning = tuning_variables();
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (const char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view assignment = *entry;
     if (std::ranges::count(tuning, assignment.substr(0, assignment.find('='))) == 0)
       entries.emplace_back(assignment);

@@ -44,6 +44,10 @@ bool check_input(const Job& job, const Replay* replay, bool is_run) {
   return !plan.invocations.empty();
 }
 
+bool bounds_overlap(const Expectation& expected) {
+  return std::ranges::count(expected.bounds, Figure::peak_concurrency, &Expectation::Bound::figure) > 0;
+}
+
 }  // namespace
 
 CannotRunHere CannotRunHere::for_want_of_a_gpu(std::string_view reason) {
@@ -122,21 +126,22 @@ Result Runner::run(const Scenario& scenario, const Replay* replay) {
     const Expectation expected =
         options_.expect ? Expectation{.verdict = *options_.expect}
                         : read_expectation(job.scenario, job.profile.name, job.profile.device.sms);
-    if (options_.traces_functions ||
-        std::ranges::count(expected.bounds, Figure::peak_concurrency, &Expectation::Bound::figure) > 0)
-      job.functions = Functions::traced;
+    if (options_.traces_functions || bounds_overlap(expected)) job.functions = Functions::traced;
     Result result = attempt(job, watch, expected, replay);
     if (found != nullptr) result.gpu = found->words.data();
     // The `streamjam` program has no functions to run.
     if (!invokes || options_.explore)
       result.rerun = command_for(options_, scenario, result, replay != nullptr ? replay->file() : "");
     if (options_.shrinks) result.shrunk = shrink_finding(job, result.outcome.finding, explore_options());
-    for (const Fix& fix : result.outcome.finding.fixes) {
-      if (options_.verify_fixes && !launcher_.is_interrupted())
-        result.fix_trials.push_back(try_fix(fix, job, watch));
-    }
+    if (options_.verify_fixes) try_fixes(job, watch, result);
     return result;
   });
+}
+
+void Runner::try_fixes(const Job& job, const WatchOptions& watch, Result& result) const {
+  for (const Fix& fix : result.outcome.finding.fixes) {
+    if (!launcher_.is_interrupted()) result.fix_trials.push_back(try_fix(fix, job, watch));
+  }
 }
 
 Result Runner::attempt(Job job, const WatchOptions& watch, const Expectation& expected,

@@ -82,6 +82,7 @@ class Runner {
                                const Replay* replay = nullptr) const;
   [[nodiscard]] ExploreOptions explore_options() const;
   [[nodiscard]] FixTrial try_fix(const Fix& fix, Job job, const WatchOptions& watch) const;
+  void try_fixes(const Job& job, const WatchOptions& watch, Result& result) const;
 
   RunOptions options_;
   Launcher launcher_;

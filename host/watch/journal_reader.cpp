@@ -167,7 +167,8 @@ CallStack JournalReader::stack_of(Id site) const {
   for (const Frame& frame :
        std::span(record.frames).first(std::min<Index>(load(record.depth), record.frames.size()))) {
     if (frame.module < journal().modules.size())
-      stack.frames.push_back({folder / text_at(journal().modules.records[frame.module].path), frame.address});
+      stack.frames.emplace_back(folder / text_at(journal().modules.records[frame.module].path),
+                                frame.address);
   }
   return stack;
 }

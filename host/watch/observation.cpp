@@ -6,18 +6,18 @@
 
 namespace streamjam::watched {
 
-const Entry* Observation::Thread::open_call(Stamp now) const {
+const Entry* Observation::Thread::open_call(Stamp at) const {
   constexpr Duration longest_gap_between_polls = std::chrono::milliseconds(250);
   if (id == 0 || calls.empty()) return nullptr;
   const Entry& last = calls.back();
   const bool is_open =
-      last.returned == never || (last.is_poll && last.returned + longest_gap_between_polls.count() > now);
+      last.returned == never || (last.is_poll && last.returned + longest_gap_between_polls.count() > at);
   return is_open ? &last : nullptr;
 }
 
-Stamp Observation::Thread::waiting_since(Stamp now) const {
+Stamp Observation::Thread::waiting_since(Stamp at) const {
   if (id != 0 && mutex.since != 0) return mutex.since;
-  const Entry* call = open_call(now);
+  const Entry* call = open_call(at);
   return call != nullptr ? call->entered : never;
 }
 

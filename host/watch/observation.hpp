@@ -32,9 +32,9 @@ struct Observation {
     Stamp callback = 0;
 
     /// The call that it is in, or keeps making in vain, or nullptr.
-    [[nodiscard]] const Entry* open_call(Stamp now) const;
+    [[nodiscard]] const Entry* open_call(Stamp at) const;
     /// When its present call or its wait for a mutex began, or `never`.
-    [[nodiscard]] Stamp waiting_since(Stamp now) const;
+    [[nodiscard]] Stamp waiting_since(Stamp at) const;
   };
 
   struct Stream {

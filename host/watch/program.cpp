@@ -125,7 +125,9 @@ void Program::kill_all() {
 void let_go_of(int stream) {
   // If it was closed from the start, its number has gone to one of this process's own, which are
   // close-on-exec.
-  if (fcntl(stream, F_GETFD) == 0) dup2(Descriptor(open("/dev/null", O_RDWR | O_CLOEXEC)).get(), stream);
+  if (fcntl(stream, F_GETFD) != 0) return;
+  const Descriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
+  if (nowhere.get() >= 0) dup2(nowhere.get(), stream);
 }
 
 int pass_on_end(int status) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/core/demangle.hpp>
+#include <charconv>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -60,7 +61,7 @@ bool is_plumbing(const Location& frame) {
 }
 
 std::string output_of(const std::string& command) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): one thread.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe,bugprone-command-processor): one thread, and quoted words.
   const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(command.c_str(), "re"), pclose);
   std::string output;
   std::array<char, 4096> block{};
@@ -79,7 +80,8 @@ void look_up(const std::string& module, std::span<const std::uint32_t> addresses
       ++next;
     } else if (std::getline(lines, where) && next > 0 && next <= addresses.size() && function != "??") {
       const auto colon = std::min(where.rfind(':'), where.size() - 1);
-      const int line = std::atoi(where.c_str() + colon + 1);
+      int line = 0;
+      std::from_chars(where.data() + colon + 1, where.data() + where.size(), line);
       symbols[{module, addresses[next - 1]}].push_back({.file = line == 0 ? module : where.substr(0, colon),
                                                         .line = line,
                                                         .function = short_name(function)});

@@ -70,7 +70,8 @@ bool has_pending_signal(pid_t process, int signal) {
 std::vector<pid_t> descendants_of(pid_t process) {
   std::map<pid_t, std::vector<pid_t>> children;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    const pid_t id = std::atoi(entry.path().filename().c_str());
+    pid_t id = 0;
+    std::istringstream(entry.path().filename().string()) >> id;
     if (const Status status = status_of(id); id > 0 && status.state != 'Z')
       children[status.parent].push_back(id);
   }

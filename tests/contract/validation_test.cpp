@@ -37,7 +37,7 @@ TEST_P(Validation, FindsNoDisagreement) {
     runner.gpu();
     Validator validator({.engine = engine}, launcher());
     std::vector<Comparison> comparisons;
-    for (std::uint64_t seed = 1; seed <= (engine == Engine::cuda ? 20 : 80); ++seed) {
+    for (std::uint64_t seed = 1; seed <= (engine == Engine::cuda ? 20U : 80U); ++seed) {
       comparisons.push_back(validator.compare(scenario_of(generate_scenario(seed))));
       EXPECT_FALSE(comparisons.back().disagrees())
           << text_report(comparisons.back()) << generate_scenario(seed);

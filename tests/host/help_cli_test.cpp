@@ -170,7 +170,7 @@ TEST_F(Completion, WorksInFish) {
 
 TEST_F(Cli, GivesExamplesInTheHelpOfEveryCommand) {
   std::istringstream commands(
-      shell("streamjam --help | sed -n '/^Subcommands/I,/^$/s/^  \\([a-z]\\+\\) .*/\\1/p'").out);
+      shell(R"(streamjam --help | sed -n '/^Subcommands/I,/^$/s/^  \([a-z]\+\) .*/\1/p')").out);
   int seen = 0;
   for (std::string command; commands >> command; ++seen)
     EXPECT_THAT(shell(text("streamjam {} --help | sed -n '/^Example/,$p'", command)).out,

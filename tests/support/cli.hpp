@@ -41,7 +41,8 @@ class Cli : public ::testing::Test {
     const auto command =
         text("cd {} && PATH={}:$PATH bash -c {} >out 2>err", shell_word(folder_),
              shell_word(fs::path(launcher().program).parent_path().string()), shell_word(script));
-    const int status = std::system(command.c_str());  // NOLINT(concurrency-mt-unsafe)
+    // NOLINTNEXTLINE(concurrency-mt-unsafe,bugprone-command-processor)
+    const int status = std::system(command.c_str());
     return {WEXITSTATUS(status), read("out"), read("err")};
   }
 

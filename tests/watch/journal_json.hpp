@@ -25,6 +25,7 @@ inline void from_json(const nlohmann::json& json, Entry& entry) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MutexWait, since, address, owner, site)
+// NOLINTNEXTLINE(misc-const-correctness)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StreamFacts, number, site, thread, domain, priority, kind,
                                                 is_green, finished_until, busy_at, callback_started,
                                                 callback_finished, callback_returned)

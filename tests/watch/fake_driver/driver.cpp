@@ -59,6 +59,7 @@ void take_cupti() {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 CUresult cuInit(unsigned /*flags*/) {
   if (const char* path = std::getenv("CUDA_INJECTION64_PATH"))  // NOLINT(concurrency-mt-unsafe)
+    // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the real driver does just this.
     reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
   return CUDA_SUCCESS;
 }
