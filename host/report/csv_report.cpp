@@ -39,8 +39,8 @@ class Line {
   std::vector<std::string> fields_;
 };
 
-std::optional<double> part_of(const std::optional<Latency>& latency, double Latency::* part) {
-  return latency ? std::optional(*latency.*part) : std::nullopt;
+std::string_view change_of(const Row& row) {
+  return row.comparison ? name_of(row.comparison->change) : "";
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ std::string csv_report(const Swept& swept) {
          {std::pair{"launch", row.figures.launch}, {"chain", row.figures.chain}}) {
       for (const auto& [share, part] :
            {std::pair{"p50", &Latency::p50}, {"p99", &Latency::p99}, {"max", &Latency::max}})
-        add(text("{}_{}_seconds", name, share), part_of(latency, part));
+        add(text("{}_{}_seconds", name, share), latency ? std::optional(*latency.*part) : std::nullopt);
     }
     add("peak_concurrency", static_cast<double>(row.figures.peak_concurrency));
     add("mean_concurrency", row.figures.mean_concurrency);
@@ -95,7 +95,7 @@ std::string csv_report(const Swept& swept) {
     add("fairness", row.figures.fairness);
     line.add("limit", row.has_figures() ? name_of(row.limitation.limit) : "");
     line.add("evidence", row.has_figures() ? row.limitation.evidence : row.skipped);
-    line.add("change", row.comparison ? name_of(row.comparison->change) : "");
+    line.add("change", change_of(row));
     line.append_to(table);
   }
   return table;
