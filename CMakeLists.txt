@@ -38,6 +38,11 @@ endif()
 add_subdirectory(common)
 add_subdirectory(device)
 add_subdirectory(host)
+# Reading these is much of the time that a file takes. scripts/lint checks each file without them.
+foreach(target streamjam_common streamjam_host streamjam)
+  target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory>
+                            <optional> <set> <sstream> <thread> <vector> <fmt/core.h>)
+endforeach()
 include(cmake/ForUsers.cmake)
 streamjam_define_public_targets(streamjam_library ${PROJECT_SOURCE_DIR}/include)
 if(STREAMJAM_INSTALL)

@@ -122,10 +122,13 @@ class LaneReader {
     if (op.waits != no_index) item.waits = {op.waits, task.ordinal * op.count};
     if (op.kernel.announces != no_index && item.progress != Progress::started)
       item.announces = {op.kernel.announces};
-    if (op.sets.flag != no_index) item.raises_at_end = {op.sets};
+    if (op.kind == OpKind::callback && !item.has_started()) {
+      item.raises_at_end = op.raises;
+    } else if (op.sets.flag != no_index) {
+      item.raises_at_end = {op.sets};
+    }
     if (op.kind == OpKind::record || op.kind == OpKind::wait_event) item.event = op.object;
     if (op.kind == OpKind::callback && item.has_started()) running_callback_ = {no_index, &op, task.ordinal};
-    if (op.kind == OpKind::callback && !item.has_started()) item.raises_at_end = op.raises;
     return !work_.emplace_back(std::move(item)).has_started();
   }
 
