@@ -2,6 +2,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/host/(cli|library)/[^/]*$")
 add_library(streamjam_host STATIC ${sources})
 target_link_libraries(streamjam_host PUBLIC streamjam_device PRIVATE Boost::thread nlohmann_json::nlohmann_json)
+# With precompiled headers, g++ 12 and 14 give a false -Warray-bounds inside Boost.PropertyTree.
+set_source_files_properties(report/junit_report.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)
 add_library(streamjam_library STATIC ${library_sources})
