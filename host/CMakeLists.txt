@@ -4,6 +4,8 @@ add_library(streamjam_host STATIC ${sources})
 target_link_libraries(streamjam_host PUBLIC streamjam_device PRIVATE Boost::thread nlohmann_json::nlohmann_json)
 # With precompiled headers, g++ 12 and 14 give a false -Warray-bounds inside Boost.PropertyTree.
 set_source_files_properties(report/junit_report.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+# Its fence pairs with a writer in another process, which ThreadSanitizer could not follow anyway.
+set_source_files_properties(watch/journal_reader.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 
 file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)
 add_library(streamjam_library STATIC ${library_sources})
