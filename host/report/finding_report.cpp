@@ -60,7 +60,8 @@ Table pending_table(const Pending& pending) {
   constexpr std::size_t most_per_stream = 16;
   Table table;
   for (const auto& thread : pending.threads) {
-    const bool is_in_step = thread.line > 0 || (!thread.function.empty() && thread.call != "running");
+    const bool has_place = thread.line > 0 || !thread.function.empty();
+    const bool is_in_step = has_place && thread.call != "running" && thread.call != "ended";
     table.push_back({label_of(thread), place_in_words(thread.file, thread.line, thread.function),
                      (is_in_step ? "in " : "") + call_of(thread)});
   }

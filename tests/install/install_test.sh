@@ -30,9 +30,15 @@ use_program() {
   quietly "$streamjam" run --engine model forum-resident-kernel forum-resident-kernel-fixed
   quietly "$streamjam" check forum-race forum-race-non-blocking "$1/share/doc/streamjam/examples/consumer"
   [[ -d $programs ]] || return 0
-  quietly "$streamjam" watch --kill --error-exitcode 0 --report report --cupti "$programs/libfake-driver.so" \
+  quietly "$streamjam" watch --kill --error-exitcode 0 --timeout 2s --report report --cupti "$programs/libfake-driver.so" \
     -- "$programs/fake" callback
-  quietly grep 'deadlock: host-callback' report
+  # LD_PRELOAD cannot name a path with a space, so the mutex is not seen.
+  if [[ $1 == *' '* ]]; then
+    quietly grep 'stall: .*likely host-callback' report
+    quietly grep 'waits for mutexes are not followed' report
+  else
+    quietly grep 'deadlock: host-callback' report
+  fi
 }
 
 # Where there is no GPU, the tests that need one must show as skipped.

@@ -50,7 +50,8 @@ TEST_F(Injected, ACallbackAndALockAreADeadlockBeforeAnyTimeout) {
 
 TEST_F(Injected, WithoutPreloadingTheSameHangIsAStall) {
   EXPECT_THAT(watch("--kill --no-mutexes --timeout 300ms -- fake callback").err,
-              ContainsRegex("stall: .*likely host-callback"));
+              AllOf(ContainsRegex("stall: .*likely host-callback"),
+                    ContainsRegex("\n    callback of main [^\n]*  running\n")));
 }
 
 TEST_F(Injected, ASignalAsksForThePresentState) {
