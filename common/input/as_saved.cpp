@@ -16,6 +16,11 @@ std::string in_utf8(const std::string& word) {
   return convert_string<char>(letters.data(), letters.data() + letters.size());
 }
 
+std::string with_encoding_hint(const std::string& message) {
+  if (message.find("\uFFFD") == std::string::npos) return message;
+  return message + " (\uFFFD stands for a byte that is not UTF-8; save the file as UTF-8)";
+}
+
 std::string_view hint_for(std::string_view document) {
   const auto has = [&](std::string_view part) { return document.find(part) != std::string_view::npos; };
   if (has("\n\t")) return " (indent with spaces, not tabs)";

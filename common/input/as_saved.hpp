@@ -13,6 +13,9 @@ std::string with_plain_layout(const std::string& document);
 /// replay gets the names that were checked.
 std::string in_utf8(const std::string& word);
 
+/// Where the message quotes a word that in_utf8 had to change, it also says how to save the file.
+std::string with_encoding_hint(const std::string& message);
+
 /// For a document that does not parse: a likely reason that its author may not see, or nothing.
 std::string_view hint_for(std::string_view document);
 

@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "common/input/as_saved.hpp"
+
 namespace streamjam {
 
 /// Counted from 1. Line 0 means that the value came from no file.
@@ -15,7 +17,8 @@ struct Position {
 class InputError : public std::runtime_error {
  public:
   explicit InputError(const std::string& message) : std::runtime_error(message) {}
-  InputError(Position at, const std::string& message) : std::runtime_error(message), position(at) {}
+  InputError(Position at, const std::string& message)
+      : std::runtime_error(with_encoding_hint(message)), position(at) {}
 
   std::string file;
   Position position;

@@ -12,6 +12,7 @@ namespace streamjam::testing {
 namespace {
 
 using namespace std::chrono_literals;
+using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
@@ -57,6 +58,19 @@ TEST(Yaml, ReadsAFileHoweverItWasSaved) {
     EXPECT_EQ(op.total, 3U) << saved;
     EXPECT_EQ(op.time, 5us) << saved;
   }
+}
+
+TEST(Yaml, BlamesTheEncodingWhereLatin1SpoilsAWord) {
+  for (const auto* saved : {"threads: {t: {steps: [{sleep: 5\xB5s}]}}",
+                            "threads: {t: {repeat: 1\xA0"
+                            "000, steps: [{sleep: 5us}]}}",
+                            "threads: {t: {steps: [{\xA0sleep: 5us}]}}",
+                            "threads: {\xE4: {steps: [{sleep: 5us}]}, \xF6: {steps: [{sleep: 5us}]}}"}) {
+    EXPECT_THAT([&] { plan_of(saved); }, ThrowsMessage<InputError>(EndsWith("save the file as UTF-8)")))
+        << saved;
+  }
+  EXPECT_THAT([] { plan_of("threads: {caf\xE9: {steps: [{sleep: 5 sec}]}}"); },
+              ThrowsMessage<InputError>(EndsWith("use ns, us, ms, s or min")));
 }
 
 TEST(Yaml, ExpandsAliasesAndMerges) {
