@@ -171,11 +171,12 @@ bool locks_are_lopsided(const Plan& plan) {
 
 Contention::Contention(const Plan& plan)
     : queues(queues_may_be_shared(plan)),
-      sms(sm_shortage(plan).is_possible),
-      placement(sm_shortage(plan).depends_on_placement),
       callbacks(callbacks_may_queue(plan)),
-      queues_can_fill(queues_may_fill(plan, queues || sms || callbacks)),
       blocking(std::ranges::count(plan.ops, OpKind::await_blocked, &Op::kind) > 0) {
+  const SmShortage shortage = sm_shortage(plan);
+  sms = shortage.is_possible;
+  placement = shortage.depends_on_placement;
+  queues_can_fill = queues_may_fill(plan, queues || sms || callbacks);
   if (plan.threads.size() == 1) return;
   blocking |= locks_are_lopsided(plan);
   for (Index set_up = 0; set_up < plan.set_ups.size(); ++set_up) {

@@ -73,11 +73,7 @@ void Actor::perform_step(const Op& op) {
       ordinal += writer_.launch_streak(*stage_.driver, op, ordinal, last - ordinal + 1);
       continue;
     }
-    if (calls_cuda(op.kind)) {
-      call_cuda(op, ordinal++);
-    } else {
-      perform_host_step(op, ordinal++);
-    }
+    perform_once(op, ordinal++);
     streak_lane_ = op.is_plain_launch ? op.lane : no_index;
   }
 }
@@ -91,12 +87,16 @@ void Actor::perform_and_record(const Op& op, std::uint64_t ordinal) {
   store(span.end, 0);
   store(span.begin, stamp_now());
   store(count, load(count) + 1);
+  perform_once(op, ordinal);
+  store(span.end, stamp_now());
+}
+
+void Actor::perform_once(const Op& op, std::uint64_t ordinal) {
   if (calls_cuda(op.kind)) {
     call_cuda(op, ordinal);
   } else {
     perform_host_step(op, ordinal);
   }
-  store(span.end, stamp_now());
 }
 
 void Actor::pause() {

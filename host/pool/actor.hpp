@@ -23,6 +23,7 @@ class alignas(64) Actor {
 
  private:
   void perform_step(const Op& op);
+  void perform_once(const Op& op, std::uint64_t ordinal);
   void perform_host_step(const Op& op, std::uint64_t ordinal);
   void call_cuda(const Op& op, std::uint64_t ordinal);
   void wait_for_room(const Op& op, std::uint64_t ordinal);
