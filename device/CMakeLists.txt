@@ -29,24 +29,4 @@ else()
   endforeach()
 endif()
 
-# The library that `watch` puts into another program. It links neither CUPTI nor the driver, and shows that
-# program only the two symbols in exports.map.
-include(CheckCXXSymbolExists)
-check_cxx_symbol_exists(_dl_find_object dlfcn.h STREAMJAM_HAS_DL_FIND_OBJECT)
-if(NOT STREAMJAM_HAS_DL_FIND_OBJECT)
-  message(NOTICE "streamjam: glibc is older than 2.35, so 'watch' will not be able to attach")
-endif()
-if(TARGET streamjam_cupti AND STREAMJAM_HAS_DL_FIND_OBJECT AND NOT STREAMJAM_SANITIZER)
-  set(how MODULE)
-else()
-  set(how NOT_BUILT)
-endif()
-streamjam_layer(device/inject USES common/watch device/cupti LINKS streamjam_cupti ${CMAKE_DL_LIBS}
-                TARGET streamjam_inject FOR_SPEED ${how})
-if(TARGET streamjam_inject)
-  streamjam_link_portably(streamjam_inject)
-  target_link_options(streamjam_inject PRIVATE
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/inject/exports.map,-z,nodelete,-z,now,-z,defs)
-  set_target_properties(streamjam_inject PROPERTIES
-    OUTPUT_NAME streamjam-watch LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-endif()
+include(${PROJECT_SOURCE_DIR}/cmake/InjectedLibrary.cmake)

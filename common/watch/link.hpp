@@ -5,18 +5,43 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <string_view>
 
-// How a watched process reaches `watch`. It connects to a socket that has no file, and sends one byte with
-// its journal's descriptor. Each byte back asks it what has finished. The socket's end marks the process's.
+// How a watched process reaches `watch`. It connects to a socket that has no file, sends one message, and
+// closes the connection. It keeps no descriptor, since the program may close any of them.
 namespace streamjam::watched {
 
 /// The variable that names the socket.
 inline constexpr const char* link_variable = "STREAMJAM_WATCH";
-/// The variable that names a CUPTI library to use in place of the usual ones.
+/// The variable that names a CUPTI library. If it is set, that library reports the driver's calls.
 inline constexpr const char* cupti_variable = "STREAMJAM_CUPTI";
+/// A thread that gets this signal writes its stack into the trace. A process ignores it by default.
+inline constexpr int stack_signal = SIGURG;
+
+struct Message {
+  /// The library and the program come from one build, but an old library may still be installed.
+  static constexpr std::uint8_t this_version = 2;
+
+  enum class Kind : std::uint8_t {
+    /// These two come with the descriptor of that memory, unless the process could not make it.
+    trace,
+    gpu_trace,
+    /// `program` is being started in a way that the library cannot follow, for `reason`.
+    unfollowed,
+  };
+
+  std::uint8_t version = this_version;
+  Kind kind = Kind::trace;
+  /// For `unfollowed`: the process that runs the program, or 0 if the sender is about to.
+  std::int32_t process = 0;
+  /// Each ends with a zero.
+  std::array<char, 128> program{};
+  std::array<char, 128> reason{};
+};
 
 class LinkAddress {
  public:
@@ -33,43 +58,46 @@ class LinkAddress {
   std::size_t length_;
 };
 
-/// Any user can reach such a socket, so both ends check the other.
-inline bool is_own_user(int link) {
+/// The process at the other end, or -1 if it is another user's. Any user can reach such a socket, so both
+/// ends check.
+inline pid_t peer_of(int link) {
   ucred peer{};
   socklen_t size = sizeof peer;
-  return getsockopt(link, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+  return getsockopt(link, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid() ? peer.pid : -1;
 }
 
-/// The one byte, and room for the descriptor.
-class Handover {
+/// A message, and room for a descriptor.
+class Envelope {
  public:
-  Handover() = default;
-  Handover(const Handover&) = delete;
-  Handover& operator=(const Handover&) = delete;
-  ~Handover() = default;
+  explicit Envelope(const Message& content = {}) : message(content) {}
+  Envelope(const Envelope&) = delete;
+  Envelope& operator=(const Envelope&) = delete;
+  ~Envelope() = default;
 
+  /// `descriptor` may be -1.
   bool send(int link, int descriptor) {
-    cmsghdr* header = CMSG_FIRSTHDR(&message_);
+    cmsghdr* header = CMSG_FIRSTHDR(&header_);
     *header = {.cmsg_len = CMSG_LEN(sizeof descriptor), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     std::memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
-    return sendmsg(link, &message_, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
+    if (descriptor < 0) header_.msg_controllen = 0;
+    return sendmsg(link, &header_, MSG_NOSIGNAL | MSG_DONTWAIT) == sizeof message;
   }
 
-  /// The descriptor, or -1 if none has come.
-  int receive(int link) {
-    int descriptor = -1;
-    if (recvmsg(link, &message_, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) != 1) return descriptor;
-    if (const cmsghdr* header = CMSG_FIRSTHDR(&message_);
-        header != nullptr && header->cmsg_type == SCM_RIGHTS)
+  /// Returns what recvmsg does, and never blocks. `descriptor` is set if one came.
+  ssize_t receive(int link, int& descriptor) {
+    const ssize_t received = recvmsg(link, &header_, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    const cmsghdr* header = received > 0 ? CMSG_FIRSTHDR(&header_) : nullptr;
+    if (header != nullptr && header->cmsg_type == SCM_RIGHTS)
       std::memcpy(&descriptor, CMSG_DATA(header), sizeof descriptor);
-    return descriptor;
+    return received;
   }
+
+  Message message;
 
  private:
-  char byte_ = 0;
-  iovec data_{&byte_, 1};
+  iovec data_{&message, sizeof message};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control_{};
-  msghdr message_{
+  msghdr header_{
       .msg_iov = &data_, .msg_iovlen = 1, .msg_control = control_.data(), .msg_controllen = control_.size()};
 };
 

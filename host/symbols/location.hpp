@@ -2,18 +2,19 @@
 
 #include <string>
 
+#include "common/finding/stack.hpp"
+
 namespace streamjam::watched {
 
 /// Where in the program a call was made.
 struct Location {
-  /// The function of CUDA that the program called, or the driver's own if that is not known.
+  /// The function of CUDA or of the C library that the program called.
   std::string call;
-  /// With no line, the file is a program or a library, and the function may be an address in it.
+  /// The frame of `stack` that the user would call theirs. These are as in a StackFrame.
   std::string file;
   int line = 0;
   std::string function;
-
-  auto operator<=>(const Location&) const = default;
+  Stack stack;
 };
 
 }  // namespace streamjam::watched

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,25 +10,55 @@
 
 namespace streamjam::watched {
 
-/// A number that the caller chooses, to match each stack with its location.
-using StackId = std::uint32_t;
+struct CodeAddress {
+  /// The path of a program or a library. Empty for code that is in no file.
+  std::string module;
+  /// As that file counts addresses.
+  std::uint64_t address = 0;
+};
 
+/// A stack as the watched process recorded it. Both lists are innermost first, and may stop short of the end.
 struct CallStack {
-  /// A module's path, and an address as that file counts them.
-  using Address = std::pair<std::string, std::uint32_t>;
+  struct PythonFrame {
+    std::string file;
+    std::string function;
+    int line = 0;
+    /// Native code called this frame, so the interpreter's loop was entered anew for it.
+    bool is_entry = false;
+  };
 
-  /// The driver's function.
+  /// The function of the driver or of the C library that was called. Empty for a thread that was interrupted.
   std::string call;
   /// The kernel that it first launched, if any.
   std::string kernel;
-  /// Innermost first.
-  std::vector<Address> frames;
+  /// Each address lies within a call instruction.
+  std::vector<CodeAddress> frames;
+  std::vector<PythonFrame> python_frames;
 };
 
-/// Finds the program's own innermost frame in each stack, past CUDA's libraries, nvcc's stubs and the
-/// standard library. It runs addr2line. Without that, or without symbols, a location is a module and an
-/// address.
-std::map<StackId, Location> locate_calls(const std::map<StackId, CallStack>& stacks);
+/// Gives names and lines to addresses. It opens each module once, and downloads nothing.
+class Symbols {
+ public:
+  Symbols();
+  Symbols(const Symbols&) = delete;
+  Symbols& operator=(const Symbols&) = delete;
+  ~Symbols();
+
+  Location locate(const CallStack& stack);
+  /// The function that begins at this address, with the line of its definition.
+  StackFrame function_at(const CodeAddress& start);
+  /// The variable that holds this address, such as "pool.mutex" or "pool+40". Empty if there is none.
+  std::string variable_at(const CodeAddress& address);
+  /// The address that a module's file gives to its own first byte, if the file can be read.
+  std::optional<std::uint64_t> base_of(const std::string& module);
+
+ private:
+  class Modules;
+  std::unique_ptr<Modules> modules_;
+};
+
+/// Whether the module is the CUDA driver, or one of NVIDIA's libraries other than the runtime.
+bool is_nvidia_library(const std::string& module);
 
 std::string demangled(const std::string& symbol);
 /// A function's name without its return type and parameters, and without template arguments if they are long.

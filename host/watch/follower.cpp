@@ -45,12 +45,12 @@ Follower::Follower(Listener::Arrival arrival, Profile profile, Duration timeout)
       reader_(arrival.journal),
       profile_(std::move(profile)),
       timeout_(timeout),
-      report_{.program = std::string(reader_.text_at(reader_.journal().program)),
-              .process = reader_.journal().process,
+      report_{.program = std::string(reader_.text_at(reader_.trace().program)),
+              .process = reader_.trace().process,
               .profile = profile_.name,
               .environment = reader_.environment(),
-              .problem = std::string(reader_.text_at(reader_.journal().problem)),
-              .is_followed = reader_.journal().is_followed},
+              .problem = std::string(reader_.text_at(reader_.trace().problem)),
+              .is_followed = reader_.trace().is_followed},
       rules_(profile_, report_.environment) {}
 
 Follower::News Follower::look() {
@@ -71,16 +71,16 @@ Follower::News Follower::look() {
 void Follower::ask_cuda(Duration patience) {
   const Stamp asked = stamp_now();
   link_.request_answers();
-  while (load(reader_.journal().asked) < asked && stamp_now() < asked + patience)
+  while (load(reader_.gpu_trace().asked) < asked && stamp_now() < asked + patience)
     std::this_thread::sleep_for(50us);
   learn_gpu();
 }
 
 void Follower::learn_gpu() {
-  const auto name = reader_.text_at(load(reader_.journal().gpu));
+  const auto name = reader_.text_at(load(reader_.gpu_trace().gpu));
   if (name.empty() || !report_.gpu.empty()) return;
   report_.gpu = name;
-  if (const DeviceLimits limits = reader_.journal().limits; limits.sms > 0 && limits.threads_per_sm > 0)
+  if (const DeviceLimits limits = reader_.gpu_trace().limits; limits.sms > 0 && limits.threads_per_sm > 0)
     rules_ = Rules(with_limits(profile_, limits), report_.environment);
 }
 
@@ -177,7 +177,7 @@ Finding Follower::describe_end(int status) {
   if (!report_.is_followed) return {.verdict = Verdict::inconclusive, .reason = "not watched"};
   // It is normal for Python's worker processes to end without calling exit().
   const bool is_idle = !has_waited_since(reader_.observe(), stamp_now());
-  if (!WIFSIGNALED(status) && (load(reader_.journal().exited) != 0 || (is_idle && has_ended()))) return {};
+  if (!WIFSIGNALED(status) && (load(reader_.trace().exited) != 0 || (is_idle && has_ended()))) return {};
   Finding finding{.verdict = Verdict::inconclusive, .pending = pending_in(reader_.observe_in_full(), rules_)};
   constexpr std::array faults{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
   if (!WIFSIGNALED(status)) {
@@ -193,7 +193,7 @@ Finding Follower::describe_end(int status) {
 
 void Follower::conclude(int status) {
   learn_gpu();
-  report_.problem = reader_.text_at(load(reader_.journal().problem));
+  report_.problem = reader_.text_at(load(reader_.trace().problem));
   report_.warnings = collect_warnings(reader_, lost_time_, rules_);
   if (hang_ && !has_cleared()) return;
   // A hang that cleared says more than a normal end.

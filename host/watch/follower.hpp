@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "host/watch/hangs.hpp"
-#include "host/watch/journal_reader.hpp"
+#include "host/watch/trace_reader.hpp"
 #include "host/watch/listener.hpp"
 #include "host/watch/lost_time.hpp"
 #include "host/watch/process_report.hpp"
@@ -45,7 +45,7 @@ class Follower {
   Finding describe_end(int status);
 
   Link link_;
-  JournalReader reader_;
+  TraceReader reader_;
   Profile profile_;
   Duration timeout_;
   ProcessReport report_;

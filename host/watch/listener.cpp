@@ -8,7 +8,7 @@
 
 namespace streamjam::watched {
 
-int Link::receive_journal() const {
+int Link::receive_trace() const {
   return Handover().receive(socket_.get());
 }
 
@@ -38,7 +38,7 @@ std::vector<Listener::Arrival> Listener::arrivals() {
   }
   std::vector<Arrival> arrived;
   for (Link& link : std::exchange(connected_, {})) {
-    if (const int journal = link.receive_journal(); journal >= 0 || link.is_closed()) {
+    if (const int journal = link.receive_trace(); journal >= 0 || link.is_closed()) {
       arrived.push_back({std::move(link), journal});
     } else {
       connected_.push_back(std::move(link));

@@ -13,7 +13,7 @@ class Link {
   explicit Link(Descriptor socket) : socket_(std::move(socket)) {}
 
   /// The descriptor of its journal, for the caller to own, or -1 if that has not come.
-  [[nodiscard]] int receive_journal() const;
+  [[nodiscard]] int receive_trace() const;
   /// Tells the process to query CUDA for the state of its streams. Never blocks.
   void request_answers() const;
   /// The process has ended, or has become another program.

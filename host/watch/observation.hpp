@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/watch/journal.hpp"
+#include "common/watch/trace.hpp"
 #include "host/symbols/location.hpp"
 
 namespace streamjam::watched {

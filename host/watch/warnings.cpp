@@ -10,8 +10,8 @@ namespace {
 
 using BySite = std::vector<std::pair<Id, Warning>>;
 
-void add_counted(const JournalReader& reader, BySite& found) {
-  const auto& sites = reader.journal().sites;
+void add_counted(const TraceReader& reader, BySite& found) {
+  const auto& sites = reader.trace().sites;
   for (Id id = 0; id < sites.size(); ++id) {
     const Site& site = sites.records[id];
     const auto add = [&](WarningKind kind, std::uint64_t count, std::string_view detail = {}) {
@@ -55,12 +55,12 @@ void add_pending_at_exit(const Observation& observation, const Rules& rules, ByS
 
 }  // namespace
 
-std::vector<Warning> collect_warnings(JournalReader& reader, const LostTime& lost_time, const Rules& rules) {
+std::vector<Warning> collect_warnings(TraceReader& reader, const LostTime& lost_time, const Rules& rules) {
   BySite found;
   add_counted(reader, found);
   add_sampled(lost_time, found);
   Observation observation = reader.observe();
-  if (const Stamp exited = load(reader.journal().exited); exited != 0 && observation.asked >= exited)
+  if (const Stamp exited = load(reader.trace().exited); exited != 0 && observation.asked >= exited)
     add_pending_at_exit(observation, rules, found);
 
   std::set<Id> sites;

@@ -95,7 +95,7 @@ class Watcher {
         if (arrival.journal < 0)
           throw std::runtime_error(
               text("it made no journal, which needs {} MiB under both 'ulimit -v' and 'ulimit -f'",
-                   (sizeof(ProcessJournal) >> 20U) + 1));
+                   (sizeof(Trace) >> 20U) + 1));
         const Followed& followed =
             followed_.emplace_back(std::move(arrival), options_, all_.processes.size());
         const ProcessReport& report = all_.processes.emplace_back(followed.follower.report());

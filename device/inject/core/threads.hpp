@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cerrno>
+
+#include "device/inject/core/trace_writer.hpp"
+
+namespace streamjam::inject {
+
+class Caller;
+
+/// What the library keeps for each of the program's threads.
+struct ThisThread {
+  /// It is in the library's or the driver's own code, whose locks and waits are not the program's.
+  bool is_inside = false;
+  /// It has ended, is the library's own, or found no room in the trace.
+  bool is_ignored = false;
+  /// stack_signal has interrupted it since a hook last cleared this.
+  bool was_asked_for_stack = false;
+  Id index = no_id;
+  ThreadRecord* record = nullptr;
+  /// Owned. Made at the thread's first call of the driver.
+  Caller* caller = nullptr;
+};
+
+// Any other model may allocate at a thread's first use.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local ThisThread this_thread;
+
+class KeepsErrno {
+ public:
+  KeepsErrno() = default;
+  KeepsErrno(const KeepsErrno&) = delete;
+  KeepsErrno& operator=(const KeepsErrno&) = delete;
+  ~KeepsErrno() { errno = saved_; }
+
+ private:
+  int saved_ = errno;
+};
+
+/// Call it once, and early: a thread must allocate to use any but a process's first keys.
+void follow_thread_ends();
+/// Has `handler` called as each thread that has a record ends. `is_last` says that only helpers are left.
+void on_thread_end(void (*handler)(bool is_last));
+
+/// A record for a thread that is about to be made, or no_id. That thread adopts it, or else its maker frees it.
+Id claim_thread_record(bool is_helper);
+void adopt_thread_record(Id index);
+void free_thread_record(Id index);
+
+/// The slow path of thread_record, for a thread that was not made by pthread_create's hook.
+ThreadRecord* first_thread_record();
+
+/// This thread's record, or nullptr if it is not followed.
+inline ThreadRecord* thread_record() {
+  return this_thread.record != nullptr ? this_thread.record : first_thread_record();
+}
+
+/// The same, but nullptr while the thread is not in the program's own code.
+inline ThreadRecord* record_in_program() {
+  return this_thread.is_inside ? nullptr : thread_record();
+}
+
+}  // namespace streamjam::inject

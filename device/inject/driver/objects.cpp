@@ -1,0 +1,72 @@
+#include "device/inject/driver/objects.hpp"
+
+namespace streamjam::inject {
+
+void Events::add(CUevent handle, bool is_shared) {
+  const std::scoped_lock lock(mutex_);
+  events_[handle] = {.number = next_number_++, .has_other_recorders = is_shared};
+}
+
+void Events::remove(CUevent handle) {
+  const std::scoped_lock lock(mutex_);
+  events_.erase(handle);
+}
+
+Events::Event Events::find(CUevent handle) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = events_.find(handle);
+  return found == events_.end() ? Event() : found->second;
+}
+
+void Events::record(CUevent handle, Id stream, Stamp returned, std::uint64_t capture) {
+  const std::scoped_lock lock(mutex_);
+  Event& event = events_[handle];
+  event.recorded = returned;
+  event.stream = stream;
+  event.capture = capture;
+}
+
+void Events::share(CUevent handle) {
+  const std::scoped_lock lock(mutex_);
+  events_[handle].has_other_recorders = true;
+}
+
+Id Kernels::find(const char* name, Id domain) {
+  const std::scoped_lock lock(mutex_);
+  std::pair key{domain, std::string(name != nullptr ? name : "")};
+  if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
+  const Id kernel = gpu_trace().kernels.add();
+  if (kernel == no_id) return kernel;
+  store(gpu_trace().kernels.records[kernel].name, add_text(key.second));
+  return kernels_[std::move(key)] = kernel;
+}
+
+void Kernels::note_loaded(const void* handle) {
+  const std::scoped_lock lock(mutex_);
+  loaded_.insert(handle);
+}
+
+bool Kernels::is_loaded(const void* handle) {
+  const std::scoped_lock lock(mutex_);
+  return loaded_.contains(handle);
+}
+
+void Allocations::add(std::uintptr_t start, std::size_t bytes, Memory memory) {
+  const std::scoped_lock lock(mutex_);
+  by_start_[start] = {start + bytes, memory};
+}
+
+void Allocations::remove(std::uintptr_t start) {
+  const std::scoped_lock lock(mutex_);
+  by_start_.erase(start);
+}
+
+Memory Allocations::find(std::uintptr_t address) {
+  const std::scoped_lock lock(mutex_);
+  auto after = by_start_.upper_bound(address);
+  if (after == by_start_.begin()) return Memory::pageable;
+  const Allocation& before = (--after)->second;
+  return address < before.end ? before.memory : Memory::pageable;
+}
+
+}  // namespace streamjam::inject

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "device/inject/core/trace_writer.hpp"
+
+// What the library remembers of the program's events, kernels and memory. Any thread may call these.
+namespace streamjam::inject {
+
+class Events {
+ public:
+  struct Event {
+    std::uint64_t number = 0;
+    /// Its latest record, or 0. The stream is no_id where that is not followed.
+    Stamp recorded = 0;
+    Id stream = no_id;
+    /// The capture that it was recorded in, or 0.
+    std::uint64_t capture = 0;
+    /// Something unseen may record it: a graph, or another process.
+    bool has_other_recorders = true;
+  };
+
+  void add(CUevent handle, bool is_shared);
+  void remove(CUevent handle);
+  Event find(CUevent handle);
+  void record(CUevent handle, Id stream, Stamp returned, std::uint64_t capture);
+  void share(CUevent handle);
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<CUevent, Event> events_;
+  std::uint64_t next_number_ = 1;
+};
+
+/// A kernel is known by its name in its domain, since a handle is reused after its module is unloaded.
+class Kernels {
+ public:
+  /// no_id if there is no room.
+  Id find(const char* name, Id domain);
+  void note_loaded(const void* handle);
+  bool is_loaded(const void* handle);
+
+ private:
+  std::mutex mutex_;
+  std::map<std::pair<Id, std::string>, Id> kernels_;
+  std::unordered_set<const void*> loaded_;
+};
+
+enum class Memory : std::uint8_t { pageable, pinned, device };
+
+class Allocations {
+ public:
+  void add(std::uintptr_t start, std::size_t bytes, Memory memory);
+  void remove(std::uintptr_t start);
+  /// Memory that CUDA did not hand out is pageable.
+  Memory find(std::uintptr_t address);
+
+ private:
+  struct Allocation {
+    std::uintptr_t end;
+    Memory memory;
+  };
+
+  std::mutex mutex_;
+  std::map<std::uintptr_t, Allocation> by_start_;
+};
+
+}  // namespace streamjam::inject

@@ -1,0 +1,1 @@
+// Hooks of the ways in which a process ends.

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <pthread.h>
+#include <semaphore.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+// What a thread can learn of the CPython that runs in its own process. Unless a comment says otherwise, these
+// functions need no GIL, and neither allocate nor lock, so a hook or a signal's handler may call them.
+namespace streamjam::inject::python {
+
+/// Call it at the start, and again when the program may have loaded an interpreter. It takes the loader's
+/// lock.
+void look_for_interpreter();
+/// The version of an interpreter whose frames cannot be read, such as "3.9". Otherwise it is empty.
+std::string_view unsupported_version();
+bool is_interpreter_code(const void* address);
+
+/// Tells this thread's Python stack from any other, and is fast. 0 if the thread has no Python frames.
+std::uint64_t stack_key();
+
+struct Frame {
+  /// UTF-8. They are valid only during the visit.
+  std::string_view file;
+  std::string_view function;
+  int line = 0;
+  /// Native code called this frame, so the interpreter's loop was entered anew for it.
+  bool is_entry = false;
+};
+
+/// Visits at most `most` of this thread's frames, innermost first.
+void visit_frames(std::size_t most, void (*visit)(const Frame& frame, void* context), void* context);
+
+struct Gil {
+  /// 0 if it is free, or its holder is not known.
+  pthread_t holder = 0;
+  /// Changes whenever another thread takes it.
+  std::uint64_t switches = 0;
+};
+
+/// The GIL, if a timed wait on `condition` from `caller` is a wait for it. This thread must hold `mutex`.
+std::optional<Gil> gil_behind(const pthread_cond_t* condition, const pthread_mutex_t* mutex, const void* caller);
+
+/// Newer interpreters park a thread on a semaphore of its own, whatever it waits for.
+struct Parking {
+  /// The lock or the event.
+  const void* object = nullptr;
+  /// The one thread that could end the wait, or 0 if that is not known.
+  pthread_t ender = 0;
+};
+
+/// What this thread is parked for, if the interpreter's wait on `semaphore` is a parking.
+std::optional<Parking> parking_behind(const sem_t* semaphore);
+
+/// For a call of pthread_create from `caller`: the name of the Python thread that it starts, kept in `room`,
+/// or else nothing. It may allocate.
+std::string_view name_of_new_thread(const void* caller, std::span<char> room);
+
+}  // namespace streamjam::inject::python
