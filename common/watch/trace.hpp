@@ -61,8 +61,6 @@ struct WaitRecord {
   Id site = no_id;
   WaitKind kind = WaitKind::mutex;
   bool has_deadline = false;
-  /// If the object is in shared memory, another process could end the wait.
-  bool may_be_shared = false;
 };
 
 /// A lock that a thread holds.

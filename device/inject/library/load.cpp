@@ -5,6 +5,7 @@
 #include "device/inject/core/attach.hpp"
 #include "device/inject/core/next.hpp"
 #include "device/inject/core/threads.hpp"
+#include "device/inject/process/signals.hpp"
 #include "device/inject/python/python.hpp"
 
 namespace streamjam::inject {
@@ -19,7 +20,10 @@ bool is_preloaded() {
 [[gnu::constructor]] void load_library() {
   const KeepsErrno keeps_errno;
   python::look_for_interpreter();
-  if (attach()) store(trace().follows_waits, is_preloaded());
+  if (attach() && is_preloaded()) {
+    store(trace().follows_waits, true);
+    take_default_signals();
+  }
   // A lookup that failed must not show in the program's own first call of dlerror.
   dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps the error for each thread.
 }
