@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "host/process/proc_files.hpp"
@@ -26,14 +27,31 @@ sigset_t signals_to_take() {
   return signals;
 }
 
-/// Raises a signal that this process keeps blocked, and unblocks it long enough for it to take effect.
+/// Raises a signal that this process may keep blocked, and unblocks it long enough for it to take effect.
 void take_default_action(int signal) {
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, signal);
   raise(signal);
-  sigprocmask(SIG_UNBLOCK, &only, nullptr);
-  sigprocmask(SIG_BLOCK, &only, nullptr);
+  sigset_t before;
+  sigprocmask(SIG_UNBLOCK, &only, &before);
+  sigprocmask(SIG_SETMASK, &before, nullptr);
+}
+
+bool asks_to_end(int signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+}
+
+bool is_pending(int signal) {
+  sigset_t pending;
+  return sigpending(&pending) == 0 && sigismember(&pending, signal) == 1;
+}
+
+/// A shell with job control puts each job in a group of its own, on the shell's terminal.
+bool is_a_shells_job() {
+  const pid_t parent = getppid();
+  return getsid(parent) == getsid(0) && getpgid(parent) != getpgrp() &&
+         Descriptor(open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC)).get() >= 0;
 }
 
 }  // namespace
@@ -63,11 +81,12 @@ Program::Waking Program::wait(Duration time) {
   const auto start = Clock::now();
   const int signal = sigtimedwait(&taken_, &sender, &limit);
   if (signal > 0 && signal != own_signal_ && !status_) pass_on(sender);
-  if (signal == SIGTSTP) take_default_action(signal);
-  if (status_ && (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT))
-    return Waking::interrupted;
-  reap();
+  // A job stops only if its command does, since the command may handle or ignore the signal.
+  if (signal == SIGTSTP && (status_ || !is_a_shells_job())) take_default_action(signal);
+  if (status_ && asks_to_end(signal)) return Waking::interrupted;
+  if (const int stop = reap(); stop != 0 && is_a_shells_job()) stop_with_command(stop);
   if (signal == own_signal_) return Waking::own_signal;
+  if (asks_to_end(signal)) return Waking::ending_signal;
   return signal == SIGCONT || Clock::now() - start > time + 1s ? Waking::resumed : Waking::as_usual;
 }
 
@@ -75,18 +94,52 @@ void Program::pass_on(const siginfo_t& signal) {
   const bool is_for_the_group = signal_origin_.has_also_got(signal.si_signo);
   const bool is_from_a_process = signal.si_code <= 0;
   if (signal.si_signo == SIGCHLD ||
-      (is_from_a_process && (signal.si_pid == getpid() || signal.si_pid == id_)))
+      (is_from_a_process &&
+       (signal.si_pid == getpid() || signal.si_pid == id_ || (waker_ != 0 && signal.si_pid == waker_))))
     return;
   // A terminal signals the whole group, but tells only a session's leader that it has hung up.
   const bool is_for_this_process = is_from_a_process || (signal.si_signo == SIGHUP && getsid(0) == getpid());
   if (is_for_the_group ? getpgid(id_) != getpgrp() : is_for_this_process) kill(id_, signal.si_signo);
 }
 
-void Program::reap() {
+int Program::reap() {
+  constexpr std::size_t most_orphans = 1024;
+  int stop = 0;
   int status = 0;
-  for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-    if (ended == id_) status_ = status;
+  for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+    if (child == id_ && !status_) {
+      stop = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+      if (stop == 0) status_ = status;
+    } else if (!WIFSTOPPED(status)) {
+      orphans_.emplace_front(child, status);
+      if (orphans_.size() > most_orphans) orphans_.pop_back();
+    }
   }
+  return stop;
+}
+
+// The shell waits for this process, and takes the terminal back only once it has stopped.
+void Program::stop_with_command(int signal) {
+  // The job has been resumed already, and to stop now would discard that signal.
+  if (is_pending(SIGCONT)) return;
+  try {
+    // Someone may resume or kill the command alone, and a stopped process would not notice.
+    waker_ = fork_process([this] {
+      for (;; std::this_thread::sleep_for(100ms)) {
+        if (!is_stopped(id_)) kill(getppid(), SIGCONT);
+      }
+    });
+  } catch (const std::system_error&) {
+    waker_ = 0;
+  }
+  take_default_action(signal);
+  if (waker_ != 0) kill_and_reap(waker_);
+}
+
+std::optional<int> Program::status_of(pid_t process) const {
+  if (process == id_) return status_;
+  const auto orphan = std::ranges::find(orphans_, process, &std::pair<pid_t, int>::first);
+  return orphan != orphans_.end() ? std::optional(orphan->second) : std::nullopt;
 }
 
 void Program::kill_all() {
