@@ -1,0 +1,22 @@
+/* The tests build this with other C libraries, and with sanitizers. */
+#include <pthread.h>
+#include <stdio.h>
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static int greetings;
+
+static void* greet(void* unused) {
+  pthread_mutex_lock(&mutex);
+  ++greetings;
+  pthread_mutex_unlock(&mutex);
+  return unused;
+}
+
+int main(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, greet, NULL);
+  greet(NULL);
+  pthread_join(thread, NULL);
+  printf("%d greetings\n", greetings);
+  return 0;
+}
