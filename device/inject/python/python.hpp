@@ -9,17 +9,34 @@
 #include <string_view>
 
 // What a thread can learn of the CPython that runs in its own process. Unless a comment says otherwise, these
-// functions need no GIL, and neither allocate nor lock, so a hook or a signal's handler may call them.
+// functions need no GIL, neither allocate nor lock, and keep errno. A signal's handler needs `CarefulReads`.
 namespace streamjam::inject::python {
 
 /// Call it at the start, and again when the program may have loaded an interpreter. It takes the loader's
-/// lock.
+/// lock, and clears the error of dlerror. An interpreter that it finds is never unloaded.
 void look_for_interpreter();
-/// The version of an interpreter whose frames cannot be read, such as "3.9". Otherwise it is empty.
+/// The version of an interpreter whose frames cannot be read, such as "3.9" or the free-threaded "3.14t".
+/// Otherwise it is empty.
 std::string_view unsupported_version();
 bool is_interpreter_code(const void* address);
 
-/// Tells this thread's Python stack from any other, and is fast. 0 if the thread has no Python frames.
+/// A signal can interrupt the interpreter while its frames are half made. While one of these lives, this
+/// thread reads its frames through the kernel, which cannot fault but takes a system call for each field.
+class CarefulReads {
+ public:
+  CarefulReads();
+  ~CarefulReads();
+  CarefulReads(const CarefulReads&) = delete;
+  CarefulReads& operator=(const CarefulReads&) = delete;
+
+ private:
+  bool was_careful_;
+};
+
+inline constexpr std::size_t frames_in_key = 48;
+
+/// Tells this thread's innermost frames from any others, and is fast. 0 if the thread has no Python frames.
+/// Once the interpreter has begun to finalize, only the thread that finalizes it has frames.
 std::uint64_t stack_key();
 
 struct Frame {
@@ -48,11 +65,13 @@ std::optional<Gil> gil_behind(const pthread_cond_t* condition, const pthread_mut
 struct Parking {
   /// The lock or the event.
   const void* object = nullptr;
-  /// The one thread that could end the wait, or 0 if that is not known.
+  /// The one thread that could end the wait, or 0 if that is not known. An RLock can pass to another owner
+  /// while this thread stays parked, so ask again before relying on an old answer.
   pthread_t ender = 0;
 };
 
-/// What this thread is parked for, if the interpreter's wait on `semaphore` is a parking.
+/// What this thread is parked for, if the interpreter's wait on `semaphore` is a parking. Call it
+/// from the hook of that wait.
 std::optional<Parking> parking_behind(const sem_t* semaphore);
 
 /// For a call of pthread_create from `caller`: the name of the Python thread that it starts, kept in `room`,

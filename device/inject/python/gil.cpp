@@ -1,0 +1,44 @@
+// Recognizing a wait for the GIL.
+
+#include <cstddef>
+
+#include "device/inject/python/interpreter.hpp"
+#include "device/inject/python/python.hpp"
+
+namespace streamjam::inject::python {
+namespace {
+
+/// How CPython's _gil_runtime_state begins.
+struct GilState {
+  unsigned long interval;
+  Address last_holder;
+  int is_locked;
+  unsigned long switches;
+  pthread_cond_t condition;
+  pthread_mutex_t mutex;
+};
+
+/// From 3.12 on, a sub-interpreter may have a GIL of its own.
+bool is_gil(Address candidate, const Interpreter& python) {
+  const Layout& layout = python.layout;
+  if (layout.runtime_gil != 0) return candidate == python.runtime + layout.runtime_gil;
+  const Address main = python.api.main_interpreter();
+  if (main != 0 && trusted_memory.read(main + layout.interpreter_gil) == candidate) return true;
+  const Address own = read_from_own_state(python, layout.thread_interpreter, doubtful_memory);
+  return own != 0 && doubtful_memory.read(own + layout.interpreter_gil) == candidate;
+}
+
+}  // namespace
+
+std::optional<Gil> gil_behind(const pthread_cond_t* condition, const pthread_mutex_t* mutex, const void* caller) {
+  const Address candidate = address_of(condition) - offsetof(GilState, condition);
+  if (address_of(mutex) != candidate + offsetof(GilState, mutex) || !is_interpreter_code(caller)) return {};
+  const Interpreter* python = supported_interpreter.load(std::memory_order_acquire);
+  if (python == nullptr || !is_gil(candidate, *python)) return {};
+  const GilState& gil = *pointer_to<GilState>(candidate);
+  if (gil.is_locked != 1 || gil.last_holder == 0) return Gil{0, gil.switches};
+  // A thread that ends a sub-interpreter frees the state with which it took the GIL.
+  return Gil{doubtful_memory.read<pthread_t>(gil.last_holder + python->layout.thread_id), gil.switches};
+}
+
+}  // namespace streamjam::inject::python
