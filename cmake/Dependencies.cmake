@@ -25,3 +25,15 @@ find_path(STREAMJAM_XXHASH_INCLUDE xxhash.h REQUIRED)
 add_library(streamjam_xxhash INTERFACE)
 target_include_directories(streamjam_xxhash SYSTEM INTERFACE ${STREAMJAM_XXHASH_INCLUDE})
 target_compile_definitions(streamjam_xxhash INTERFACE XXH_INLINE_ALL)
+
+# elfutils is linked statically, with what libelf needs to unpack compressed sections. From version 0.189 that
+# includes zstd. We use no part of libdwfl, which would need bzip2 and xz too, and can download files.
+find_path(STREAMJAM_LIBDW_INCLUDE elfutils/libdw.h REQUIRED)
+set(STREAMJAM_LIBDW_LIBRARIES "")
+foreach(name dw elf z zstd)
+  find_library(STREAMJAM_LIBRARY_${name} NAMES lib${name}.a ${name} REQUIRED)
+  list(APPEND STREAMJAM_LIBDW_LIBRARIES ${STREAMJAM_LIBRARY_${name}})
+endforeach()
+add_library(streamjam_libdw INTERFACE)
+target_include_directories(streamjam_libdw SYSTEM INTERFACE ${STREAMJAM_LIBDW_INCLUDE})
+target_link_libraries(streamjam_libdw INTERFACE ${STREAMJAM_LIBDW_LIBRARIES})

@@ -1,5 +1,5 @@
 streamjam_layer(host/process USES common/driver SELDOM_RUN)
-streamjam_layer(host/symbols USES common/finding host/process SELDOM_RUN)
+streamjam_layer(host/symbols USES common/finding host/process LINKS streamjam_libdw FOR_SPEED)
 
 streamjam_layer(host/analysis/diagnose USES common/finding FOR_SPEED)
 streamjam_layer(host/analysis/timeline USES common/journal)

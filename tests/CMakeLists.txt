@@ -36,6 +36,7 @@ if(NOT STREAMJAM_SANITIZER STREQUAL "thread")
   add_dependencies(streamjam_tests streamjam)
   add_subdirectory(build)
   add_subdirectory(fuzz)
+  add_subdirectory(symbols)
   add_subdirectory(watch)
   add_subdirectory(library)
 

@@ -1,14 +1,12 @@
 #include "host/process/child_process.hpp"
 
-#include <poll.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-#include <array>
 #include <cstring>
 #include <thread>
 
 #include "common/text/format.hpp"
-#include "host/process/descriptor.hpp"
 #include "host/process/start_process.hpp"
 
 namespace streamjam {
@@ -47,29 +45,6 @@ std::optional<std::string> ChildProcess::wait_for(Duration limit) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return end_;
-}
-
-std::string output_of_tool(std::vector<std::string> command, const Words& unset_variables, Duration limit) {
-  const auto give_up = Clock::now() + limit;
-  Pipe pipe = Pipe::create();
-  const pid_t tool = start_helper({.command = std::move(command),
-                                   .descriptors = {{STDIN_FILENO, HelperSetup::null_device},
-                                                   {STDOUT_FILENO, pipe.write_end.get()},
-                                                   {STDERR_FILENO, HelperSetup::null_device}},
-                                   .unset_variables = unset_variables});
-  pipe.write_end = Descriptor(-1);
-  std::string output;
-  std::array<char, 4096> block{};
-  while (Clock::now() < give_up) {
-    constexpr int poll_milliseconds = 50;
-    pollfd readable{pipe.read_end.get(), POLLIN, 0};
-    if (poll(&readable, 1, poll_milliseconds) <= 0) continue;
-    const auto size = read(pipe.read_end.get(), block.data(), block.size());
-    if (size <= 0) break;
-    output.append(block.data(), static_cast<std::size_t>(size));
-  }
-  kill_and_reap(tool);
-  return output;
 }
 
 }  // namespace streamjam

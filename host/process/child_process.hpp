@@ -38,8 +38,4 @@ class ChildProcess {
   std::optional<std::string> end_;
 };
 
-/// Runs a tool, and returns what it wrote to standard output. A tool that takes longer than `limit` is
-/// killed, and what it wrote until then is returned. Throws std::system_error if it cannot be started.
-std::string output_of_tool(std::vector<std::string> command, const Words& unset_variables, Duration limit);
-
 }  // namespace streamjam
