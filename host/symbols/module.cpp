@@ -53,12 +53,13 @@ NativeFrame Module::frame_for(SourceFrame source, std::uint64_t address, bool is
 
   const bool has_line = source.line > 0 && !source.file.empty();
   StackFrame& shown = frame.shown;
-  shown.function = source.signature.empty() ? text("{:#x}", address) : short_name(source.signature);
+  const bool is_in_runtime = is_scrambled(frame.symbol);
+  shown.function = source.signature.empty() || is_in_runtime ? text("{:#x}", address) : short_name(source.signature);
   shown.file = has_line ? source.file : path_;
   shown.line = has_line ? source.line : 0;
   frame.calls_lambda = lambda_called_by(source.signature);
   frame.is_cuda_api = is_cuda_api_name(frame.symbol) && !(has_line && kind_ == ModuleKind::users);
-  shown.is_users = kind_ == ModuleKind::users && !frame.is_cuda_api && !is_library_function(shown.function) &&
+  shown.is_users = kind_ == ModuleKind::users && !is_in_runtime && !frame.is_cuda_api && !is_library_function(shown.function) &&
                    !(has_line && is_library_source(shown.file));
   return frame;
 }

@@ -1,5 +1,6 @@
 #include "host/symbols/ownership.hpp"
 
+#include <array>
 #include <cctype>
 
 #include "host/symbols/names.hpp"
@@ -27,6 +28,11 @@ bool is_library_named(std::string_view file, std::initializer_list<std::string_v
   return std::ranges::any_of(names, [file](std::string_view name) {
     return file.starts_with(name) && file.size() > name.size() && std::islower(file[name.size()]) == 0;
   });
+}
+
+/// The functions that nvcc calls for <<<>>>, besides cudaLaunchKernel.
+bool is_part_of_launch(std::string_view name) {
+  return starts_with_any(name, {"__cudaLaunchKernel", "__cudaGetKernel", "__cudaPushCallConfiguration"});
 }
 
 }  // namespace
@@ -64,13 +70,16 @@ bool is_library_function(std::string_view name) {
   if (name.starts_with(lambda_prefix)) name.remove_prefix(lambda_prefix.size());
   return starts_with_any(name, {"std::", "__gnu_cxx::", "__cxxabiv1::", "__cxa_", "__gthread", "__glibcxx_",
                                 "execute_native_thread_routine", "boost::", "thread_proxy", "GOMP_", "gomp_", "thrust::", "cub::",
-                                "__cuda", "cudart::", "libcudart_static", "__nv_", "cudaLaunchKernel<"}) ||
+                                "__cuda", "cudart::", "__nv_", "cudaLaunchKernel<"}) ||
          contains_any(name, {"__device_stub_"});
 }
 
+bool is_scrambled(std::string_view symbol) {
+  return starts_with_any(symbol, {"libcudart_static_", "__cudart"});
+}
+
 bool is_cuda_api_name(std::string_view name) {
-  // From CUDA 13, this is what <<<>>> calls.
-  if (name.starts_with("__cudaLaunchKernel")) return true;
+  if (is_part_of_launch(name)) return true;
   const auto capital = std::ranges::find_if(name, [](unsigned char letter) { return std::islower(letter) == 0; });
   if (capital == name.end() || std::isupper(static_cast<unsigned char>(*capital)) == 0) return false;
   const std::string_view prefix(name.begin(), capital);
@@ -80,7 +89,7 @@ bool is_cuda_api_name(std::string_view name) {
 }
 
 std::string as_written(std::string_view api_name) {
-  if (api_name.starts_with("__")) api_name.remove_prefix(2);
+  if (is_part_of_launch(api_name)) return "cudaLaunchKernel";
   for (const std::string_view suffix : {"_ptsz", "_ptds", "_v1", "_v2", "_v3", "_v4"})
     api_name = api_name.substr(0, api_name.find(suffix));
   return std::string(api_name);

@@ -25,6 +25,8 @@ bool is_library_source(std::string_view path);
 /// The same for a function's short name.
 bool is_library_function(std::string_view name);
 
+/// Whether a symbol is one of the meaningless names that the static CUDA runtime has for its own functions.
+bool is_scrambled(std::string_view symbol);
 /// Whether a name has the form of those in the API of CUDA or of one of its libraries.
 bool is_cuda_api_name(std::string_view name);
 /// Such a name as the user writes it: cublasSgemm for cublasSgemm_v2.

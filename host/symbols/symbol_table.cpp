@@ -4,18 +4,17 @@
 
 namespace streamjam::watched {
 
-SymbolTable::SymbolTable(const ElfFile& file) : elf_(file.get()) {
+SymbolTable::SymbolTable(const ElfFile& file) {
   Elf_Scn* section = file.section(".symtab");
   if (section == nullptr) section = file.section(".dynsym");
   GElf_Shdr about{};
   if (gelf_getshdr(section, &about) == nullptr) return;
+  const Elf_Data* names = elf_getdata(elf_getscn(file.get(), about.sh_link), nullptr);
+  if (names == nullptr || names->d_buf == nullptr) return;
+  names_ = {static_cast<const char*>(names->d_buf), names->d_size};
   entries_ = elf_getdata(section, nullptr);
-  if (entries_ == nullptr) return;
-  names_section_ = about.sh_link;
-  count_ = static_cast<int>(entries_->d_size / gelf_fsize(elf_, ELF_T_SYM, 1, EV_CURRENT));
 
   std::vector<RangeMap<int>::Range> ranges;
-  ranges.reserve(count_);
   GElf_Sym entry{};
   for (int index = 0; gelf_getsym(entries_, index, &entry) != nullptr; ++index) {
     const int type = GELF_ST_TYPE(entry.st_info);
@@ -27,10 +26,10 @@ SymbolTable::SymbolTable(const ElfFile& file) : elf_(file.get()) {
 
 std::optional<Symbol> SymbolTable::symbol(int index) const {
   GElf_Sym entry{};
-  if (gelf_getsym(entries_, index, &entry) == nullptr || entry.st_shndx == SHN_UNDEF) return {};
-  const char* letters = elf_strptr(elf_, names_section_, entry.st_name);
-  if (letters == nullptr || *letters == '\0') return {};
-  const std::string_view name = letters;
+  if (gelf_getsym(entries_, index, &entry) == nullptr || entry.st_name >= names_.size()) return {};
+  std::string_view name = names_.substr(entry.st_name);
+  name = name.substr(0, name.find('\0'));
+  if (name.empty()) return {};
   return Symbol{name.substr(0, name.find_first_of(".@", 1)), entry.st_value, entry.st_size};
 }
 
@@ -48,8 +47,11 @@ std::optional<Symbol> SymbolTable::at(std::uint64_t address) const {
 }
 
 std::optional<Symbol> SymbolTable::named(std::string_view name) const {
-  for (int index = 0; index < count_; ++index) {
-    if (const auto found = symbol(index); found && found->name == name) return found;
+  const std::string whole = std::string(name) + '\0';
+  GElf_Sym entry{};
+  for (int index = 0; gelf_getsym(entries_, index, &entry) != nullptr; ++index) {
+    if (entry.st_shndx != SHN_UNDEF && entry.st_name < names_.size() && names_.substr(entry.st_name).starts_with(whole))
+      return symbol(index);
   }
   return {};
 }

@@ -21,16 +21,15 @@ class SymbolTable {
 
   /// Only a symbol whose size covers the address. The nearest one before it may be another function.
   [[nodiscard]] std::optional<Symbol> at(std::uint64_t address) const;
-  /// This reads the whole table.
+  /// The name must match with its suffix. This reads the whole table.
   [[nodiscard]] std::optional<Symbol> named(std::string_view name) const;
 
  private:
   [[nodiscard]] std::optional<Symbol> symbol(int index) const;
 
-  Elf* elf_ = nullptr;
   Elf_Data* entries_ = nullptr;
-  std::size_t names_section_ = 0;
-  int count_ = 0;
+  /// Each name ends with a zero byte.
+  std::string_view names_;
   RangeMap<int> by_address_;
 };
 

@@ -1,5 +1,8 @@
 #include "host/symbols/tail_calls.hpp"
 
+#include <array>
+
+#include "host/symbols/ownership.hpp"
 #include "host/symbols/source_frames.hpp"
 #include "host/symbols/symbols.hpp"
 
@@ -49,6 +52,10 @@ std::string_view symbol_name_of(Die function) {
   return mangled.empty() ? text_attribute(function, DW_AT_name) : mangled;
 }
 
+bool is_runtime_call(std::string_view symbol) {
+  return symbol.starts_with("cuda") && is_cuda_api_name(symbol);
+}
+
 /// Follows every chain of tail calls from one function, to find those that end in the callee.
 class TailCallSearch {
  public:
@@ -65,7 +72,10 @@ class TailCallSearch {
   std::optional<Die> code_of(Die function) {
     if (dwarf_hasattr(&function, DW_AT_low_pc) != 0 || dwarf_hasattr(&function, DW_AT_ranges) != 0) return function;
     const auto symbol = symbols_.named(symbol_name_of(function));
-    return symbol ? index_.function_at(symbol->start) : std::nullopt;
+    const auto code = symbol ? index_.function_at(symbol->start) : std::nullopt;
+    // Static functions of different files may have the same name.
+    if (code && !has_attribute(function, DW_AT_external) && declaration_of(*code).addr != declaration_of(function).addr) return {};
+    return code;
   }
 
   bool is_callee(Die function) {
@@ -81,10 +91,10 @@ class TailCallSearch {
       return true;
     }
     if (--functions_left_ < 0) return false;
+    // One function of CUDA's runtime does not jump to another. Any other code that we cannot see might.
+    if (is_runtime_call(symbol_name_of(function)) && is_runtime_call(callee_)) return true;
     const auto code = code_of(function);
-    // A library's function might jump to the callee too, unless both belong to an API, whose functions do not.
-    if (!code) return mangled_name_of(function).empty() && !callee_.starts_with("_Z");
-    if (!lists_its_tail_calls(*code)) return false;
+    if (!code || !lists_its_tail_calls(*code)) return false;
     return std::ranges::all_of(call_sites_in(*code), [this](const CallSite& site) {
       if (!site.is_tail_call) return true;
       jumps_.push_back(site.address);

@@ -80,7 +80,7 @@ TEST_P(CudaStack, OfALaunchIsPastTheStubAndTheKernelsHostFunction) {
         Symbols().locate({.call = "cuLaunchKernel", .kernel = kernel, .frames = addresses_from(program(), "launch")});
     EXPECT_THAT(users_functions_of(found), ElementsAre("launch", "main"));
     EXPECT_EQ(found.line, line_marked("launch", "cuda_stacks.cu"));
-    EXPECT_THAT(found.call, ::testing::AnyOf("cudaLaunchKernel", "cudaGetKernel"));
+    EXPECT_EQ(found.call, "cudaLaunchKernel");
   }
 }
 
@@ -105,7 +105,8 @@ TEST(CudaStackWithTwoJumps, HasNeither) {
   if (!std::filesystem::exists(stack_program("nvcc2"))) GTEST_SKIP() << "It was not built.";
   const Location found = locate_in(stack_program("nvcc2"), "either", "cuStreamSynchronize");
   EXPECT_EQ(found.call, "cudaStreamSynchronize");
-  EXPECT_THAT(functions_of(found), Not(Contains("lambda in sync_in_either")));
+  EXPECT_THAT(users_functions_of(found), IsEmpty());
+  EXPECT_EQ(found.function, "cudaStreamSynchronize");
 }
 
 }  // namespace
