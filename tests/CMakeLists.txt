@@ -37,6 +37,7 @@ if(NOT STREAMJAM_SANITIZER STREQUAL "thread")
   add_subdirectory(build)
   add_subdirectory(fuzz)
   add_subdirectory(python)
+  add_subdirectory(symbols)
   add_subdirectory(watch)
   add_subdirectory(library)
 
