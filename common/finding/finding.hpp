@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "common/finding/host_wait.hpp"
+#include "common/finding/stack.hpp"
 #include "common/scenario/amendment.hpp"
 #include "common/scenario/verdict.hpp"
 
@@ -57,6 +59,15 @@ struct Pending {
     /// As in an Edge.
     std::string file;
     std::string function;
+
+    // The rest is known only of a watched program.
+    /// The kernel's id for it.
+    int id = 0;
+    /// The wait on the host that it is in, and who could end that wait, in words.
+    std::optional<WaitKind> wait;
+    std::string ended_by;
+    /// Empty if it could not be had.
+    Stack stack;
   };
 
   /// Stands for `count` identical items in a row.
@@ -91,6 +102,16 @@ struct Failure {
   int line = 0;
 };
 
+/// Something that a watched program did before it went wrong, and that bears on it.
+struct Clue {
+  /// As a sentence, such as "thread main called exit".
+  std::string what;
+  /// As in an Edge.
+  std::string file;
+  int line = 0;
+  std::string function;
+};
+
 /// What happened in one run, as plain data. host/report turns it into text, JSON and the page.
 struct Finding {
   Verdict verdict = Verdict::completes;
@@ -103,6 +124,7 @@ struct Finding {
   std::optional<Failure> failure;
   std::optional<Pending> pending;
   std::uint64_t round = 0;
+  std::vector<Clue> earlier;
 
   [[nodiscard]] std::string error_name() const { return failure ? failure->name : ""; }
 };

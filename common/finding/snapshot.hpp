@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/driver/terms.hpp"
+#include "common/finding/host_wait.hpp"
 #include "common/journal/records.hpp"
 
 namespace streamjam {
@@ -35,6 +36,18 @@ struct Snapshot {
     Index owner = no_index;
   };
 
+  /// One thing that a watched program's thread needs on the host before it can go on.
+  struct HostWait {
+    WaitKind kind = WaitKind::mutex;
+    /// In words: "mutex pool.m", "the GIL", "a future".
+    std::string_view object;
+    /// The actor that alone could end it. With no_index, any actor could that is in no wait on the host, and so
+    /// could a callback that has yet to run.
+    Index ender = no_index;
+    /// Where that actor took the lock, if that is known.
+    Place taken_at;
+  };
+
   struct Stream {
     std::string_view name;
     /// The name in the source, before any variable was replaced.
@@ -56,6 +69,8 @@ struct Snapshot {
     WorkTraits traits;
     std::string_view name;
     std::string_view written;
+    /// For a watched callback: its function, if that is known.
+    std::string_view host_function;
     Place place;
     Index stream = no_index;
     Index submitter = no_index;
@@ -92,6 +107,8 @@ struct Snapshot {
     running,
     cuda_call,
     lock,
+    /// A watched thread's wait. With no `host_waits`, we cannot tell when it will end.
+    host_wait,
     await,
     barrier,
     await_blocked,
@@ -134,6 +151,16 @@ struct Snapshot {
     std::vector<FlagWait> waits;
     std::vector<Index> awaited_actors;
 
+    // The rest is for a watched program.
+    /// Indices into Snapshot::host_waits.
+    std::vector<Index> host_waits;
+    /// A callback's function, if that is known.
+    std::string_view host_function;
+    /// For a Python thread: the native function that it called, and that would have to release the GIL.
+    std::string_view keeps_gil_in;
+    /// In a forked child, this is a thread of the parent, which the fork left behind.
+    bool is_in_parent = false;
+
     [[nodiscard]] bool is_waiting() const {
       return activity != Activity::running && activity != Activity::sleep && activity != Activity::ended;
     }
@@ -141,6 +168,7 @@ struct Snapshot {
 
   std::vector<Flag> flags;
   std::vector<Mutex> mutexes;
+  std::vector<HostWait> host_waits;
   std::vector<Stream> streams;
   std::vector<Actor> actors;
   /// Grouped by lane (the work that one thread put in one stream), and in order of submission within a lane.

@@ -37,6 +37,9 @@ constexpr std::string_view name_of(Cause value) {
     case Cause::unordered_access: return "unordered-access";
     case Cause::capture_conflict: return "capture-conflict";
     case Cause::no_progress_guarantee: return "no-progress-guarantee";
+    case Cause::gil: return "gil";
+    case Cause::fork: return "fork";
+    case Cause::exit: return "exit";
   }
   return {};
 }

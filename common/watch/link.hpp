@@ -22,6 +22,11 @@ inline constexpr const char* cupti_variable = "STREAMJAM_CUPTI";
 /// A thread that gets this signal writes its stack into the trace. A process ignores it by default.
 inline constexpr int stack_signal = SIGURG;
 
+/// Whether the signal tells of a fault in the program, and not that someone wants it to end.
+constexpr bool is_fault(int signal) {
+  return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGABRT;
+}
+
 struct Message {
   /// The library and the program come from one build, but an old library may still be installed.
   static constexpr std::uint8_t this_version = 2;

@@ -55,8 +55,8 @@ struct WaitRecord {
   Stamp since = 0;
   /// The address of what it waits on, the handle of a thread, the id of a process, or a descriptor.
   std::uint64_t object = 0;
-  /// For a condition variable, the mutex that the thread must take again. For the GIL and Python's locks, the
-  /// handle of the thread that could end the wait, or 0. For a mutex, the id of its owner as the wait began.
+  /// For a condition variable, the mutex that the thread must take again. For the GIL, the
+  /// handle of the thread that holds it, or 0. For a mutex, the id of its owner as the wait began.
   std::uint64_t partner = 0;
   Id site = no_id;
   WaitKind kind = WaitKind::mutex;

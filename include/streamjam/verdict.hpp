@@ -26,6 +26,9 @@ enum class Cause : std::uint8_t {
   unordered_access,
   capture_conflict,
   no_progress_guarantee,
+  gil,
+  fork,
+  exit,
 };
 
 }  // namespace v1

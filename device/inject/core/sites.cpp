@@ -16,7 +16,7 @@ namespace streamjam::inject {
 namespace {
 
 constexpr std::size_t deepest = 64;
-constexpr std::size_t deepest_in_python = 48;
+constexpr std::size_t deepest_in_python = python::frames_in_key;
 
 struct ReturnAddress {
   /// Where the stack holds it, or nullptr if that is not known.

@@ -4,6 +4,9 @@
 #include <link.h>
 #include <pthread.h>
 
+#include <cstring>
+#include <span>
+
 #include "device/inject/core/next.hpp"
 #include "device/inject/core/sites.hpp"
 #include "device/inject/core/threads.hpp"
@@ -55,6 +58,15 @@ Id claim_for_new_thread(void* (*function)(void*), const void* caller) {
   return index;
 }
 
+/// A thread that has not begun to run is not found. It reads its name when it does.
+ThreadRecord* record_of(pthread_t thread) {
+  if (thread_record() == nullptr || this_thread.record->handle == thread) return this_thread.record;
+  const auto threads = std::span(trace().threads.records).first(trace().threads.size());
+  const auto found = std::ranges::find_if(
+      threads, [&](const ThreadRecord& record) { return load(record.id) > 0 && record.handle == thread; });
+  return found != threads.end() ? &*found : nullptr;
+}
+
 }  // namespace
 }  // namespace streamjam::inject
 
@@ -67,5 +79,15 @@ STREAMJAM_HOOK int pthread_create(pthread_t* thread, const pthread_attr_t* attri
   thread_starts[index] = {function, argument};
   const int result = STREAMJAM_NEXT(pthread_create)(thread, attributes, begin_thread, &thread_starts[index]);
   if (result != 0) free_thread_record(index);
+  return result;
+}
+
+// The kernel forgets a thread's name with the process, and a report may come after that.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
+STREAMJAM_HOOK int pthread_setname_np(pthread_t thread, const char* name) noexcept {
+  using namespace streamjam::inject;
+  const int result = STREAMJAM_NEXT(pthread_setname_np)(thread, name);
+  if (ThreadRecord* record = result == 0 ? record_of(thread) : nullptr)
+    std::strncpy(record->name.data(), name, record->name.size() - 1);
   return result;
 }

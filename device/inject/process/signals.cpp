@@ -10,6 +10,7 @@
 #include "device/inject/core/next.hpp"
 #include "device/inject/core/sites.hpp"
 #include "device/inject/core/threads.hpp"
+#include "device/inject/python/python.hpp"
 
 namespace streamjam::inject {
 namespace {
@@ -34,6 +35,7 @@ void pause_until(Condition is_true, Duration patience) {
 
 /// A signal may come at any instruction, where the tables for unwinding or the interpreter's frames are wrong.
 Id interrupted_site() {
+  const python::CarefulReads careful_reads;
   sigjmp_buf recovery;
   volatile Id site = no_id;
   const bool was_inside = std::exchange(this_thread.is_inside, true);
@@ -74,11 +76,12 @@ void die_of(int signal) {
   struct sigaction fatal{};
   fatal.sa_handler = SIG_DFL;
   STREAMJAM_NEXT(sigaction)(signal, &fatal, nullptr);
-  // It stays pending until the handler returns, so a core dump shows the thread where the signal found it.
+  // A fault stays pending until the handler returns, so that a core dump shows the instruction that caused it.
+  // Another signal must not: the mask that is then put back may block it.
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, signal);
-  pthread_sigmask(SIG_BLOCK, &only, nullptr);
+  pthread_sigmask(is_fault(signal) ? SIG_BLOCK : SIG_UNBLOCK, &only, nullptr);
   raise(signal);
 }
 

@@ -9,15 +9,18 @@
 namespace streamjam::inject {
 namespace {
 
+void note_python_holder(const void* lock, pthread_t holder) {
+  if (record_in_program() == nullptr) return;
+  PythonHold& hold = trace().python_holds[Trace::python_hold_of(number_of(lock))];
+  store(hold.object, 0);
+  store(hold.holder, holder);
+  store(hold.object, number_of(lock));
+}
+
 /// While a thread waits for a Python lock, the last thread to have taken it holds it. So no release needs a
 /// record.
-int after_taking(int result, const sem_t* semaphore, const void* caller) {
-  const ThreadRecord* record = result == 0 && python::is_interpreter_code(caller) ? record_in_program() : nullptr;
-  if (record == nullptr) return result;
-  PythonHold& hold = trace().python_holds[Trace::python_hold_of(number_of(semaphore))];
-  store(hold.object, 0);
-  store(hold.holder, record->handle);
-  store(hold.object, number_of(semaphore));
+int after_taking(int result, const void* lock) {
+  if (result == 0) note_python_holder(lock, pthread_self());
   return result;
 }
 
@@ -25,12 +28,14 @@ template <typename Call>
 int wait_on_semaphore(const char* function, sem_t* semaphore, bool has_deadline, const void* caller, Call call) {
   WaitRecord wait{.object = number_of(semaphore), .kind = WaitKind::semaphore, .has_deadline = has_deadline};
   if (!python::is_interpreter_code(caller)) return wait_in(function, wait, call);
-  wait.kind = WaitKind::python_lock;
+  // Newer interpreters take a free lock unseen. But each release wakes a thread that is parked for it, which then
+  // either has the lock or parks again.
   const auto parking = python::parking_behind(semaphore);
-  if (!parking) return after_taking(wait_in(function, wait, call), semaphore, caller);
-  wait.object = number_of(parking->object);
-  wait.partner = parking->ender;
-  return wait_in(function, wait, call);
+  const void* lock = parking ? parking->object : semaphore;
+  if (parking) note_python_holder(lock, parking->ender);
+  wait.kind = WaitKind::python_lock;
+  wait.object = number_of(lock);
+  return after_taking(wait_in(function, wait, call), lock);
 }
 
 }  // namespace
@@ -55,6 +60,7 @@ STREAMJAM_HOOK int sem_clockwait(sem_t* semaphore, clockid_t clock, const timesp
 }
 
 STREAMJAM_HOOK int sem_trywait(sem_t* semaphore) noexcept {
-  return after_taking(STREAMJAM_NEXT(sem_trywait)(semaphore), semaphore, __builtin_return_address(0));
+  const int result = STREAMJAM_NEXT(sem_trywait)(semaphore);
+  return python::is_interpreter_code(__builtin_return_address(0)) ? after_taking(result, semaphore) : result;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -17,7 +17,10 @@ Chains::Chains(const Snapshot& snapshot, const Rules& rules)
     ++culprits_;
   }
   for (Index actor = 0; actor < snapshot.actors.size(); ++actor) {
-    if (snapshot.actors[actor].activity == Snapshot::Activity::running) add_end(Points::goes_on(actor));
+    const Snapshot::Actor& thread = snapshot.actors[actor];
+    if (thread.activity == Snapshot::Activity::running ||
+        (thread.activity == Snapshot::Activity::host_wait && thread.host_waits.empty()))
+      add_end(Points::goes_on(actor));
   }
 
   const auto& supplies = waits_.graph.supplies();
@@ -58,7 +61,7 @@ Chains::Chain Chains::from(Point point) const {
   return chain;
 }
 
-Chains::Chain Chains::most_telling() const {
+Chains::Chain Chains::most_telling(Snapshot::Activity start_in) const {
   Chain best;
   std::tuple<Index, bool, Index> best_rank;
   const auto consider = [&](Point start, bool is_thread) {
@@ -69,8 +72,9 @@ Chains::Chain Chains::most_telling() const {
     best = std::move(chain);
     best_rank = rank;
   };
-  for (Index actor = 0; actor < waits_.snapshot.actors.size(); ++actor)
-    consider(Points::goes_on(actor), true);
+  for (Index actor = 0; actor < waits_.snapshot.actors.size(); ++actor) {
+    if (waits_.snapshot.actors[actor].activity == start_in) consider(Points::goes_on(actor), true);
+  }
   for (const Waits::Lane& lane : waits_.lanes) consider(waits_.points.starts(lane.end - 1), false);
   return best;
 }

@@ -21,8 +21,9 @@ class Chains {
   /// Returns the chain from `point` to running work or a running thread that assumes the least. It is empty
   /// if there is no such chain.
   [[nodiscard]] Chain from(Point point) const;
-  /// Returns the chain with the most causes, and among those the shortest. It may be empty.
-  [[nodiscard]] Chain most_telling() const;
+  /// Returns the chain with the most causes, and among those the shortest. It starts at work, or at an actor
+  /// with this activity. It may be empty.
+  [[nodiscard]] Chain most_telling(Snapshot::Activity start_in = Snapshot::Activity::cuda_call) const;
   /// Returns how many items of work a chain could end at: running kernels, and wait_values that nothing else
   /// holds.
   [[nodiscard]] Index culprits() const { return culprits_; }

@@ -17,11 +17,19 @@ bool ends_unseen(const Cycle& cycle) {
 }
 
 /// Drops the links that a reader does not need, and starts a cycle at a wait that the program itself made.
-Cycle readable(Cycle cycle, const Points& points) {
+Cycle readable(Cycle cycle, const Waits& waits) {
+  const Points& points = waits.points;
   std::erase_if(cycle, [](const Knot::Link& link) { return link.need.wait == Wait::part; });
+  // In a watched program, the culprit is the thread that blocks in CUDA while the cycle needs it on the host.
+  const auto is_culprit = [&](const Knot::Link& link) {
+    const Index actor = points.actor_of(link.need.waiter);
+    return actor != no_index && link.need.wait != Wait::host && std::ranges::any_of(cycle, [&](const Knot::Link& other) {
+      return other.need.wait == Wait::host && other.on == Points::goes_on(actor);
+    });
+  };
   const auto rank = [&](const Knot::Link& link) {
     const bool is_work = points.work_of(link.need.waiter) != no_index;
-    return std::tuple{link.need.wait != Wait::flag, link.need.wait == Wait::stream_order, !is_work,
+    return std::tuple{!is_culprit(link), link.need.wait != Wait::flag, link.need.wait == Wait::stream_order, !is_work,
                       link.need.waiter};
   };
   if (!ends_unseen(cycle)) std::ranges::rotate(cycle, std::ranges::min_element(cycle, {}, rank));
@@ -35,6 +43,14 @@ Cycle readable(Cycle cycle, const Points& points) {
     }
   }
   return shown;
+}
+
+void say_who_holds_the_gil(std::vector<Edge>& edges, const Cycle& cycle) {
+  for (Index place = 0; place < cycle.size(); ++place) {
+    Edge& next = edges[(place + 1) % edges.size()];
+    if (cycle[place].need.cause == Cause::gil && cycle[place].on != no_index)
+      next.why.insert(0, next.why.starts_with("is ") ? "holds the GIL, " : "holds the GIL, and ");
+  }
 }
 
 std::uint64_t round_at(Point point, const Waits& waits) {
@@ -68,7 +84,7 @@ std::vector<Cause> causes_on(const Cycle& cycle, const Waits& waits) {
     if (need.cause) causes.push_back(*need.cause);
     const Index actor = waits.points.actor_of(need.waiter);
     if (actor != no_index && waits.snapshot.actors[actor].is_callback) causes.push_back(Cause::host_callback);
-    mutexes += need.wait == Wait::mutex ? 1 : 0;
+    mutexes += is_for_a_lock(need, waits.snapshot) && need.cause != Cause::gil ? 1 : 0;
   }
   if (ends_unseen(cycle)) return in_listing_order(causes);
   if (mutexes > 1 || mutexes == cycle.size()) causes.push_back(Cause::lock_order);
@@ -77,11 +93,12 @@ std::vector<Cause> causes_on(const Cycle& cycle, const Waits& waits) {
 }
 
 Finding describe(Verdict verdict, const Waits& waits, const Cycle& links) {
-  const Cycle cycle = readable(links, waits.points);
+  const Cycle cycle = readable(links, waits);
   Finding finding{.verdict = verdict,
                   .causes = causes_on(cycle, waits),
                   .round = round_at(cycle.front().need.waiter, waits)};
   for (const Knot::Link& link : cycle) finding.cycle.push_back(edge_of(link, waits));
+  say_who_holds_the_gil(finding.cycle, cycle);
   disambiguate_labels(finding.cycle, cycle, waits);
   finding.fixes = fixes_for(cycle, finding.causes, waits);
   finding.pending = list_pending(waits, cycle);

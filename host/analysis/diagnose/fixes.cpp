@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/text/format.hpp"
+#include "host/analysis/diagnose/wording.hpp"
 
 namespace streamjam {
 namespace {
@@ -14,7 +15,9 @@ class FixFinder {
   FixFinder(const std::vector<Knot::Link>& cycle, const Waits& waits)
       : cycle_(cycle), waits_(waits), snapshot_(waits.snapshot) {}
 
-  std::vector<Fix> find(const std::vector<Cause>& causes) && {
+  std::vector<Fix> find(std::vector<Cause> causes) && {
+    // Python's callbacks cannot help needing the GIL, so the advice for it stands in for theirs.
+    if (std::ranges::count(causes, Cause::gil) > 0) causes = {Cause::gil};
     for (const Cause cause : causes) {
       for (const Knot::Link& link : cycle_) {
         if (link.need.cause == cause) add_for_wait(link);
@@ -79,6 +82,7 @@ class FixFinder {
           add("copy with cudaMemcpyAsync and pinned memory, in a non-blocking stream", copies_in_own_stream);
         }
         break;
+      case Wait::host: add_for_gil(actor(link.on)); break;
       case Wait::launch_blocking: add_variable(variable::launch_blocking, "0"); break;
       // These waits have no fix of their own. The advice for their cause covers them.
       case Wait::part:
@@ -95,6 +99,10 @@ class FixFinder {
       case Wait::driver_lock:
       case Wait::unseen: break;
     }
+  }
+
+  void add_for_gil(const Snapshot::Actor& holder) {
+    add(text("release the GIL around {}", holder.keeps_gil_in.empty() ? "the call that blocks" : holder.keeps_gil_in));
   }
 
   void add_for_legacy(Index stream, const Snapshot::Actor& waiter, const Snapshot::Work& awaited) {
@@ -145,7 +153,31 @@ class FixFinder {
     add("queue all the work that must run together before any work that waits for it");
   }
 
+  [[nodiscard]] std::string lock_of(const Need& need) const {
+    return need.wait == Wait::mutex ? text("mutex {}", snapshot_.mutexes[need.subject].name)
+                                    : std::string(snapshot_.host_waits[need.subject].object);
+  }
+
+  /// For a watched program's cycle with a single lock in it. Returns whether this is such a cycle.
+  bool add_for_only_lock(Cause cause) {
+    if (cause != Cause::lock_order && cause != Cause::circular_wait && cause != Cause::missing_signal) return false;
+    const auto is_lock = [&](const Knot::Link& link) {
+      return link.need.wait == Wait::host && is_for_a_lock(link.need, snapshot_);
+    };
+    if (std::ranges::count_if(cycle_, is_lock) != 1) return false;
+    const Knot::Link& link = *std::ranges::find_if(cycle_, is_lock);
+    if (link.on == no_index) {
+      add(text("release {} on every path by which its thread can end", lock_of(link.need)));
+    } else if (link.on == link.need.waiter) {
+      add(text("do not take {} again in the thread that holds it", lock_of(link.need)));
+    } else {
+      add(text("release {} before {} waits", lock_of(link.need), label_of(actor(link.on))));
+    }
+    return true;
+  }
+
   void add_for_program(Cause cause) {
+    if (add_for_only_lock(cause)) return;
     if (cause == Cause::lock_order) add("take the mutexes in one order everywhere, and each only once");
     if (cause == Cause::missing_signal)
       add("give every wait its signal: look for a path or a round that leaves it out");
@@ -154,9 +186,8 @@ class FixFinder {
     if (cause != Cause::host_callback) return;
     add("never wait inside a callback: hand its work to a thread of your own");
     for (const Knot::Link& link : cycle_) {
-      if (link.need.wait != Wait::mutex || !actor(link.need.waiter).is_callback) continue;
-      add(text("release mutex {} before any CUDA call that can block",
-               snapshot_.mutexes[link.need.subject].name));
+      if (is_for_a_lock(link.need, snapshot_) && actor(link.need.waiter).is_callback)
+        add(text("release {} before any CUDA call that can block", lock_of(link.need)));
     }
   }
 

@@ -40,11 +40,48 @@ void add_mutex_wait(Waits& waits, Index actor) {
   }
 }
 
+/// The supply of a signal that any thread could send. Threads that themselves wait on the host are left out,
+/// since one of these others must move before they can.
+Index add_supply_of_signals(Waits& waits) {
+  const Snapshot& snapshot = waits.snapshot;
+  std::vector<Supplier> suppliers;
+  for (Index actor = 0; actor < snapshot.actors.size(); ++actor) {
+    const Activity activity = snapshot.actors[actor].activity;
+    if (activity != Activity::host_wait && activity != Activity::ended) suppliers.push_back({Points::goes_on(actor)});
+  }
+  for (Index index = 0; index < snapshot.work.size(); ++index) {
+    const Snapshot::Work& work = snapshot.work[index];
+    if (work.traits.kind == WorkKind::callback && !work.has_started()) suppliers.push_back({waits.points.starts(index)});
+  }
+  return waits.graph.add_supply(std::move(suppliers));
+}
+
+void add_host_waits(Waits& waits) {
+  const Snapshot& snapshot = waits.snapshot;
+  if (snapshot.host_waits.empty()) return;
+  const Index signals = add_supply_of_signals(waits);
+  for (Index actor = 0; actor < snapshot.actors.size(); ++actor) {
+    for (const Index index : snapshot.actors[actor].host_waits) {
+      const Snapshot::HostWait& wait = snapshot.host_waits[index];
+      Need need{.waiter = Points::goes_on(actor), .wait = Wait::host, .subject = index, .supply = signals};
+      if (wait.kind == WaitKind::gil) need.cause = Cause::gil;
+      if (wait.ender == no_index) {
+        waits.graph.add(need);
+      } else if (snapshot.actors[wait.ender].activity == Activity::ended) {
+        waits.graph.add_any(need, {});
+      } else {
+        waits.graph.add(need, Points::goes_on(wait.ender));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void add_program_waits(Waits& waits) {
   const Snapshot& snapshot = waits.snapshot;
   const Points& points = waits.points;
+  add_host_waits(waits);
   const auto supplies = add_flag_supplies(waits);
   const auto wait_for_flag = [&](Point waiter, Wait wait, const Snapshot::FlagWait& wanted) {
     const auto value = snapshot.flags[wanted.flag].value;

@@ -32,6 +32,8 @@ enum class Wait : std::uint8_t {
   // The waiter is an actor.
   barrier,
   mutex,
+  /// Its subject is one of Snapshot::host_waits.
+  host,
   awaited_actor,
   sync,
   legacy_sync,

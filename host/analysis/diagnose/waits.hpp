@@ -84,6 +84,13 @@ void add_sync_waits(Waits& waits);
 /// Why any other CUDA call has not returned.
 void add_call_waits(Waits& waits);
 
+/// Whether the need is for a lock, of a scenario or of a watched program.
+inline bool is_for_a_lock(const Need& need, const Snapshot& snapshot) {
+  return need.wait == Wait::mutex ||
+         (need.wait == Wait::host && snapshot.host_waits[need.subject].ender != no_index &&
+          row_of(snapshot.host_waits[need.subject].kind).ender == Ender::holder);
+}
+
 /// Whether this is a wait_value whose flag is not yet high enough.
 inline bool waits_for_value(const Snapshot::Work& work) {
   return work.traits.kind == WorkKind::wait_value && work.progress == Snapshot::Progress::not_started;

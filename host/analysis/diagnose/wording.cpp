@@ -55,8 +55,35 @@ class Wording {
     return text("stream {}", snapshot_.streams[index].name);
   }
 
+  [[nodiscard]] bool is_in_host_wait() const {
+    return waits_.points.actor_of(need_.waiter) != no_index &&
+           actor(need_.waiter).activity == Snapshot::Activity::host_wait;
+  }
+
+  [[nodiscard]] const Snapshot::HostWait& host_wait() const { return snapshot_.host_waits[need_.subject]; }
+
+  [[nodiscard]] Phrase of_host_wait() const {
+    const auto& [kind, object, ender, taken_at] = host_wait();
+    if (ender == no_index)
+      return {text("waits for {}, and so for a signal from another, such as", object), "no thread is free to send it"};
+    if (kind == WaitKind::join) return {"waits for the end of"};
+    const std::string taken = taken_at.line > 0 ? text("taken at {} and ", place(taken_at.file, taken_at.line)) : "";
+    return {text("waits for {}, {}{}", object, kind == WaitKind::once ? "" : taken, row_of(kind).link)};
+  }
+
+  [[nodiscard]] Phrase of_abandoned_lock() const {
+    const Snapshot::Actor& holder = snapshot_.actors[host_wait().ender];
+    if (holder.is_in_parent)
+      return {"waits for", text("{} held it at the fork, and stayed in the parent process", label_of(holder))};
+    const Snapshot::Place taken_at = host_wait().taken_at;
+    return {"waits for", text("{} {}ended while holding it", label_of(holder),
+                              taken_at.line > 0 ? text("took it at {} and ", place(taken_at.file, taken_at.line)) : "")};
+  }
+
   [[nodiscard]] std::string subject() const {
-    if (need_.wait == Wait::unseen) return "something unseen";
+    if (need_.wait == Wait::unseen)
+      return is_in_host_wait() ? std::string(actor(need_.waiter).subject) : "something unseen";
+    if (need_.wait == Wait::host) return std::string(host_wait().object);
     if (need_.wait == Wait::mutex) return text("mutex {}", snapshot_.mutexes[need_.subject].name);
     if (need_.wait == Wait::barrier) return std::string(snapshot_.flags[need_.subject].name);
     return text("flag {}", snapshot_.flags[need_.subject].name);
@@ -79,6 +106,8 @@ class Wording {
   }
 
   [[nodiscard]] Phrase of_dead_end(bool is_work) const {
+    if (need_.wait == Wait::host) return of_abandoned_lock();
+    if (need_.wait == Wait::unseen && is_in_host_wait()) return {"waits for"};
     if (need_.wait == Wait::unseen) {
       return {is_work ? text("has not ended on {}, and may wait for", stream(work(need_.waiter).stream))
                       : "is in the program's own code, and may wait for"};
@@ -148,6 +177,7 @@ class Wording {
         return {state + ", and waits for the return of", "the driver runs one callback at a time"};
       case Wait::barrier: return {text("waits at barrier {} for", caller().subject)};
       case Wait::mutex: return {text("waits for {}, held by", subject())};
+      case Wait::host: return of_host_wait();
       case Wait::awaited_actor: return {"waits to see a blocked call in"};
       case Wait::sync: return {in_call("and waits for")};
       case Wait::legacy_sync:
@@ -179,6 +209,7 @@ class Wording {
 }  // namespace
 
 std::string label_of(const Snapshot::Work& work, const Snapshot& snapshot) {
+  if (!work.host_function.empty()) return text("callback {}", work.host_function);
   if (work.traits.kind == WorkKind::callback)
     return text("callback of {}", snapshot.actors[work.submitter].name);
   if (work.traits.kind == WorkKind::memset) return "memset";
@@ -186,6 +217,7 @@ std::string label_of(const Snapshot::Work& work, const Snapshot& snapshot) {
 }
 
 std::string label_of(const Snapshot::Actor& actor) {
+  if (!actor.host_function.empty()) return text("callback {}", actor.host_function);
   return text("{} {}", actor.is_callback ? "callback of" : "thread", actor.name);
 }
 
