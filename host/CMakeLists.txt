@@ -11,9 +11,11 @@ streamjam_layer(host/harness/replay USES host/harness/watchdog)
 streamjam_layer(host/explore USES device/model host/harness/pool host/harness/watchdog FOR_SPEED)
 streamjam_layer(host/shrink USES common/scenario SELDOM_RUN)
 
-streamjam_layer(host/watch USES common/output common/watch host/symbols host/analysis/diagnose)
+streamjam_layer(host/trace USES common/watch host/process host/symbols)
+streamjam_layer(host/analysis/program USES host/trace host/analysis/diagnose)
+streamjam_layer(host/watch USES common/output host/analysis/program SELDOM_RUN)
 # Its fence pairs with a writer in another process, which ThreadSanitizer could not follow anyway.
-target_compile_options(streamjam_host_watch PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+target_compile_options(streamjam_host_trace PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 
 streamjam_layer(host/run USES device/cuda host/harness/replay host/explore host/shrink)
 streamjam_layer(host/sweep USES host/run SELDOM_RUN)

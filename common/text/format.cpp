@@ -11,6 +11,14 @@ std::string format_erased(fmt::string_view pattern, fmt::format_args arguments) 
   return fmt::vformat(pattern, arguments);
 }
 
+std::string_view file_name(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+std::string place(std::string_view file, int line) {
+  return text("{}:{}", file_name(file), line);
+}
+
 std::string printable(std::string_view raw) {
   std::string shown;
   unsigned char previous = 0;

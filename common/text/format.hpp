@@ -26,6 +26,11 @@ std::string join(const Range& words, std::string_view separator) {
   return joined;
 }
 
+/// A path without its folder.
+std::string_view file_name(std::string_view path);
+/// The file's name without its folder, and the line, such as "name.yaml:12".
+std::string place(std::string_view file, int line);
+
 /// Escapes control characters, so that users' text cannot steer a terminal.
 std::string printable(std::string_view raw);
 

@@ -104,8 +104,8 @@ struct alignas(64) ThreadRecord {
 /// locks may fall on one record, and then the later one has it.
 struct PythonHold {
   std::uint64_t object;
-  /// The handle of the thread.
-  std::uint64_t holder;
+  /// The thread, or no_id if it is not known.
+  Id holder;
 };
 
 enum class IncidentKind : std::uint8_t {
@@ -173,7 +173,9 @@ struct Trace {  // NOLINT(clang-analyzer-optin.performance.Padding): threads hav
   bool follows_waits;
   /// The library's own handler takes stack_signal.
   bool answers_stack_signal;
-  /// An ancestor had started CUDA before the fork that made this process.
+  /// The process is a copy of its parent, and has not become another program.
+  bool is_forked;
+  /// An ancestor had started CUDA before that fork.
   bool has_inherited_cuda;
   /// When its exit handlers had run as far as CUDA's, or 0.
   Stamp exited;

@@ -12,7 +12,7 @@
 #include "host/process/start_process.hpp"
 #include "host/report/watch_report.hpp"
 #include "host/watch/program.hpp"
-#include "host/watch/recording.hpp"
+#include "host/analysis/program/recording.hpp"
 
 namespace streamjam {
 namespace {

@@ -16,8 +16,12 @@ struct Status {
   char state = 'X';
   pid_t parent = 0;
   Duration::rep ticks = 0;
+  int threads = 0;
+  std::uint64_t started = 0;
 
   [[nodiscard]] bool is_stopped() const { return state == 'T' || state == 't'; }
+  /// A process whose main thread has ended looks like a zombie, though its other threads go on.
+  [[nodiscard]] bool is_alive() const { return (state != 'Z' && state != 'X') || threads > 1; }
 };
 
 /// See proc_pid_stat(5).
@@ -33,11 +37,36 @@ Status status_in(const std::string& folder) {
   Duration::rep system_ticks = 0;
   fields >> status.ticks >> system_ticks;
   status.ticks += system_ticks;
+  fields >> skipped >> skipped >> skipped >> skipped >> status.threads >> skipped >> status.started;
   return status;
 }
 
 Status status_of(pid_t process) {
   return status_in(text("/proc/{}", process));
+}
+
+bool has_signal_in(const std::string& folder, std::string_view key, int signal) {
+  std::ifstream status(folder + "/status");
+  std::uint64_t signals = 0;
+  for (std::string word; status >> word;) {
+    if (word == key) status >> std::hex >> signals;
+  }
+  return ((signals >> (signal - 1)) & 1U) != 0;
+}
+
+std::vector<MemoryMapping> mappings_in(const std::string& folder) {
+  std::vector<MemoryMapping> mappings;
+  std::ifstream lines(folder + "/maps");
+  for (std::string line, rights; std::getline(lines, line);) {
+    MemoryMapping& mapping = mappings.emplace_back();
+    std::istringstream fields(line);
+    char dash = 0;
+    fields >> std::hex >> mapping.start >> dash >> mapping.end >> rights >> mapping.offset >> mapping.device >>
+        std::dec >> mapping.inode;
+    std::getline(fields >> std::ws, mapping.path);
+    mapping.is_shared = rights.ends_with('s');
+  }
+  return mappings;
 }
 
 }  // namespace
@@ -54,17 +83,41 @@ std::string name_of_thread(pid_t process, pid_t thread) {
   return name;
 }
 
-bool is_stopped(pid_t process) {
-  return status_of(process).is_stopped();
+ProcessState state_of_process(pid_t process) {
+  const Status status = status_of(process);
+  return {status.is_alive(), status.is_stopped(), status.started};
+}
+
+std::vector<pid_t> threads_of(pid_t process) {
+  std::vector<pid_t> threads;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(text("/proc/{}/task", process), error), end; !error && entry != end;
+       entry.increment(error))
+    threads.push_back(std::stoi(entry->path().filename()));
+  if (status_of(process).state == 'Z') std::erase(threads, process);
+  return threads;
+}
+
+std::optional<SystemCall> system_call_of(pid_t process, pid_t thread) {
+  std::ifstream fields(text("/proc/{}/task/{}/syscall", process, thread));
+  SystemCall call;
+  fields >> call.number >> std::hex;
+  for (std::uint64_t& argument : call.arguments) fields >> argument;
+  return fields ? std::optional(call) : std::nullopt;
+}
+
+bool blocks_signal(pid_t process, pid_t thread, int signal) {
+  return has_signal_in(text("/proc/{}/task/{}", process, thread), "SigBlk:", signal);
+}
+
+std::vector<MemoryMapping> mappings_of(pid_t process) {
+  // A main thread that has ended has no memory to show.
+  const auto threads = threads_of(process);
+  return threads.empty() ? std::vector<MemoryMapping>() : mappings_in(text("/proc/{}/task/{}", process, threads.front()));
 }
 
 bool has_pending_signal(pid_t process, int signal) {
-  std::ifstream status(text("/proc/{}/status", process));
-  std::uint64_t pending = 0;
-  for (std::string word; status >> word;) {
-    if (word == "ShdPnd:") status >> std::hex >> pending;
-  }
-  return ((pending >> (signal - 1)) & 1U) != 0;
+  return has_signal_in(text("/proc/{}", process), "ShdPnd:", signal);
 }
 
 std::vector<pid_t> descendants_of(pid_t process) {
@@ -72,7 +125,7 @@ std::vector<pid_t> descendants_of(pid_t process) {
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     pid_t id = 0;
     std::istringstream(entry.path().filename().string()) >> id;
-    if (const Status status = status_of(id); id > 0 && status.state != 'Z')
+    if (const Status status = status_of(id); id > 0 && status.is_alive())
       children[status.parent].push_back(id);
   }
   std::vector<pid_t> found = children[process];

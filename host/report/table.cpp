@@ -1,15 +1,10 @@
 #include "host/report/table.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "common/text/format.hpp"
 
 namespace streamjam {
-
-std::string place(const std::string& file, int line) {
-  return text("{}:{}", std::filesystem::path(file).filename().string(), line);
-}
 
 std::string draw(const Table& table, std::size_t indent) {
   constexpr std::size_t gap = 3;

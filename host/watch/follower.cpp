@@ -10,7 +10,7 @@
 #include "common/text/units.hpp"
 #include "host/process/child_process.hpp"
 #include "host/process/proc_files.hpp"
-#include "host/watch/warnings.hpp"
+#include "host/analysis/program/warnings.hpp"
 
 namespace streamjam::watched {
 namespace {

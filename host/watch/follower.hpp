@@ -2,11 +2,11 @@
 
 #include <optional>
 
-#include "host/watch/hangs.hpp"
-#include "host/watch/trace_reader.hpp"
+#include "host/analysis/program/hangs.hpp"
+#include "host/trace/trace_reader.hpp"
 #include "host/watch/listener.hpp"
-#include "host/watch/lost_time.hpp"
-#include "host/watch/process_report.hpp"
+#include "host/analysis/program/lost_time.hpp"
+#include "host/analysis/program/process_report.hpp"
 
 namespace streamjam::watched {
 

@@ -7,7 +7,7 @@
 
 #include "common/driver/profile.hpp"
 #include "host/watch/injection.hpp"
-#include "host/watch/process_report.hpp"
+#include "host/analysis/program/process_report.hpp"
 
 namespace streamjam {
 

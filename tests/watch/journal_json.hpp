@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "host/watch/observation.hpp"
+#include "host/trace/observation.hpp"
 
 // Observations as JSON, so that those made on a GPU can be diagnosed anywhere.
 namespace streamjam::watched {

@@ -2,8 +2,8 @@
 
 #include "common/plan/compile.hpp"
 #include "host/report/watch_report.hpp"
-#include "host/watch/hangs.hpp"
-#include "host/watch/recording.hpp"
+#include "host/analysis/program/hangs.hpp"
+#include "host/analysis/program/recording.hpp"
 #include "tests/watch/journal_json.hpp"
 #include "tests/watch/watching.hpp"
 

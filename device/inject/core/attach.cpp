@@ -75,6 +75,7 @@ void follow_forked_child() {
   attached_trace = share<Trace>(Message::Kind::trace, [&](Trace& fresh) {
     fresh.follows_waits = follows_waits;
     fresh.answers_stack_signal = answers_stack_signal;
+    fresh.is_forked = true;
     fresh.has_inherited_cuda = has_inherited_cuda;
     return begin_trace(fresh);
   });

@@ -108,6 +108,16 @@ void free_thread_record(Id index) {
   store(record.id, 0);
 }
 
+Id index_of_thread(std::uint64_t handle) {
+  if (thread_record() == nullptr || handle == 0) return no_id;
+  if (this_thread.record->handle == handle) return this_thread.index;
+  for (Id index = 0; index < trace().threads.size(); ++index) {
+    const ThreadRecord& record = trace().threads.records[index];
+    if (load(record.id) > 0 && record.handle == handle) return index;
+  }
+  return no_id;
+}
+
 ThreadRecord* first_thread_record() {
   if (this_thread.is_ignored || attached_trace == nullptr) return nullptr;
   const KeepsErrno keeps_errno;

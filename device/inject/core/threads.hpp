@@ -46,6 +46,9 @@ Id claim_thread_record(bool is_helper);
 void adopt_thread_record(Id index);
 void free_thread_record(Id index);
 
+/// The place in the trace of the running thread that has this pthread_t, or no_id.
+Id index_of_thread(std::uint64_t handle);
+
 /// The slow path of thread_record, for a thread that was not made by pthread_create's hook.
 ThreadRecord* first_thread_record();
 

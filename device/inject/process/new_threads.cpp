@@ -5,7 +5,6 @@
 #include <pthread.h>
 
 #include <cstring>
-#include <span>
 
 #include "device/inject/core/next.hpp"
 #include "device/inject/core/sites.hpp"
@@ -58,15 +57,6 @@ Id claim_for_new_thread(void* (*function)(void*), const void* caller) {
   return index;
 }
 
-/// A thread that has not begun to run is not found. It reads its name when it does.
-ThreadRecord* record_of(pthread_t thread) {
-  if (thread_record() == nullptr || this_thread.record->handle == thread) return this_thread.record;
-  const auto threads = std::span(trace().threads.records).first(trace().threads.size());
-  const auto found = std::ranges::find_if(
-      threads, [&](const ThreadRecord& record) { return load(record.id) > 0 && record.handle == thread; });
-  return found != threads.end() ? &*found : nullptr;
-}
-
 }  // namespace
 }  // namespace streamjam::inject
 
@@ -87,7 +77,10 @@ STREAMJAM_HOOK int pthread_create(pthread_t* thread, const pthread_attr_t* attri
 STREAMJAM_HOOK int pthread_setname_np(pthread_t thread, const char* name) noexcept {
   using namespace streamjam::inject;
   const int result = STREAMJAM_NEXT(pthread_setname_np)(thread, name);
-  if (ThreadRecord* record = result == 0 ? record_of(thread) : nullptr)
-    std::strncpy(record->name.data(), name, record->name.size() - 1);
+  // A thread that has not begun to run reads its name when it does.
+  if (const Id index = result == 0 ? index_of_thread(thread) : no_id; index != no_id) {
+    auto& kept = trace().threads.records[index].name;
+    std::strncpy(kept.data(), name, kept.size() - 1);
+  }
   return result;
 }

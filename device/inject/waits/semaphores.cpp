@@ -9,7 +9,7 @@
 namespace streamjam::inject {
 namespace {
 
-void note_python_holder(const void* lock, pthread_t holder) {
+void note_python_holder(const void* lock, Id holder) {
   if (record_in_program() == nullptr) return;
   PythonHold& hold = trace().python_holds[Trace::python_hold_of(number_of(lock))];
   store(hold.object, 0);
@@ -20,7 +20,7 @@ void note_python_holder(const void* lock, pthread_t holder) {
 /// While a thread waits for a Python lock, the last thread to have taken it holds it. So no release needs a
 /// record.
 int after_taking(int result, const void* lock) {
-  if (result == 0) note_python_holder(lock, pthread_self());
+  if (result == 0) note_python_holder(lock, this_thread.index);
   return result;
 }
 
@@ -32,7 +32,7 @@ int wait_on_semaphore(const char* function, sem_t* semaphore, bool has_deadline,
   // either has the lock or parks again.
   const auto parking = python::parking_behind(semaphore);
   const void* lock = parking ? parking->object : semaphore;
-  if (parking) note_python_holder(lock, parking->ender);
+  if (parking) note_python_holder(lock, index_of_thread(parking->ender));
   wait.kind = WaitKind::python_lock;
   wait.object = number_of(lock);
   return after_taking(wait_in(function, wait, call), lock);

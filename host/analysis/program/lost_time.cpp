@@ -1,10 +1,10 @@
-#include "host/watch/lost_time.hpp"
+#include "host/analysis/program/lost_time.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include "host/analysis/diagnose/wording.hpp"
-#include "host/watch/guess.hpp"
+#include "host/analysis/program/guess.hpp"
 
 namespace streamjam::watched {
 namespace {

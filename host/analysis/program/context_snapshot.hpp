@@ -7,7 +7,7 @@
 
 #include "common/driver/rules.hpp"
 #include "common/finding/snapshot.hpp"
-#include "host/watch/observation.hpp"
+#include "host/analysis/program/host_waits.hpp"
 
 namespace streamjam::watched {
 
@@ -16,8 +16,10 @@ namespace streamjam::watched {
 /// running.
 class ContextSnapshot {
  public:
-  /// A thread counts as waiting once it has done so for `dwell`. The observation must outlive this.
-  ContextSnapshot(const Observation& observed, const Rules& driver_rules, Id domain, Duration dwell);
+  /// A thread counts as waiting once it has done so for `dwell`. The observation must outlive this. A lock whose
+  /// holder is the waiter or is gone counts as stuck once the wait is older than `given_up`, or sooner if nothing
+  /// is left that could unlock it.
+  ContextSnapshot(const Observation& observed, const Rules& driver_rules, Id domain, Duration dwell, Stamp given_up = 0);
   ContextSnapshot(const ContextSnapshot&) = delete;
   ContextSnapshot& operator=(const ContextSnapshot&) = delete;
   ~ContextSnapshot() = default;
@@ -26,10 +28,11 @@ class ContextSnapshot {
 
   const Observation& observation;
   const Rules& rules;
+  const HostWaits host_waits;
   Snapshot snapshot;
   /// By the snapshot's work.
   std::vector<const Entry*> entries;
-  /// By its actors. no_id for a mutex's owner that the journal does not know.
+  /// By its actors. no_id for a thread that stayed in the parent process.
   std::vector<Id> threads;
   /// By its streams. The first is no stream, and stands in for calls that name none.
   std::vector<Id> streams;
@@ -43,7 +46,8 @@ class ContextSnapshot {
   Index actor_at(Id thread);
   void add_lane(const std::vector<const Entry*>& lane);
   void describe_call(Id thread, const Entry& call);
-  void describe_mutex_wait(Id thread);
+  void describe_host_wait(Id thread, Stamp given_up);
+  Index holder_at(const HostWaits::Blocker& blocker, const Observation::Wait& wait);
   void describe_callback(Id thread);
 
   Id domain_;

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "common/text/enum_names.hpp"
-#include "host/watch/observation.hpp"
+#include "host/trace/observation.hpp"
 
 namespace streamjam {
 
@@ -17,6 +17,9 @@ enum class WarningKind : std::uint8_t {
   unrecorded_event,
   failed_launch,
   pending_at_exit,
+  call_in_callback,
+  spoiled_capture,
+  cuda_after_fork,
 };
 
 constexpr std::string_view name_of(WarningKind value) {
@@ -29,6 +32,9 @@ constexpr std::string_view name_of(WarningKind value) {
     case WarningKind::unrecorded_event: return "unrecorded-event";
     case WarningKind::failed_launch: return "failed-launch";
     case WarningKind::pending_at_exit: return "pending-at-exit";
+    case WarningKind::call_in_callback: return "call-in-callback";
+    case WarningKind::spoiled_capture: return "spoiled-capture";
+    case WarningKind::cuda_after_fork: return "cuda-after-fork";
   }
   return {};
 }
@@ -43,6 +49,8 @@ struct Warning {
   std::uint64_t count = 0;
   /// The time that threads were seen to wait because of it, added up.
   Duration lost{};
+  /// Where the capture began, the callback was queued, or the process was forked.
+  watched::Location origin;
 };
 
 }  // namespace streamjam

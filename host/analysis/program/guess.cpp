@@ -1,4 +1,4 @@
-#include "host/watch/guess.hpp"
+#include "host/analysis/program/guess.hpp"
 
 #include <algorithm>
 

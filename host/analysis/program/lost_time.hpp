@@ -3,8 +3,8 @@
 #include <map>
 
 #include "host/analysis/diagnose/chains.hpp"
-#include "host/watch/context_snapshot.hpp"
-#include "host/watch/warning.hpp"
+#include "host/analysis/program/context_snapshot.hpp"
+#include "host/analysis/program/warning.hpp"
 
 namespace streamjam::watched {
 

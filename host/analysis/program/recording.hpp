@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "host/watch/process_report.hpp"
+#include "host/analysis/program/process_report.hpp"
 
 namespace streamjam::watched {
 

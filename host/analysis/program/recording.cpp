@@ -1,4 +1,4 @@
-#include "host/watch/recording.hpp"
+#include "host/analysis/program/recording.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -19,6 +19,14 @@ std::string plain_name(std::string_view raw) {
   const bool is_reserved =
       name.empty() || std::isalpha(name.front()) == 0 || name == "null" || name == "Null" || name == "NULL";
   return is_reserved ? "t" + name : name;
+}
+
+/// A scenario has one kind of lock, which stands for all of a program's.
+bool waits_for_lock(const Observation::Thread& thread) {
+  const Observation::Wait& wait = thread.wait;
+  // Python's events and queues are locks too, and would be recorded as locks that are taken twice.
+  return wait.since != 0 && !wait.has_deadline && row_of(wait.kind).ender == Ender::holder &&
+         wait.kind != WaitKind::python_lock;
 }
 
 class Recorder {
@@ -90,9 +98,9 @@ class Recorder {
         steps.push_back(text("{}  # {}", step, comment_on(*call)));
       call = next;
     }
-    if (thread.mutex.since != 0) {
-      steps.push_back("lock: " + mutex_name(thread.mutex));
-      if (thread.mutex.owner != thread.id) steps.push_back("unlock: " + mutex_name(thread.mutex));
+    if (waits_for_lock(thread)) {
+      steps.push_back("lock: " + mutex_name(thread.wait));
+      if (!holds_what_is_wanted(thread, thread)) steps.push_back("unlock: " + mutex_name(thread.wait));
     }
     std::ranges::copy(mutex_steps(thread, "unlock"), std::back_inserter(steps));
     if (steps.empty()) return "";
@@ -109,14 +117,19 @@ class Recorder {
   std::vector<std::string> mutex_steps(const Observation::Thread& owner, std::string_view verb) {
     std::set<std::string> steps;
     for (const auto& thread : observation_.threads) {
-      if (thread.mutex.since != 0 && owner.id != 0 && thread.mutex.owner == owner.id)
-        steps.insert(text("{}: {}", verb, mutex_name(thread.mutex)));
+      if (waits_for_lock(thread) && owner.id != 0 && holds_what_is_wanted(owner, thread))
+        steps.insert(text("{}: {}", verb, mutex_name(thread.wait)));
     }
     return {steps.begin(), steps.end()};
   }
 
-  std::string mutex_name(const MutexWait& wait) {
-    return text("mutex{}", mutexes_.try_emplace(wait.address, mutexes_.size() + 1).first->second);
+  [[nodiscard]] bool holds_what_is_wanted(const Observation::Thread& owner, const Observation::Thread& waiter) const {
+    return waiter.wait.holder != no_id ? &observation_.threads[waiter.wait.holder] == &owner
+                                       : std::ranges::count(owner.holds, waiter.wait.object, &Observation::HeldLock::object) > 0;
+  }
+
+  std::string mutex_name(const WaitRecord& wait) {
+    return text("mutex{}", mutexes_.try_emplace(wait.object, mutexes_.size() + 1).first->second);
   }
 
   [[nodiscard]] StreamKind kind_of(const Entry& call) const {
@@ -177,9 +190,9 @@ class Recorder {
 
   std::string callback_of(const Entry& call) {
     const auto runner = std::ranges::find(observation_.threads, call.entered, &Observation::Thread::callback);
-    const bool is_locking = runner != observation_.threads.end() && runner->mutex.since != 0;
+    const bool is_locking = runner != observation_.threads.end() && waits_for_lock(*runner);
     const auto steps =
-        is_locking ? text("{{lock: {0}}}, {{unlock: {0}}}", mutex_name(runner->mutex)) : "{spin: 1us}";
+        is_locking ? text("{{lock: {0}}}, {{unlock: {0}}}", mutex_name(runner->wait)) : "{spin: 1us}";
     return text("callback: [{}], stream: {}", steps, stream_of(call));
   }
 

@@ -6,7 +6,8 @@
 
 #include "common/driver/environment.hpp"
 #include "common/finding/finding.hpp"
-#include "host/watch/warning.hpp"
+#include "host/analysis/program/advice.hpp"
+#include "host/analysis/program/warning.hpp"
 
 namespace streamjam {
 
@@ -18,9 +19,9 @@ struct ProcessReport {
   std::string gpu;
   std::string profile;
   Environment environment;
-  /// Why it was not followed, or not in full.
+  /// Why it was not followed in full. Empty if it was.
   std::string problem;
-  bool is_followed = false;
+  Dialect dialect = Dialect::cuda;
 
   /// Its latest hang, or else how it stands or how it ended.
   Finding finding{.verdict = Verdict::inconclusive, .reason = "still running"};
@@ -29,6 +30,8 @@ struct ProcessReport {
   /// How long the hang had lasted when it cleared.
   std::optional<Duration> cleared_after;
   std::vector<Warning> warnings;
+  /// How many hangs and warnings a suppressions file has left out.
+  Index suppressed = 0;
 };
 
 }  // namespace streamjam

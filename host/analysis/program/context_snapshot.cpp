@@ -1,10 +1,11 @@
-#include "host/watch/context_snapshot.hpp"
+#include "host/analysis/program/context_snapshot.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <span>
 
 #include "common/text/format.hpp"
+#include "host/analysis/program/thread_list.hpp"
+#include "host/analysis/program/wait_words.hpp"
 
 namespace streamjam::watched {
 namespace {
@@ -22,11 +23,21 @@ std::span<const Entry> within_launch_queue(const std::vector<Entry>& work, const
   return work;
 }
 
+/// The user's native function that the innermost Python frame called, or "".
+std::string_view called_from_python(const Stack& stack) {
+  const auto python = std::ranges::find_if(stack, &StackFrame::is_python);
+  if (python == stack.end()) return {};
+  const auto called = std::find_if(std::make_reverse_iterator(python), stack.rend(), [](const StackFrame& frame) {
+    return frame.is_users && !frame.function.starts_with("0x");
+  });
+  return called != stack.rend() ? called->function : std::string_view();
+}
+
 }  // namespace
 
 ContextSnapshot::ContextSnapshot(const Observation& observed, const Rules& driver_rules, Id domain,
-                                 Duration dwell)
-    : observation(observed), rules(driver_rules), streams{no_id}, domain_(domain), dwell_(dwell) {
+                                 Duration dwell, Stamp given_up)
+    : observation(observed), rules(driver_rules), host_waits(observed, dwell), streams{no_id}, domain_(domain), dwell_(dwell) {
   snapshot.streams.push_back({.traits = {.kind = StreamKind::non_blocking}});
   std::map<std::pair<Id, Id>, std::vector<const Entry*>> lanes;
   for (const auto& stream : observation.streams) {
@@ -35,7 +46,7 @@ ContextSnapshot::ContextSnapshot(const Observation& observed, const Rules& drive
       lanes[{entry.stream, entry.thread}].push_back(&entry);
   }
   for (Id thread = 0; thread < observation.threads.size(); ++thread) {
-    if (observation.threads[thread].id != 0) actor_at(thread);
+    if (observation.threads[thread].serves_program()) actor_at(thread);
     const Entry* call = blocked_call(thread);
     if (call == nullptr || !call->is_work) continue;
     // The call may have returned between the reading of the threads and that of the streams.
@@ -45,13 +56,13 @@ ContextSnapshot::ContextSnapshot(const Observation& observed, const Rules& drive
   for (const auto& [key, lane] : lanes) add_lane(lane);
 
   for (Id thread = 0; thread < observation.threads.size(); ++thread) {
-    if (observation.threads[thread].id == 0) continue;
-    describe_callback(thread);
-    if (observation.threads[thread].mutex.since != 0) {
-      describe_mutex_wait(thread);
+    if (!observation.threads[thread].serves_program()) continue;
+    if (host_waits.of[thread].is_waiting) {
+      describe_host_wait(thread, given_up);
     } else if (const Entry* call = blocked_call(thread)) {
       describe_call(thread, *call);
     }
+    describe_callback(thread);
   }
 }
 
@@ -65,7 +76,7 @@ Snapshot::Place ContextSnapshot::place_of(Id site) const {
   return {location.file, location.line, location.function};
 }
 
-/// The journal marks every first launch. What that waits for depends on how the driver loads kernels, and on
+/// The trace marks every first launch. What that waits for depends on how the driver loads kernels, and on
 /// whether the call has returned.
 Call ContextSnapshot::call_of(const Entry& entry) const {
   if (entry.is_poll) return entry.stream != no_id ? Call::stream_sync : Call::event_sync;
@@ -93,7 +104,7 @@ Index ContextSnapshot::stream_at(Id stream) {
   if (facts.number == 0 && facts.is_green) name = "default, in a green context";
   if (facts.thread != no_id) name = "per-thread of " + observation.threads[facts.thread].name;
   const Location& made = observation.location_of(facts.site);
-  const auto origin = text(" ({}:{})", std::filesystem::path(made.file).filename().string(), made.line);
+  const auto origin = text(" ({})", streamjam::place(made.file, made.line));
   streams.push_back(stream);
   snapshot.streams.push_back({keep(name),
                               keep("stream " + name + (made.line > 0 ? origin : "")),
@@ -108,7 +119,9 @@ Index ContextSnapshot::actor_at(Id thread) {
   threads.push_back(thread);
   snapshot.actors.push_back({.name = observed.name,
                              .group = keep(text("thread {}'s code", observed.name)),
-                             .activity = observed.id == 0 ? Activity::ended : Activity::running});
+                             .activity = observed.id == 0 ? Activity::ended : Activity::running,
+                             .place = place_of(observed.site(observation.now))});
+  snapshot.actors.back().keeps_gil_in = called_from_python(observation.location_of(observed.site(observation.now)).stack);
   return place->second;
 }
 
@@ -136,8 +149,10 @@ void ContextSnapshot::add_lane(const std::vector<const Entry*>& lane) {
     if (!facts.is_green && entry->shape.grid > 0 && entry->shape.block > 0 &&
         entry->shape.block <= most_threads)
       work.traits.shape = entry->shape;
-    if (entry->kind == WorkKind::callback)
+    if (entry->kind == WorkKind::callback) {
       work.progress = entry->entered == facts.callback_started ? Progress::started : Progress::not_started;
+      work.host_function = keep(host_function_of(*entry, observation));
+    }
     snapshot.work.push_back(std::move(work));
     entries.push_back(entry);
   }
@@ -168,25 +183,40 @@ void ContextSnapshot::describe_call(Id thread, const Entry& call) {
   actor.written = actor.subject;
 }
 
-void ContextSnapshot::describe_mutex_wait(Id thread) {
-  const MutexWait& wait = observation.threads[thread].mutex;
-  const auto known = std::ranges::find(observation.threads, wait.owner, &Observation::Thread::id);
-  Index owner = no_index;
-  if (wait.owner != 0 && known != observation.threads.end()) {
-    owner = actor_at(static_cast<Id>(known - observation.threads.begin()));
-  } else if (wait.owner != 0) {
-    owner = threads.size();
-    threads.push_back(no_id);
-    snapshot.actors.push_back({.name = keep(std::to_string(wait.owner))});
+Index ContextSnapshot::holder_at(const HostWaits::Blocker& blocker, const Observation::Wait& wait) {
+  if (blocker.thread != no_id) return actor_at(blocker.thread);
+  threads.push_back(no_id);
+  snapshot.actors.push_back({.name = keep(std::to_string(wait.partner)), .activity = Activity::ended, .is_in_parent = true});
+  return threads.size() - 1;
+}
+
+void ContextSnapshot::describe_host_wait(Id thread, Stamp given_up) {
+  const Observation::Thread& observed = observation.threads[thread];
+  const HostWaits::OfThread& found = host_waits.of[thread];
+  const std::string_view awaited = keep(awaited_by(observed, observation));
+  // A callback cannot count on the GPU's progress, since it holds that up.
+  const bool may_be_relieved = observed.wait.since > given_up &&
+                               (host_waits.is_anyone_free || (host_waits.awaits_gpu && observed.callback == 0));
+  std::vector<Index> needs;
+  const auto add = [&](const Snapshot::HostWait& wait) {
+    needs.push_back(snapshot.host_waits.size());
+    snapshot.host_waits.push_back(wait);
+  };
+  for (const HostWaits::Blocker& blocker : found.blockers) {
+    if (blocker.can_be_relieved && may_be_relieved) continue;
+    const bool is_own_object = blocker.kind == observed.wait.kind;
+    add({is_joining(observed, observation) ? WaitKind::join : blocker.kind,
+         is_own_object ? awaited : keep(lock_in_words(blocker.kind, blocker.object, observation) + " again, to return from its wait"),
+         holder_at(blocker, observed.wait), place_of(blocker.taken_at)});
   }
+  if (found.ender == Ender::any_thread && !host_waits.is_anyone_free && host_waits.awaits_gpu) add({observed.wait.kind, awaited});
+
   Snapshot::Actor& actor = snapshot.actors[actor_at(thread)];
-  actor.activity = Activity::lock;
-  actor.turn = wait.since;
-  actor.function = "pthread_mutex_lock";
-  actor.subject = keep(text("{:#x}", wait.address));
-  actor.place = place_of(wait.site);
-  actor.mutex = snapshot.mutexes.size();
-  snapshot.mutexes.push_back({actor.subject, owner});
+  actor.activity = Activity::host_wait;
+  actor.turn = observed.wait.since;
+  actor.function = keep(waiting_function_of(observed, observation));
+  actor.subject = awaited;
+  actor.host_waits = std::move(needs);
 }
 
 void ContextSnapshot::describe_callback(Id thread) {
@@ -199,7 +229,11 @@ void ContextSnapshot::describe_callback(Id thread) {
   actor.is_callback = true;
   actor.performs = static_cast<Index>(work - snapshot.work.begin());
   actor.name = observation.threads[threads[work->submitter]].name;
-  actor.place = work->place;
+  actor.host_function = work->host_function;
+  // A callback that waits for the GIL has not reached the user's code yet.
+  const Stack& stack = observation.location_of(observation.threads[thread].site(observation.now)).stack;
+  if (std::ranges::none_of(stack, [](const StackFrame& frame) { return frame.is_users && frame.line > 0; }))
+    actor.place = work->place;
 }
 
 }  // namespace streamjam::watched

@@ -1,5 +1,6 @@
-#include "host/watch/observation.hpp"
+#include "host/trace/observation.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "common/text/format.hpp"
@@ -15,8 +16,25 @@ const Entry* Observation::Thread::open_call(Stamp at) const {
   return is_open ? &last : nullptr;
 }
 
+bool Observation::Thread::is_waiting(Stamp at) const {
+  const bool may_be_between_polls = wait.has_deadline || row_of(wait.kind).ender == Ender::outside;
+  return id != 0 && wait.since != 0 && !(may_be_between_polls && open_call(at) != nullptr);
+}
+
+Id Observation::Thread::site(Stamp at) const {
+  const Entry* call = open_call(at);
+  const Id recorded = is_waiting(at) ? wait.site : no_id;
+  if (recorded != no_id) return recorded;
+  return call != nullptr && !is_waiting(at) ? call->site : seen_at;
+}
+
+const Observation::Happening* Observation::incident(IncidentKind kind) const {
+  const auto found = std::ranges::find(incidents, kind, &Incident::kind);
+  return found != incidents.end() ? &*found : nullptr;
+}
+
 Stamp Observation::Thread::waiting_since(Stamp at) const {
-  if (id != 0 && mutex.since != 0) return mutex.since;
+  if (is_waiting(at)) return wait.since;
   const Entry* call = open_call(at);
   return call != nullptr ? call->entered : never;
 }

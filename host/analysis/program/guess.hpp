@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/watch/context_snapshot.hpp"
+#include "host/analysis/program/context_snapshot.hpp"
 
 // CUDA says only whether a whole stream is busy, and not even that of a per-thread stream. So which of a
 // context's kernels are running is a guess.
