@@ -54,7 +54,8 @@ std::optional<ElfFile> find_debug_file(const ElfFile& module) {
   return {};
 }
 
-std::optional<ElfFile> find_shared_debug_file(const ElfFile& user, const char* name, std::string_view build_id) {
+std::optional<ElfFile> find_shared_debug_file(const ElfFile& user, const char* name,
+                                              std::string_view build_id) {
   if (auto file = find_by_build_id(build_id)) return file;
   return open_if_built_as(real_folder_of(user) / name, build_id);
 }

@@ -9,6 +9,7 @@ namespace streamjam::watched {
 std::optional<ElfFile> find_debug_file(const ElfFile& module);
 
 /// The file in which dwz has put what several debug files share. `user` gives its name and its build id.
-std::optional<ElfFile> find_shared_debug_file(const ElfFile& user, const char* name, std::string_view build_id);
+std::optional<ElfFile> find_shared_debug_file(const ElfFile& user, const char* name,
+                                              std::string_view build_id);
 
 }  // namespace streamjam::watched

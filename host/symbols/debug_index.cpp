@@ -37,8 +37,9 @@ std::optional<std::uint64_t> fixed_address_of(Die variable) {
 Die full_unit(Die top) {
   std::uint8_t type = 0;
   Die split{};
-  const bool is_split = dwarf_cu_info(top.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr) == 0 &&
-                        type == DW_UT_skeleton && split.addr != nullptr;
+  const bool is_split =
+      dwarf_cu_info(top.cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr) == 0 &&
+      type == DW_UT_skeleton && split.addr != nullptr;
   return is_split ? split : top;
 }
 
@@ -58,7 +59,8 @@ bool DebugIndex::attach_shared_file(const ElfFile& file) {
   const void* build_id = nullptr;
   const auto size = dwelf_dwarf_gnu_debugaltlink(dwarf_.get(), &name, &build_id);
   if (size <= 0) return true;
-  shared_file_ = find_shared_debug_file(file, name, std::string_view(static_cast<const char*>(build_id), size));
+  shared_file_ =
+      find_shared_debug_file(file, name, std::string_view(static_cast<const char*>(build_id), size));
   if (!shared_file_) return false;
   shared_dwarf_.reset(dwarf_begin_elf(shared_file_->get(), DWARF_C_READ, nullptr));
   dwarf_setalt(dwarf_.get(), shared_dwarf_.get());
@@ -68,7 +70,8 @@ bool DebugIndex::attach_shared_file(const ElfFile& file) {
 void DebugIndex::list_units() {
   DieRanges ranges;
   Die top{};
-  for (Dwarf_CU* unit = nullptr; dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &top, nullptr) == 0;) {
+  for (Dwarf_CU* unit = nullptr;
+       dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &top, nullptr) == 0;) {
     if (top.addr == nullptr) continue;
     unit_tops_.push_back(top);
     add_ranges(top, ranges);

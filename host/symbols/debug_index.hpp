@@ -19,7 +19,8 @@ class DebugIndex {
   std::optional<Die> unit_at(std::uint64_t address);
   /// The function whose own code, with all that was inlined into it, holds the address.
   std::optional<Die> function_at(std::uint64_t address);
-  /// The variable that starts at the address. In a large file, it may miss one that is in a unit not yet read.
+  /// The variable that starts at the address. In a large file, it may miss one that is in a unit not yet
+  /// read.
   std::optional<Die> variable_at(std::uint64_t start);
   /// The namespace, class or function in which a namespace, class or function is declared.
   std::optional<Die> scope_of(Die die);

@@ -8,6 +8,10 @@ int tag_of(Die die) {
   return dwarf_tag(&die);
 }
 
+bool is_block(Die die) {
+  return tag_of(die) == DW_TAG_inlined_subroutine || tag_of(die) == DW_TAG_lexical_block;
+}
+
 std::vector<Die> children_of(Die die) {
   std::vector<Die> children;
   Die child{};

@@ -18,6 +18,8 @@ using Die = Dwarf_Die;
 constexpr int deepest_die = 200;
 
 int tag_of(Die die);
+/// Whether it is a part of a function's code: an inlined call, or a block in braces.
+bool is_block(Die die);
 std::vector<Die> children_of(Die die);
 bool has_attribute(Die die, unsigned attribute);
 /// Empty if there is no such attribute.

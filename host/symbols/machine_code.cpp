@@ -72,8 +72,8 @@ std::vector<std::uint64_t> unwinders_starts(const ElfFile& file) {
 bool is_signal_return(const ElfFile& file, std::uint64_t address) {
   constexpr auto rt_sigreturn = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"sv;
   // No call precedes it, so an unwinder may give its first byte or the one before.
-  return is_x86(file) &&
-         (file.bytes_from(address).starts_with(rt_sigreturn) || file.bytes_from(address + 1).starts_with(rt_sigreturn));
+  return is_x86(file) && (file.bytes_from(address).starts_with(rt_sigreturn) ||
+                          file.bytes_from(address + 1).starts_with(rt_sigreturn));
 }
 
 std::optional<Entrances> entrances_of(const ElfFile& file, const Symbol& function) {

@@ -9,7 +9,8 @@
 
 namespace streamjam::watched {
 
-Module::Module(std::string path) : path_(std::move(path)), kind_(kind_of_module(path_)), file_(ElfFile::open(path_)) {}
+Module::Module(std::string path)
+    : path_(std::move(path)), kind_(kind_of_module(path_)), file_(ElfFile::open(path_)) {}
 
 /// The file that has the most to say: the module's own, unless its debug information was moved to another.
 const ElfFile* Module::debug_file() {
@@ -54,13 +55,14 @@ NativeFrame Module::frame_for(SourceFrame source, std::uint64_t address, bool is
   const bool has_line = source.line > 0 && !source.file.empty();
   StackFrame& shown = frame.shown;
   const bool is_in_runtime = is_scrambled(frame.symbol);
-  shown.function = source.signature.empty() || is_in_runtime ? text("{:#x}", address) : short_name(source.signature);
+  shown.function =
+      source.signature.empty() || is_in_runtime ? text("{:#x}", address) : short_name(source.signature);
   shown.file = has_line ? source.file : path_;
   shown.line = has_line ? source.line : 0;
   frame.calls_lambda = lambda_called_by(source.signature);
   frame.is_cuda_api = is_cuda_api_name(frame.symbol) && !(has_line && kind_ == ModuleKind::users);
-  shown.is_users = kind_ == ModuleKind::users && !is_in_runtime && !frame.is_cuda_api && !is_library_function(shown.function) &&
-                   !(has_line && is_library_source(shown.file));
+  shown.is_users = kind_ == ModuleKind::users && !is_in_runtime && !frame.is_cuda_api &&
+                   !is_library_function(shown.function) && !(has_line && is_library_source(shown.file));
   return frame;
 }
 
@@ -71,7 +73,8 @@ const NativeFrames& Module::frames_at(std::uint64_t address) {
   std::vector<SourceFrame> sources;
   if (DebugIndex* index = debug_index()) sources = source_frames_at(*index, address);
   if (sources.empty()) sources.emplace_back();
-  for (const SourceFrame& source : sources) frames.push_back(frame_for(source, address, &source != &sources.back()));
+  for (const SourceFrame& source : sources)
+    frames.push_back(frame_for(source, address, &source != &sources.back()));
   return frames;
 }
 
@@ -92,14 +95,16 @@ std::string Module::variable_at(std::uint64_t address) {
   return offset == 0 ? name : text("{}+{}", name, offset);
 }
 
-const std::optional<std::vector<std::uint64_t>>& Module::tail_calls_from(std::uint64_t call, std::string_view callee) {
+const std::optional<std::vector<std::uint64_t>>& Module::tail_calls_from(std::uint64_t call,
+                                                                         std::string_view callee) {
   const auto [place, is_new] = tail_calls_.try_emplace({call, std::string(callee)});
   if (is_new && kind_ == ModuleKind::users && debug_index() != nullptr)
     place->second = tail_calls_between(*debug_index(), symbols(), call, callee);
   return place->second;
 }
 
-std::optional<std::uint64_t> Module::only_jump_to(std::uint64_t address, std::optional<std::uint64_t> caller) {
+std::optional<std::uint64_t> Module::only_jump_to(std::uint64_t address,
+                                                  std::optional<std::uint64_t> caller) {
   const auto function = kind_ == ModuleKind::users ? symbols().at(address) : std::nullopt;
   if (!function || !file_) return {};
   const auto [place, is_new] = entrances_.try_emplace(function->start);
@@ -107,7 +112,9 @@ std::optional<std::uint64_t> Module::only_jump_to(std::uint64_t address, std::op
   const auto& entrances = place->second;
   if (!entrances || entrances->jumps.size() != 1) return {};
   constexpr std::uint64_t call_size = 5;
-  const auto is_callers = [caller](std::uint64_t last_byte) { return caller && last_byte - *caller < call_size; };
+  const auto is_callers = [caller](std::uint64_t last_byte) {
+    return caller && last_byte - *caller < call_size;
+  };
   if (std::ranges::any_of(entrances->calls, is_callers)) return {};
   return entrances->jumps.front();
 }

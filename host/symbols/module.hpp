@@ -39,9 +39,10 @@ class Module {
   std::string variable_at(std::uint64_t address);
 
   /// As tail_calls_between() gives them.
-  const std::optional<std::vector<std::uint64_t>>& tail_calls_from(std::uint64_t call, std::string_view callee);
-  /// The one jump by which the function that holds `address` can have been entered, if the frame further out is
-  /// not one of its calls. `caller` is that frame's address, if it is in this module.
+  const std::optional<std::vector<std::uint64_t>>& tail_calls_from(std::uint64_t call,
+                                                                   std::string_view callee);
+  /// The one jump by which the function that holds `address` can have been entered, if the frame further out
+  /// is not one of its calls. `caller` is that frame's address, if it is in this module.
   std::optional<std::uint64_t> only_jump_to(std::uint64_t address, std::optional<std::uint64_t> caller);
 
  private:

@@ -26,7 +26,9 @@ bool is_stub_of(const NativeFrame& stub, const std::string& kernel) {
 
 void drop_start_up_frames(NativeFrames& frames) {
   // In a stripped program, _start has no name. It is what calls __libc_start_main.
-  const auto is_libc_start = [](const NativeFrame& frame) { return frame.symbol.starts_with("__libc_start_"); };
+  const auto is_libc_start = [](const NativeFrame& frame) {
+    return frame.symbol.starts_with("__libc_start_");
+  };
   frames.erase(std::ranges::find_if(frames, is_libc_start), frames.end());
   // A stripped C library has no names for the others.
   while (!frames.empty()) {
@@ -62,7 +64,8 @@ void disown_cuda_frames(NativeFrames& frames, const std::string& kernel) {
     if (is_inside_api) frame->shown.is_users = false;
   }
 
-  const auto first = std::ranges::find_if(frames, [](const NativeFrame& frame) { return frame.shown.is_users; });
+  const auto first =
+      std::ranges::find_if(frames, [](const NativeFrame& frame) { return frame.shown.is_users; });
   if (first == frames.end() || first->shown.function.starts_with(lambda_prefix)) return;
   const std::string name = without_template_arguments(first->shown.function);
   if (name == without_template_arguments(kernel) ||

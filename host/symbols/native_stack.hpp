@@ -8,7 +8,8 @@ namespace streamjam::watched {
 /// Leaves out the frames in which the C library starts a program or a thread.
 void drop_start_up_frames(NativeFrames& frames);
 
-/// Leaves out each function that only calls a lambda. If the lambda has no frame, that function stands for it.
+/// Leaves out each function that only calls a lambda. If the lambda has no frame, that function stands for
+/// it.
 void name_lambdas(NativeFrames& frames);
 
 /// Marks what only its place on the stack shows not to be the user's: the insides of a CUDA library that was

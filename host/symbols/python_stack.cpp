@@ -5,7 +5,8 @@
 namespace streamjam::watched {
 namespace {
 
-/// Python 3.14 can be built with a function for each instruction. The loop may then leave no frame of its own.
+/// Python 3.14 can be built with a function for each instruction. The loop may then leave no frame of its
+/// own.
 bool is_instruction(const NativeFrame& frame) {
   return frame.symbol.starts_with("_TAIL_CALL_");
 }
@@ -34,7 +35,8 @@ Stack merge_python_frames(const NativeFrames& native, const std::vector<CallStac
 
   bool was_in_instruction = false;
   for (const NativeFrame& frame : native) {
-    if (is_instruction(frame) || (frame.symbol == interpreter_loop && !was_in_instruction)) add_frames_of_one_entry();
+    if (is_instruction(frame) || (frame.symbol == interpreter_loop && !was_in_instruction))
+      add_frames_of_one_entry();
     was_in_instruction = is_instruction(frame);
     if (python.empty() || !is_interpreters(frame)) stack.push_back(frame.shown);
   }

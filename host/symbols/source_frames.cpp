@@ -19,9 +19,7 @@ SourceFrame line_at(Die unit, std::uint64_t address) {
 
 std::optional<Die> block_at(Die parent, std::uint64_t address) {
   for (Die child : children_of(parent)) {
-    const int tag = tag_of(child);
-    if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) && dwarf_haspc(&child, address) > 0)
-      return child;
+    if (is_block(child) && dwarf_haspc(&child, address) > 0) return child;
   }
   return {};
 }

@@ -36,7 +36,8 @@ std::optional<Symbol> SymbolTable::symbol(int index) const {
 std::optional<Symbol> SymbolTable::at(std::uint64_t address) const {
   // Of a function's aliases, the public one has the fewest underscores in front.
   const auto rank = [address](const Symbol& alias) {
-    return std::tuple(address - alias.start, alias.name.find_first_not_of('_'), alias.name.size(), alias.name);
+    return std::tuple(address - alias.start, alias.name.find_first_not_of('_'), alias.name.size(),
+                      alias.name);
   };
   std::optional<Symbol> best;
   for (const auto& range : by_address_.holding(address)) {
@@ -50,7 +51,8 @@ std::optional<Symbol> SymbolTable::named(std::string_view name) const {
   const std::string whole = std::string(name) + '\0';
   GElf_Sym entry{};
   for (int index = 0; gelf_getsym(entries_, index, &entry) != nullptr; ++index) {
-    if (entry.st_shndx != SHN_UNDEF && entry.st_name < names_.size() && names_.substr(entry.st_name).starts_with(whole))
+    if (entry.st_shndx != SHN_UNDEF && entry.st_name < names_.size() &&
+        names_.substr(entry.st_name).starts_with(whole))
       return symbol(index);
   }
   return {};

@@ -24,7 +24,8 @@ class Symbols::Modules {
  public:
   Module& operator[](const std::string& path) { return by_path_.try_emplace(path, path).first->second; }
 
-  /// The frames that were unwound, those that were inlined, and those that tail calls are known to have removed.
+  /// The frames that were unwound, those that were inlined, and those that tail calls are known to have
+  /// removed.
   NativeFrames frames_of(const CallStack& stack) {
     NativeFrames frames;
     const auto add = [&frames](Module& module, std::uint64_t address) {
@@ -52,12 +53,14 @@ class Symbols::Modules {
   }
 
  private:
-  /// For a call through a pointer, as std::function makes, DWARF does not say where it went. But if it ended in a
-  /// function of the static CUDA runtime that only one instruction jumps to, it went through that instruction.
+  /// For a call through a pointer, as std::function makes, DWARF does not say where it went. But if it ended
+  /// in a function of the static CUDA runtime that only one instruction jumps to, it went through that
+  /// instruction.
   std::optional<std::uint64_t> jump_into_cuda(const CodeAddress& callee, const CodeAddress& caller) {
     Module& module = (*this)[callee.module];
     if (!module.frames_at(callee.address).back().is_cuda_api) return {};
-    return module.only_jump_to(callee.address, caller.module == callee.module ? std::optional(caller.address) : std::nullopt);
+    return module.only_jump_to(callee.address,
+                               caller.module == callee.module ? std::optional(caller.address) : std::nullopt);
   }
 
   std::map<std::string, Module> by_path_;
@@ -72,7 +75,8 @@ Location Symbols::locate(const CallStack& stack) {
   name_lambdas(frames);
   disown_cuda_frames(frames, stack.kernel);
 
-  Location location{.call = call_as_written(frames, stack.call), .stack = merge_python_frames(frames, stack.python_frames)};
+  Location location{.call = call_as_written(frames, stack.call),
+                    .stack = merge_python_frames(frames, stack.python_frames)};
   if (location.stack.empty()) return location;
   const StackFrame& best = *std::ranges::min_element(location.stack, {}, distance_from_user);
   location.file = best.file;

@@ -36,7 +36,8 @@ struct CallStack {
   std::vector<PythonFrame> python_frames;
 };
 
-/// Gives names and lines to addresses. It opens each module once, and downloads nothing.
+/// Gives names and lines to addresses. It opens each module once, and downloads nothing. It is for one
+/// thread at a time.
 class Symbols {
  public:
   Symbols();

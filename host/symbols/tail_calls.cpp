@@ -26,15 +26,16 @@ CallSite read_call_site(Die site) {
           .target = die_attribute(site, is_old ? DW_AT_abstract_origin : DW_AT_call_origin)};
 }
 
-std::vector<CallSite> call_sites_in(Die function) {
+/// With `near`, it leaves out the blocks that do not hold that address.
+std::vector<CallSite> call_sites_in(Die function, std::optional<std::uint64_t> near = {}) {
   std::vector<CallSite> sites;
   for (std::vector blocks{function}; !blocks.empty();) {
     const Die block = blocks.back();
     blocks.pop_back();
-    for (const Die child : children_of(block)) {
+    for (Die child : children_of(block)) {
       const int tag = tag_of(child);
       if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) sites.push_back(read_call_site(child));
-      if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) blocks.push_back(child);
+      if (is_block(child) && (!near || dwarf_haspc(&child, *near) > 0)) blocks.push_back(child);
     }
   }
   return sites;
@@ -42,9 +43,9 @@ std::vector<CallSite> call_sites_in(Die function) {
 
 /// Whether the compiler says that it has listed every tail call of the function.
 bool lists_its_tail_calls(Die function) {
-  return std::ranges::any_of(
-      std::array{DW_AT_call_all_calls, DW_AT_call_all_tail_calls, DW_AT_GNU_all_call_sites, DW_AT_GNU_all_tail_call_sites},
-      [&](unsigned attribute) { return dwarf_hasattr(&function, attribute) != 0; });
+  return std::ranges::any_of(std::array{DW_AT_call_all_calls, DW_AT_call_all_tail_calls,
+                                        DW_AT_GNU_all_call_sites, DW_AT_GNU_all_tail_call_sites},
+                             [&](unsigned attribute) { return dwarf_hasattr(&function, attribute) != 0; });
 }
 
 std::string_view symbol_name_of(Die function) {
@@ -70,11 +71,14 @@ class TailCallSearch {
  private:
   /// The entry that has the function's code, if that is in this module.
   std::optional<Die> code_of(Die function) {
-    if (dwarf_hasattr(&function, DW_AT_low_pc) != 0 || dwarf_hasattr(&function, DW_AT_ranges) != 0) return function;
+    if (dwarf_hasattr(&function, DW_AT_low_pc) != 0 || dwarf_hasattr(&function, DW_AT_ranges) != 0)
+      return function;
     const auto symbol = symbols_.named(symbol_name_of(function));
     const auto code = symbol ? index_.function_at(symbol->start) : std::nullopt;
     // Static functions of different files may have the same name.
-    if (code && !has_attribute(function, DW_AT_external) && declaration_of(*code).addr != declaration_of(function).addr) return {};
+    if (code && !has_attribute(function, DW_AT_external) &&
+        declaration_of(*code).addr != declaration_of(function).addr)
+      return {};
     return code;
   }
 
@@ -118,7 +122,7 @@ std::optional<std::vector<std::uint64_t>> tail_calls_between(DebugIndex& index, 
                                                              std::uint64_t call, std::string_view callee) {
   const auto caller = index.function_at(call);
   if (!caller) return {};
-  for (const CallSite& site : call_sites_in(*caller)) {
+  for (const CallSite& site : call_sites_in(*caller, call)) {
     if (site.address == call && site.target)
       return TailCallSearch(index, symbols, callee).only_way_from(*site.target);
   }

@@ -14,21 +14,24 @@ target_compile_definitions(streamjam_symbols_tests PRIVATE STREAMJAM_STACK_PROGR
 streamjam_compile_together(streamjam_symbols_tests -O0)
 streamjam_discover_tests(streamjam_symbols_tests)
 
-# streamjam_stack_program(<name> <compiler> <flag>...). The build's own flags must not reach these.
-function(streamjam_stack_program name compiler)
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/programs/stacks.cpp)
+# streamjam_stack_program(<name> <source> <compiler> <flag>...). The build's own flags must not reach these.
+function(streamjam_stack_program name file compiler)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/programs/${file})
   add_custom_command(OUTPUT ${programs}/${name}
     COMMAND ${compiler} -std=c++17 -pthread ${ARGN} -I${PROJECT_SOURCE_DIR} ${source} -o ${programs}/${name}
             $<TARGET_FILE:streamjam_print_stack> -Wl,-rpath,${programs}
     DEPENDS ${source} streamjam_print_stack VERBATIM)
   target_sources(streamjam_symbols_tests PRIVATE ${programs}/${name})
 endfunction()
-streamjam_stack_program(plain ${CMAKE_CXX_COMPILER} -g -O0)
-streamjam_stack_program(optimized ${CMAKE_CXX_COMPILER} -g -O2)
-streamjam_stack_program(dwarf4 ${CMAKE_CXX_COMPILER} -gdwarf-4 -gz -O2 -fno-pie -no-pie)
+streamjam_stack_program(plain stacks.cpp ${CMAKE_CXX_COMPILER} -g -O0)
+streamjam_stack_program(optimized stacks.cpp ${CMAKE_CXX_COMPILER} -g -O2)
+streamjam_stack_program(dwarf4 stacks.cpp ${CMAKE_CXX_COMPILER} -gdwarf-4 -gz -O2 -fno-pie -no-pie)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  streamjam_stack_program(python3-cold cold_loop.cpp ${CMAKE_CXX_COMPILER} -O2 -rdynamic -s)
+endif()
 find_program(STREAMJAM_CLANG NAMES clang++ clang++-19)
 if(STREAMJAM_CLANG)
-  streamjam_stack_program(clang ${STREAMJAM_CLANG} -g -O2)
+  streamjam_stack_program(clang stacks.cpp ${STREAMJAM_CLANG} -g -O2)
 endif()
 
 if(STREAMJAM_HAS_CUDA)

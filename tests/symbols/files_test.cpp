@@ -39,7 +39,8 @@ class ModuleFile : public ::testing::Test {
   }
 
  private:
-  std::filesystem::path folder_ = std::filesystem::path(::testing::TempDir()) / text("streamjam-symbols-{}", getpid());
+  std::filesystem::path folder_ =
+      std::filesystem::path(::testing::TempDir()) / text("streamjam-symbols-{}", getpid());
 };
 
 TEST_F(ModuleFile, WithoutDwarfHasTheNamesOfItsSymbols) {
@@ -57,7 +58,8 @@ TEST_F(ModuleFile, NeedsNoTableOfRanges) {
 }
 
 TEST_F(ModuleFile, IsCompletedByItsDebugFileAndByNoOther) {
-  run("objcopy --only-keep-debug copy copy.debug && strip copy && objcopy --add-gnu-debuglink=copy.debug copy");
+  run("objcopy --only-keep-debug copy copy.debug && strip copy && objcopy --add-gnu-debuglink=copy.debug "
+      "copy");
   EXPECT_EQ(locate().line, line_marked("drain"));
   run("mkdir .debug && mv copy.debug .debug && mkfifo copy.debug");
   EXPECT_EQ(Symbols().variable_at(addresses("variables").at(0)), "app::pool.m");
@@ -66,7 +68,7 @@ TEST_F(ModuleFile, IsCompletedByItsDebugFileAndByNoOther) {
 }
 
 TEST_F(ModuleFile, WithoutABuildIdKnowsItsDebugFileByItsChecksum) {
-  run("objcopy --remove-section .note.gnu.build-id copy && objcopy --only-keep-debug copy copy.debug && "
+  run("objcopy --remove-section .note.gnu.build-id copy && cp copy copy.debug && "
       "strip copy && objcopy --add-gnu-debuglink=copy.debug copy");
   EXPECT_EQ(locate().line, line_marked("drain"));
   run("echo >> copy.debug");
@@ -74,8 +76,9 @@ TEST_F(ModuleFile, WithoutABuildIdKnowsItsDebugFileByItsChecksum) {
 }
 
 TEST_F(ModuleFile, ThatCannotBeReadGivesOffsets) {
-  for (const char* damage : {"strip copy", "truncate -s 9000 copy", "truncate -s 70 copy", "truncate -s 0 copy",
-                             "echo words > copy", "rm copy", "mkfifo copy", "rm copy && mkdir copy"}) {
+  for (const char* damage :
+       {"strip copy", "truncate -s 9000 copy", "truncate -s 70 copy", "truncate -s 0 copy",
+        "echo words > copy", "rm copy", "mkfifo copy", "rm copy && mkdir copy"}) {
     SCOPED_TRACE(damage);
     run(damage);
     expect_only_offsets();
@@ -89,7 +92,8 @@ TEST(ModuleBase, IsTheAddressOfItsFirstByte) {
 }
 
 TEST(CodeInNoFile, HasItsAddressForAName) {
-  EXPECT_THAT(Symbols().locate({.frames = {{"", 0x1234}}}).stack, ElementsAre(StackFrame{.function = "0x1234"}));
+  EXPECT_THAT(Symbols().locate({.frames = {{"", 0x1234}}}).stack,
+              ElementsAre(StackFrame{.function = "0x1234"}));
   EXPECT_THAT(Symbols().locate({}).stack, IsEmpty());
 }
 

@@ -42,12 +42,14 @@ inline std::string output_of(const std::string& command) {
 inline std::vector<CodeAddress> addresses_from(const std::string& program, const std::string& argument) {
   std::istringstream lines(output_of(text("'{}' '{}'", program, argument)));
   std::vector<CodeAddress> addresses;
-  for (CodeAddress next; lines >> next.address >> std::ws && std::getline(lines, next.module);) addresses.push_back(next);
+  for (CodeAddress next; lines >> next.address >> std::ws && std::getline(lines, next.module);)
+    addresses.push_back(next);
   EXPECT_THAT(addresses, Not(IsEmpty()));
   return addresses;
 }
 
-inline Location locate_in(const std::string& program, const std::string& mode, const std::string& call = "print_stack") {
+inline Location locate_in(const std::string& program, const std::string& mode,
+                          const std::string& call = "print_stack") {
   return Symbols().locate({.call = call, .frames = addresses_from(program, mode)});
 }
 

@@ -4,14 +4,16 @@ namespace streamjam::testing {
 namespace {
 
 using NativeStack = EachBuild;
-INSTANTIATE_TEST_SUITE_P(Built, NativeStack, ::testing::Values("plain", "optimized", "dwarf4", "clang"), name_of_build);
+INSTANTIATE_TEST_SUITE_P(Built, NativeStack, ::testing::Values("plain", "optimized", "dwarf4", "clang"),
+                         name_of_build);
 
 TEST_P(NativeStack, HasInlinedFramesWithQualifiedNamesAndNoStartUp) {
   const Location found = locate_in(program(), "inlined");
   const std::string file = STREAMJAM_STACK_SOURCES "/stacks.cpp";
-  EXPECT_THAT(found.stack, ElementsAre(StackFrame{"app::Queue::drain", file, line_marked("drain"), false, true},
-                                       StackFrame{"app::serve", file, line_marked("serve"), false, true},
-                                       StackFrame{"main", file, line_marked("main"), false, true}));
+  EXPECT_THAT(found.stack,
+              ElementsAre(StackFrame{"app::Queue::drain", file, line_marked("drain"), false, true},
+                          StackFrame{"app::serve", file, line_marked("serve"), false, true},
+                          StackFrame{"main", file, line_marked("main"), false, true}));
   EXPECT_EQ(found.function, "app::Queue::drain");
   EXPECT_EQ(found.file, file);
   EXPECT_EQ(found.line, line_marked("drain"));
@@ -59,7 +61,8 @@ TEST_P(NativeStack, NamesCallbacks) {
   const std::string file = STREAMJAM_STACK_SOURCES "/stacks.cpp";
   EXPECT_EQ(symbols.function_at(starts.at(0)),
             (StackFrame{"lambda in app::print_callbacks", file, line_marked("callback"), false, true}));
-  EXPECT_EQ(symbols.function_at(starts.at(1)), (StackFrame{"app::on_signal", file, line_marked("on_signal"), false, true}));
+  EXPECT_EQ(symbols.function_at(starts.at(1)),
+            (StackFrame{"app::on_signal", file, line_marked("on_signal"), false, true}));
 }
 
 TEST_P(NativeStack, NamesVariablesAndTheirMembers) {
@@ -76,8 +79,8 @@ INSTANTIATE_TEST_SUITE_P(Built, CudaStack, ::testing::Values("nvcc0", "nvcc2"), 
 
 TEST_P(CudaStack, OfALaunchIsPastTheStubAndTheKernelsHostFunction) {
   for (const char* kernel : {"kernels::nms", ""}) {
-    const Location found =
-        Symbols().locate({.call = "cuLaunchKernel", .kernel = kernel, .frames = addresses_from(program(), "launch")});
+    const Location found = Symbols().locate(
+        {.call = "cuLaunchKernel", .kernel = kernel, .frames = addresses_from(program(), "launch")});
     EXPECT_THAT(users_functions_of(found), ElementsAre("launch", "main"));
     EXPECT_EQ(found.line, line_marked("launch", "cuda_stacks.cu"));
     EXPECT_EQ(found.call, "cudaLaunchKernel");

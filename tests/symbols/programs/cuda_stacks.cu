@@ -1,4 +1,5 @@
-// Usage: cuda_stacks MODE. It prints its stack when the static runtime looks for the driver, so it needs no GPU.
+// Usage: cuda_stacks MODE. It prints its stack when the static runtime looks for the driver, so it needs no
+// GPU.
 
 #include <functional>
 #include <string>

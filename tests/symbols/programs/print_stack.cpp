@@ -27,7 +27,8 @@ void print_address(const void* address) {
   if (dladdr1(address, &about, &found, RTLD_DL_LINKMAP) == 0) return;
   const auto* module = static_cast<link_map*>(found);
   const auto path = std::filesystem::canonical(*module->l_name == '\0' ? "/proc/self/exe" : module->l_name);
-  std::cout << reinterpret_cast<std::uintptr_t>(address) - module->l_addr << ' ' << path.string() << '\n' << std::flush;
+  std::cout << reinterpret_cast<std::uintptr_t>(address) - module->l_addr << ' ' << path.string() << '\n'
+            << std::flush;
 }
 
 void print_stack() {

@@ -92,7 +92,8 @@ Pool pool;
 
 }  // namespace app
 
-// Stands for an interpreter that is linked into a program, and calls the program's function between two entries.
+// Stands for an interpreter that is linked into a program, and calls the program's function between two
+// entries.
 void extension();
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): It is CPython's name.
 extern "C" [[gnu::noinline]] void _PyEval_EvalFrameDefault(void (*function)()) {
