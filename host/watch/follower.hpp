@@ -3,10 +3,10 @@
 #include <optional>
 
 #include "host/watch/hangs.hpp"
+#include "host/watch/trace_reader.hpp"
 #include "host/watch/listener.hpp"
 #include "host/watch/lost_time.hpp"
 #include "host/watch/process_report.hpp"
-#include "host/watch/trace_reader.hpp"
 
 namespace streamjam::watched {
 

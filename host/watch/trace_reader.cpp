@@ -116,9 +116,9 @@ void TraceReader::note_kernel(Id kernel, Observation& observation) {
   if (is_new) name->second = short_name(demangled(std::string(text_at(load(record.name)))));
   const Stamp returned = load(record.returned);
   const Id stream = load(record.stream);
-  observation.kernels[kernel] = {
-      name->second, returned != 0 && stream < gpu_trace().streams.size() &&
-                        returned < load(gpu_trace().streams.records[stream].facts.finished_until)};
+  observation.kernels[kernel] = {name->second,
+                                 returned != 0 && stream < gpu_trace().streams.size() &&
+                                     returned < load(gpu_trace().streams.records[stream].facts.finished_until)};
 }
 
 Observation TraceReader::glance() const {
@@ -146,7 +146,8 @@ Observation TraceReader::observe_in_full() {
   }
   // A thread with no name of its own has the program's.
   for (auto& thread : observation.threads) {
-    const bool is_unnamed = text_at(trace().program).substr(0, sizeof(ThreadRecord::name) - 1) == thread.name;
+    const bool is_unnamed =
+        text_at(trace().program).substr(0, sizeof(ThreadRecord::name) - 1) == thread.name;
     if (thread.id != 0 && (is_unnamed || uses_of_name[thread.name] > 1))
       thread.name = is_unnamed ? std::to_string(thread.id) : text("{}/{}", thread.name, thread.id);
   }
@@ -166,7 +167,8 @@ CallStack TraceReader::stack_of(Id site) const {
   for (const Frame& frame :
        std::span(record.frames).first(std::min<Index>(load(record.depth), record.frames.size()))) {
     if (frame.module < trace().modules.size())
-      stack.frames.emplace_back(folder / text_at(trace().modules.records[frame.module].path), frame.address);
+      stack.frames.emplace_back(folder / text_at(trace().modules.records[frame.module].path),
+                                frame.address);
   }
   return stack;
 }

@@ -16,7 +16,9 @@ class TraceReader {
   /// Owns the descriptor. Throws std::runtime_error if it is not a journal of this version.
   explicit TraceReader(int descriptor);
 
-  [[nodiscard]] const Trace& trace() const { return *reinterpret_cast<const Trace*>(memory_.bytes().data()); }
+  [[nodiscard]] const Trace& trace() const {
+    return *reinterpret_cast<const Trace*>(memory_.bytes().data());
+  }
   [[nodiscard]] std::string_view text_at(std::uint32_t offset) const;
   /// The tuning variables that the process had, and the driver would take.
   [[nodiscard]] Environment environment() const;

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "host/watch/lost_time.hpp"
 #include "host/watch/trace_reader.hpp"
+#include "host/watch/lost_time.hpp"
 
 namespace streamjam::watched {
 

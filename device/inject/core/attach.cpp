@@ -63,8 +63,7 @@ void follow_forked_child() {
   if (parents == nullptr) return;
   const bool follows_waits = parents->follows_waits;
   const bool answers_stack_signal = parents->answers_stack_signal;
-  const bool has_inherited_cuda =
-      attached_gpu_trace.exchange(nullptr) != nullptr || parents->has_inherited_cuda;
+  const bool has_inherited_cuda = attached_gpu_trace.exchange(nullptr) != nullptr || parents->has_inherited_cuda;
   // The parent's memory stays mapped, since a hook further up this stack may yet write to it. A private copy
   // takes its place.
   static_cast<void>(mmap(const_cast<Trace*>(parents), sizeof(Trace), PROT_READ | PROT_WRITE,
@@ -90,8 +89,7 @@ bool attach() {
   static constinit std::atomic_flag has_tried;
   if (has_tried.test_and_set()) return attached_trace != nullptr;
   const KeepsErrno keeps_errno;
-  const char* name =
-      std::getenv(link_variable);  // NOLINT(concurrency-mt-unsafe): the loader has just read it.
+  const char* name = std::getenv(link_variable);  // NOLINT(concurrency-mt-unsafe): the loader has just read it.
   if (name == nullptr) return false;
   std::string_view(name).copy(socket_name.data(), socket_name.size() - 1);
   const bool was_inside = std::exchange(this_thread.is_inside, true);

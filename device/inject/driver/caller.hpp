@@ -5,8 +5,8 @@
 #include <functional>
 #include <optional>
 
-#include "device/inject/core/sites.hpp"
 #include "device/inject/driver/process.hpp"
+#include "device/inject/core/sites.hpp"
 
 namespace streamjam::inject {
 

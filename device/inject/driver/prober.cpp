@@ -6,8 +6,8 @@
 #include <csignal>
 #include <thread>
 
-#include "device/inject/core/threads.hpp"
 #include "device/inject/driver/symbol.hpp"
+#include "device/inject/core/threads.hpp"
 
 namespace streamjam::inject {
 namespace {
@@ -164,10 +164,10 @@ void Prober::describe_gpu(CUcontext context) const {
     return static_cast<std::uint64_t>(value);
   };
   gpu_trace().limits = {attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-                        attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
-                        attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
-                        attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
-                        attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK)};
+                      attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+                      attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+                      attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+                      attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK)};
   std::array<char, 256> name{};
   get_name_(name.data(), name.size() - 1, device);
   store(gpu_trace().gpu, add_text(name.data()));

@@ -39,7 +39,8 @@ Trace* map_journal(int memory) {
   rlimit file_size{};
   if (getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur < sizeof(Trace)) return nullptr;
   if (ftruncate(memory, sizeof(Trace)) != 0) return nullptr;
-  void* address = mmap(nullptr, sizeof(Trace), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, memory, 0);
+  void* address =
+      mmap(nullptr, sizeof(Trace), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, memory, 0);
   if (address == MAP_FAILED) return nullptr;
   madvise(address, sizeof(Trace), MADV_DONTDUMP);
   return static_cast<Trace*>(address);

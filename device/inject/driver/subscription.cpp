@@ -6,9 +6,9 @@
 
 #include "common/watch/link.hpp"
 #include "device/cupti/cupti_library.hpp"
-#include "device/inject/core/threads.hpp"
 #include "device/inject/driver/handlers.hpp"
 #include "device/inject/driver/symbol.hpp"
+#include "device/inject/core/threads.hpp"
 
 namespace streamjam::inject {
 namespace {
