@@ -76,18 +76,29 @@ bool is_signal_return(const ElfFile& file, std::uint64_t address) {
                           file.bytes_from(address + 1).starts_with(rt_sigreturn));
 }
 
-std::optional<Entrances> entrances_of(const ElfFile& file, const Symbol& function) {
+bool is_call_of(const ElfFile& file, std::uint64_t address, const Symbol& function) {
+  for (std::uint64_t start = address - displacement_size; is_x86(file) && start <= address; ++start) {
+    const std::string_view code = file.bytes_from(start);
+    if (code.size() > displacement_size && code[0] == call_opcode &&
+        displaced(code, start, 1) == function.start)
+      return true;
+  }
+  return false;
+}
+
+// It tries every byte, so it misses no instruction. Bytes that only look like a jump count as a second one.
+std::optional<std::uint64_t> find_only_jump(const ElfFile& file, const Symbol& function) {
   if (!is_x86(file) || has_short_jump_to(file, function) || holds_address(file, function.start)) return {};
-  Entrances entrances;
+  std::optional<std::uint64_t> jump;
   for (const auto& [start, code, is_code] : file.segments()) {
     for (std::size_t place = 2; is_code && place + displacement_size <= code.size(); ++place) {
-      if (displaced(code, start, place) != function.start) continue;
+      if (displaced(code, start, place) != function.start || code[place - 1] == call_opcode) continue;
       const bool is_jump = code[place - 1] == jump_opcode || follows_conditional_jump(code, place);
-      if (!is_jump && code[place - 1] != call_opcode) return {};
-      (is_jump ? entrances.jumps : entrances.calls).push_back(start + place + displacement_size - 1);
+      if (jump || !is_jump) return {};
+      jump = start + place;
     }
   }
-  return entrances;
+  return jump;
 }
 
 std::optional<Symbol> cold_part_of(const ElfFile& file, const Symbol& function) {

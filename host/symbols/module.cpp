@@ -10,27 +10,21 @@
 namespace streamjam::watched {
 
 Module::Module(std::string path)
-    : path_(std::move(path)), kind_(kind_of_module(path_)), file_(ElfFile::open(path_)) {}
-
-/// The file that has the most to say: the module's own, unless its debug information was moved to another.
-const ElfFile* Module::debug_file() {
-  if (!file_) return nullptr;
-  if (!separate_file_)
-    separate_file_.emplace(file_->section(".debug_info") == nullptr ? find_debug_file(*file_) : std::nullopt);
-  return *separate_file_ ? &**separate_file_ : &*file_;
+    : path_(std::move(path)), kind_(kind_of_module(path_)), file_(ElfFile::open(path_)) {
+  if (file_ && file_->section(".debug_info") == nullptr) debug_file_ = find_debug_file(*file_);
 }
 
 const SymbolTable& Module::symbols() {
   if (symbols_) return *symbols_;
-  if (!file_) return symbols_.emplace();
-  return symbols_.emplace(debug_file()->section(".symtab") == nullptr ? *file_ : *debug_file());
+  if (debug_file_ && debug_file_->section(".symtab") != nullptr) return symbols_.emplace(*debug_file_);
+  return file_ ? symbols_.emplace(*file_) : symbols_.emplace();
 }
 
 DebugIndex* Module::debug_index() {
   // The lines of these would tell the user nothing, and their compressed DWARF is slow to unpack.
   if (!file_ || kind_ == ModuleKind::c_library || kind_ == ModuleKind::interpreter) return nullptr;
-  if (!debug_index_) debug_index_ = DebugIndex::open(*debug_file());
-  return debug_index_->get();
+  if (debug_index_) return debug_index_->get();
+  return debug_index_.emplace(DebugIndex::open(debug_file_ ? *debug_file_ : *file_)).get();
 }
 
 std::optional<Symbol> Module::symbol_at(std::uint64_t address) {
@@ -60,7 +54,7 @@ NativeFrame Module::frame_for(SourceFrame source, std::uint64_t address, bool is
   shown.file = has_line ? source.file : path_;
   shown.line = has_line ? source.line : 0;
   frame.calls_lambda = lambda_called_by(source.signature);
-  frame.is_cuda_api = is_cuda_api_name(frame.symbol) && !(has_line && kind_ == ModuleKind::users);
+  frame.is_cuda_api = is_cuda_api_name(frame.symbol) && (!has_line || kind_ != ModuleKind::users);
   shown.is_users = kind_ == ModuleKind::users && !is_in_runtime && !frame.is_cuda_api &&
                    !is_library_function(shown.function) && !(has_line && is_library_source(shown.file));
   return frame;
@@ -106,17 +100,10 @@ const std::optional<std::vector<std::uint64_t>>& Module::tail_calls_from(std::ui
 std::optional<std::uint64_t> Module::only_jump_to(std::uint64_t address,
                                                   std::optional<std::uint64_t> caller) {
   const auto function = kind_ == ModuleKind::users ? symbols().at(address) : std::nullopt;
-  if (!function || !file_) return {};
-  const auto [place, is_new] = entrances_.try_emplace(function->start);
-  if (is_new) place->second = entrances_of(*file_, *function);
-  const auto& entrances = place->second;
-  if (!entrances || entrances->jumps.size() != 1) return {};
-  constexpr std::uint64_t call_size = 5;
-  const auto is_callers = [caller](std::uint64_t last_byte) {
-    return caller && last_byte - *caller < call_size;
-  };
-  if (std::ranges::any_of(entrances->calls, is_callers)) return {};
-  return entrances->jumps.front();
+  if (!function || !file_ || (caller && is_call_of(*file_, *caller, *function))) return {};
+  const auto [place, is_new] = only_jumps_.try_emplace(function->start);
+  if (is_new) place->second = find_only_jump(*file_, *function);
+  return place->second;
 }
 
 }  // namespace streamjam::watched

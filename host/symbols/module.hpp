@@ -46,7 +46,6 @@ class Module {
   std::optional<std::uint64_t> only_jump_to(std::uint64_t address, std::optional<std::uint64_t> caller);
 
  private:
-  const ElfFile* debug_file();
   const SymbolTable& symbols();
   DebugIndex* debug_index();
   std::optional<Symbol> symbol_at(std::uint64_t address);
@@ -55,15 +54,16 @@ class Module {
   std::string path_;
   ModuleKind kind_;
   std::optional<ElfFile> file_;
-  // Each outer optional is empty until its value is first needed.
-  std::optional<std::optional<ElfFile>> separate_file_;
+  /// Where its debug information was moved to, if it was.
+  std::optional<ElfFile> debug_file_;
+  // Each of these is empty until it is first needed.
   std::optional<SymbolTable> symbols_;
   std::optional<std::unique_ptr<DebugIndex>> debug_index_;
   std::optional<std::optional<Symbol>> cold_interpreter_loop_;
 
   std::unordered_map<std::uint64_t, NativeFrames> frames_;
   std::map<std::pair<std::uint64_t, std::string>, std::optional<std::vector<std::uint64_t>>> tail_calls_;
-  std::map<std::uint64_t, std::optional<Entrances>> entrances_;
+  std::map<std::uint64_t, std::optional<std::uint64_t>> only_jumps_;
 };
 
 }  // namespace streamjam::watched

@@ -1,5 +1,7 @@
 #include "host/symbols/native_stack.hpp"
 
+#include <ranges>
+
 #include "common/text/format.hpp"
 #include "host/symbols/names.hpp"
 
@@ -33,7 +35,8 @@ void drop_start_up_frames(NativeFrames& frames) {
   // A stripped C library has no names for the others.
   while (!frames.empty()) {
     const NativeFrame& last = frames.back();
-    if (!is_start_up(last) && !(last.module_kind == ModuleKind::c_library && last.symbol.empty())) break;
+    const bool is_unnamed_in_libc = last.module_kind == ModuleKind::c_library && last.symbol.empty();
+    if (!is_start_up(last) && !is_unnamed_in_libc) break;
     frames.pop_back();
   }
 }
@@ -59,9 +62,9 @@ void name_lambdas(NativeFrames& frames) {
 
 void disown_cuda_frames(NativeFrames& frames, const std::string& kernel) {
   bool is_inside_api = false;
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    is_inside_api = frame->is_cuda_api || (is_inside_api && frame->shown.line == 0);
-    if (is_inside_api) frame->shown.is_users = false;
+  for (NativeFrame& frame : std::views::reverse(frames)) {
+    is_inside_api = frame.is_cuda_api || (is_inside_api && frame.shown.line == 0);
+    if (is_inside_api) frame.shown.is_users = false;
   }
 
   const auto first =

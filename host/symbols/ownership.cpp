@@ -86,10 +86,9 @@ bool is_scrambled(std::string_view symbol) {
 
 bool is_cuda_api_name(std::string_view name) {
   if (is_part_of_launch(name)) return true;
-  const auto capital =
-      std::ranges::find_if(name, [](unsigned char letter) { return std::islower(letter) == 0; });
-  if (capital == name.end() || std::isupper(static_cast<unsigned char>(*capital)) == 0) return false;
-  const std::string_view prefix(name.begin(), capital);
+  const std::size_t capital = name.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+  if (capital == std::string_view::npos) return false;
+  const std::string_view prefix = name.substr(0, capital);
   return std::ranges::any_of(std::array{"cu", "cuda", "cublas", "cudnn", "cufft", "curand", "cusolver",
                                         "cusparse", "cutensor", "nccl", "nvjpeg", "nvrtc"},
                              [prefix](const char* known) { return prefix == known; });

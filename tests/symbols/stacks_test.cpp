@@ -94,6 +94,16 @@ TEST_P(CudaStack, HasALambdaThatJumpedIntoTheRuntime) {
   EXPECT_EQ(found.line, line_marked("free", "cuda_stacks.cu"));
 }
 
+TEST_P(CudaStack, BlamesNoLambdaForADirectCallWithoutDwarf) {
+  auto frames = addresses_from(program(), "direct");
+  const std::string copy = program() + "-without-dwarf";
+  output_of(text("strip --strip-debug -o '{}' '{}'", copy, program()));
+  for (CodeAddress& frame : frames) {
+    if (frame.module.ends_with(GetParam())) frame.module = copy;
+  }
+  EXPECT_THAT(users_functions_of(Symbols().locate({.frames = frames})), ElementsAre("free_directly", "main"));
+}
+
 TEST_P(CudaStack, KeepsTheNameOfAWaitOnTheHost) {
   EXPECT_EQ(locate_in(program(), "free", "pthread_mutex_lock").call, "pthread_mutex_lock");
 }

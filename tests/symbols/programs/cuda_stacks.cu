@@ -52,11 +52,17 @@ __noinline__ void reset_in_thread() {
   in_thread([] { cudaDeviceReset(); });
 }
 
+__noinline__ void free_directly() {
+  cudaFree(nullptr);
+  steps = 3;
+}
+
 int main(int count, char** words) {
   has_started = true;
   const std::string mode = count > 1 ? words[1] : "";
   if (mode == "launch") launch();
   if (mode == "free") free_resident(nullptr);
+  if (mode == "direct") free_directly();
   if (mode == "either") sync_in_either(count > 2);
   if (mode == "pointer") in_thread(cudaDeviceReset);
   if (mode == "reset") reset_in_thread();
