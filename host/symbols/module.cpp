@@ -31,8 +31,9 @@ std::optional<Symbol> Module::symbol_at(std::uint64_t address) {
   const auto symbol = symbols().at(address);
   if (symbol || kind_ != ModuleKind::interpreter || !file_) return symbol;
   if (!cold_interpreter_loop_) {
+    const ElfFile& file = *file_;
     const auto loop = symbols().named(interpreter_loop);
-    cold_interpreter_loop_.emplace(loop ? cold_part_of(*file_, *loop) : std::nullopt);
+    cold_interpreter_loop_.emplace(loop ? cold_part_of(file, *loop) : std::nullopt);
   }
   const auto& cold = *cold_interpreter_loop_;
   return cold && address - cold->start < cold->size ? cold : std::nullopt;
