@@ -1,6 +1,6 @@
 # Looks for a CUDA Toolkit, and sets STREAMJAM_HAS_CUDA. Without one, STREAMJAM_WHY_NO_CUDA completes the
-# sentence "this streamjam was built ...". With one, it defines the target streamjam_cudart, and streamjam_cupti
-# if the toolkit has CUPTI. The target streamjam_nvtx always exists.
+# sentence "this streamjam was built ...". With one, it defines the targets streamjam_cudart and
+# streamjam_cuda_headers, and streamjam_cupti if the toolkit has CUPTI. The target streamjam_nvtx always exists.
 
 include(${CMAKE_CURRENT_LIST_DIR}/Nvcc.cmake)
 
@@ -29,9 +29,10 @@ streamjam_choose_gpu_code()
 message(STATUS "streamjam: building both engines, with CUDA ${CUDAToolkit_VERSION} for ${STREAMJAM_GPU_ARCH} GPUs")
 
 find_library(STREAMJAM_CUDART libcudart_static.a HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
+add_library(streamjam_cuda_headers INTERFACE)
+target_include_directories(streamjam_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 add_library(streamjam_cudart INTERFACE)
-target_include_directories(streamjam_cudart SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(streamjam_cudart INTERFACE ${STREAMJAM_CUDART} ${CMAKE_DL_LIBS} rt)
+target_link_libraries(streamjam_cudart INTERFACE streamjam_cuda_headers ${STREAMJAM_CUDART} ${CMAKE_DL_LIBS} rt)
 
 # A toolkit that was installed in parts may lack NVTX. Steps then have no names in Nsight.
 find_path(STREAMJAM_NVTX_INCLUDE nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
@@ -50,5 +51,5 @@ if(STREAMJAM_CUPTI_INCLUDE AND STREAMJAM_CUPTI)
   target_compile_definitions(streamjam_cupti INTERFACE
     STREAMJAM_CUPTI_FILE="libcupti.so.${CUDAToolkit_VERSION_MAJOR}" STREAMJAM_CUPTI_PATH="${STREAMJAM_CUPTI}")
 else()
-  message(NOTICE "streamjam: this CUDA Toolkit has no CUPTI, so 'watch' will not be able to attach")
+  message(NOTICE "streamjam: this CUDA Toolkit has no CUPTI, so 'watch' will see CUDA calls only where it can preload")
 endif()

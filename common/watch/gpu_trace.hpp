@@ -52,6 +52,8 @@ struct StreamFacts {
   Id thread = no_id;
   /// A context, together with its green contexts. No call waits for work in another domain.
   Id domain = 0;
+  /// The GPU's ordinal, as the process counts them.
+  std::int32_t device = 0;
   std::int32_t priority = 0;
   StreamKind kind = StreamKind::blocking;
   bool is_green = false;
@@ -68,7 +70,8 @@ struct StreamFacts {
 
 struct alignas(64) StreamRecord {
   StreamFacts facts;
-  /// Calls that queued work, as they returned. It holds twice the deepest launch queue.
+  /// Calls that queued work, as they returned. It holds twice the deepest launch queue. Ahead of a graph with
+  /// host nodes are a few entries whose `entered` is 0 until one of those nodes starts.
   Ring<8192> work;
 };
 

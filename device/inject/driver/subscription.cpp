@@ -1,25 +1,30 @@
 #include "device/inject/driver/subscription.hpp"
 
-#include <cerrno>
-#include <cstdlib>
-#include <memory>
+#include <stdexcept>
 
-#include "common/watch/link.hpp"
+#ifdef STREAMJAM_CUPTI_FILE
+
+#include <cupti.h>
+
 #include "device/cupti/cupti_library.hpp"
-#include "device/inject/driver/handlers.hpp"
-#include "device/inject/driver/symbol.hpp"
-#include "device/inject/core/threads.hpp"
+#include "device/inject/core/next.hpp"
+#include "device/inject/handlers/handlers.hpp"
 
 namespace streamjam::inject {
 namespace {
 
 /// By CUPTI's number for the function. A newer CUPTI than the build's has more of them.
-std::array<Handler, 2048> handlers_by_id;
-Process* subscriber;
+using FunctionsById = std::array<DriverFunction, 2048>;
 
-void* open_chosen_cupti() {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): the driver reads its own variables at this moment too.
-  if (const char* chosen = std::getenv(cupti_variable)) {
+/// How many of the driver's calls this thread is in, and whether it was inside before the outermost.
+struct Nesting {
+  int depth = 0;
+  bool was_inside = false;
+};
+[[gnu::tls_model("initial-exec")]] constinit thread_local Nesting nesting;
+
+void* open_chosen_cupti(const char* chosen) {
+  if (chosen != nullptr) {
     // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the user names it, as with LD_PRELOAD.
     if (void* library = dlopen(chosen, RTLD_LAZY)) return library;
     throw std::runtime_error(std::string("CUPTI is missing: cannot load ") + chosen);
@@ -29,80 +34,74 @@ void* open_chosen_cupti() {
                            " on LD_LIBRARY_PATH, or name it with --cupti");
 }
 
-void on_call(const Handler& handler, const CUpti_CallbackData& data) {
-  this_thread.is_inside = true;
-  if (this_thread.caller == nullptr) {
-    ThreadRecord* record = thread_record();
-    if (record == nullptr) return;
-    this_thread.caller = std::make_unique<Caller>(*subscriber, *record, this_thread.index).release();
-  }
+template <typename Function>
+Function* find_in_cupti(void* cupti, const char* name) {
+  if (void* function = real_dlsym()(cupti, name)) return reinterpret_cast<Function*>(function);
+  throw std::runtime_error(std::string("its CUDA libraries have no ") + name);
+}
+
+void on_call(const DriverFunction& function, const CUpti_CallbackData& data) {
+  Caller* caller = this_caller();
+  if (caller == nullptr) return;
+  const Arguments arguments{static_cast<std::byte*>(const_cast<void*>(data.functionParams)), true};
   if (data.callbackSite == CUPTI_API_ENTER) {
-    this_thread.caller->enter(handler, data);
+    caller->enter(function, arguments);
   } else {
-    this_thread.caller->leave(handler, data);
-    this_thread.is_inside = false;
+    caller->leave(*static_cast<const CUresult*>(data.functionReturnValue), arguments);
   }
 }
 
-void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                          const void* data) {
-  if (attached_trace == nullptr) return;
-  const int error = errno;
+void CUPTIAPI on_callback(void* functions, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id, const void* given) {
+  const auto& data = *static_cast<const CUpti_CallbackData*>(given);
+  const bool is_entering = data.callbackSite == CUPTI_API_ENTER;
+  if (Prober::is_this_thread() || (!is_entering && nesting.depth == 0)) return;
+  const KeepsErrno keeps_errno;
+  if (is_entering && nesting.depth++ == 0) nesting.was_inside = std::exchange(this_thread.is_inside, true);
   try {
-    if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-      subscriber->streams.remove_of(static_cast<const CUpti_ResourceData*>(data)->context);
-    } else if (!this_thread.is_ignored) {
-      on_call(handlers_by_id.at(id), *static_cast<const CUpti_CallbackData*>(data));
-    } else if (!Prober::is_this_thread()) {
-      // A call that is not followed might destroy a stream or begin a capture.
-      subscriber->prober.keep_out_for_good();
-    }
+    if (nesting.depth == 1) on_call(static_cast<const FunctionsById*>(functions)->at(id), data);
   } catch (const std::exception&) {
-    this_thread.is_ignored = true;
-    subscriber->prober.keep_out_for_good();
-    report_problem("it ran out of memory, and a thread is not followed");
+    give_up_on_this_thread();
   }
-  errno = error;
-}
-
-void end_thread() {
-  const std::unique_ptr<Caller> caller(std::exchange(this_thread.caller, nullptr));
-  if (caller) subscriber->streams.remove_of_thread(this_thread.index);
+  if (!is_entering && --nesting.depth == 0) this_thread.is_inside = nesting.was_inside;
 }
 
 }  // namespace
 
-void subscribe(Process& process) {
-  void* cupti = open_chosen_cupti();
-  decltype(&cuptiSubscribe) subscribe_to_cupti = nullptr;
-  decltype(&cuptiEnableCallback) enable = nullptr;
-  decltype(&cuptiGetCallbackName) get_name = nullptr;
-  decltype(&cuptiGetResultString) get_result = nullptr;
-  find_symbol(subscribe_to_cupti, cupti, "cuptiSubscribe");
-  find_symbol(enable, cupti, "cuptiEnableCallback");
-  find_symbol(get_name, cupti, "cuptiGetCallbackName");
-  find_symbol(get_result, cupti, "cuptiGetResultString");
-  skip_frames_in(reinterpret_cast<const void*>(enable));
+void subscribe(const char* chosen) {
+  void* cupti = open_chosen_cupti(chosen);
+  auto* const subscribe_to_cupti = find_in_cupti<decltype(cuptiSubscribe)>(cupti, "cuptiSubscribe");
+  auto* const enable = find_in_cupti<decltype(cuptiEnableCallback)>(cupti, "cuptiEnableCallback");
+  auto* const get_name = find_in_cupti<decltype(cuptiGetCallbackName)>(cupti, "cuptiGetCallbackName");
+  auto* const get_result = find_in_cupti<decltype(cuptiGetResultString)>(cupti, "cuptiGetResultString");
 
-  subscriber = &process;
-  on_thread_end(end_thread);
+  // Never destroyed: other threads may call CUDA while the process exits.
+  static auto* const functions = std::make_unique<FunctionsById>().release();
   CUpti_SubscriberHandle handle = nullptr;
-  if (const CUptiResult result = subscribe_to_cupti(&handle, on_callback, nullptr); result != CUPTI_SUCCESS) {
+  if (const CUptiResult result = subscribe_to_cupti(&handle, on_callback, functions); result != CUPTI_SUCCESS) {
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED || result == CUPTI_ERROR_MAX_LIMIT_REACHED)
       throw std::runtime_error("another tool holds CUPTI");
     const char* reason = "an unknown error";
     get_result(result, &reason);
     throw std::runtime_error(std::string("CUPTI did not start: ") + reason);
   }
-  for (CUpti_CallbackId id = 1; id < handlers_by_id.size(); ++id) {
+  for (CUpti_CallbackId id = 1; id < functions->size(); ++id) {
     const char* name = nullptr;
     if (get_name(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
-    if (const auto handler = handler_for(name)) {
-      handlers_by_id.at(id) = *handler;
-      enable(1, handle, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    const DriverFunction& function = functions->at(id) = describe_function(name);
+    // CUPTI's callback alone costs a tenth of a launch.
+    if (!function.only_informs && enable(1, handle, CUPTI_CB_DOMAIN_DRIVER_API, id) != CUPTI_SUCCESS) {
+      followed_process()->miss_a_call();
+      report_problem(std::string("CUPTI refused to report calls of ") + name);
     }
   }
-  enable(1, handle, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
 }
 
 }  // namespace streamjam::inject
+
+#else
+
+void streamjam::inject::subscribe(const char* /*chosen*/) {
+  throw std::runtime_error("CUPTI is missing: this streamjam was built with a CUDA Toolkit that has none");
+}
+
+#endif

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "device/inject/driver/process.hpp"
-
 namespace streamjam::inject {
 
-/// Has CUPTI call the handlers from now on. Throws std::runtime_error with a reason for the user.
-void subscribe(Process& process);
+/// Has CUPTI report the driver's calls from now on. `chosen` names its library, or is null. Throws
+/// std::runtime_error with a reason for the user.
+void subscribe(const char* chosen);
 
 }  // namespace streamjam::inject

@@ -114,6 +114,14 @@ CUresult cuStreamQuery(CUstream stream) {
 CUresult cuCtxSetCurrent(CUcontext /*context*/) {
   return CUDA_SUCCESS;
 }
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  *context = reinterpret_cast<CUcontext>(objects.data());
+  return CUDA_SUCCESS;
+}
+extern "C" CUresult cuFuncGetName(const char** name, CUfunction kernel) {
+  *name = reinterpret_cast<const char*>(kernel);
+  return CUDA_SUCCESS;
+}
 CUresult cuCtxGetDevice(CUdevice* /*device*/) {
   return CUDA_SUCCESS;
 }

@@ -1,6 +1,10 @@
 #pragma once
 
-#include "device/inject/driver/streams.hpp"
+#include <pthread.h>
+
+#include <optional>
+
+#include "device/inject/gpu/streams.hpp"
 
 namespace streamjam::inject {
 
@@ -10,12 +14,11 @@ namespace streamjam::inject {
 /// blocked. So such calls keep the prober out, and first let a query that is under way return.
 class Prober {
  public:
-  /// `driver` is libcuda's handle. Throws std::runtime_error if it lacks a function.
-  Prober(Streams& streams, void* driver);
+  explicit Prober(Streams& streams) : streams_(streams) {}
 
-  /// Answers each byte from the socket with a round of queries, until stop() or the socket's end.
-  void start(const WatcherSocket& link);
-  /// Has a last round made, and waits a moment for it.
+  /// From now on each rise of GpuTrace::questions brings a round of queries. It may have been started already.
+  void start();
+  /// Has a last round made, and waits a moment for the thread to end.
   void stop();
 
   // Each of these lasts until its counterpart. With no_id they cover every stream.
@@ -25,13 +28,8 @@ class Prober {
 
   static bool is_this_thread();
 
-  /// "CUDA_ERROR_INVALID_VALUE".
-  [[nodiscard]] const char* name_of(CUresult error) const;
-  [[nodiscard]] const void* address_in_driver() const { return reinterpret_cast<const void*>(query_); }
-
  private:
   void serve();
-  void describe_gpu(CUcontext context) const;
   void ask_all();
   void ask(Id stream);
   [[nodiscard]] bool may_ask(Id stream) const;
@@ -39,19 +37,14 @@ class Prober {
   [[nodiscard]] bool touches(Id queried, Id other) const;
 
   Streams& streams_;
-  decltype(&cuStreamQuery) query_ = nullptr;
-  decltype(&cuCtxSetCurrent) set_context_ = nullptr;
-  decltype(&cuCtxGetDevice) get_device_ = nullptr;
-  decltype(&cuDeviceGetName) get_name_ = nullptr;
-  decltype(&cuDeviceGetAttribute) get_attribute_ = nullptr;
-  decltype(&cuThreadExchangeStreamCaptureMode) set_capture_mode_ = nullptr;
-  decltype(&cuGetErrorName) get_error_name_ = nullptr;
-  WatcherSocket link_;
+  /// Guards `thread_`.
+  std::mutex mutex_;
+  std::optional<pthread_t> thread_;
 
   std::atomic<Id> asking_ = no_id;
   /// The query under way has outlasted a caller's patience, so no other waits for it.
   std::atomic<bool> is_lost_ = false;
-  std::atomic<bool> has_stopped_ = false;
+  std::atomic<bool> is_stopping_ = false;
   std::atomic<bool> is_barred_for_good_ = false;
   std::atomic<int> bars_ = 0;
 };

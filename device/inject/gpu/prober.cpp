@@ -1,12 +1,13 @@
-#include "device/inject/driver/prober.hpp"
+#include "device/inject/gpu/prober.hpp"
 
-#include <pthread.h>
-#include <sys/socket.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <thread>
 
-#include "device/inject/driver/symbol.hpp"
+#include "device/inject/core/next.hpp"
 #include "device/inject/core/threads.hpp"
 
 namespace streamjam::inject {
@@ -14,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-[[gnu::tls_model("initial-exec")]] thread_local bool is_prober = false;
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool is_prober = false;
 
 /// Returns whether it came true in time.
 template <typename Condition>
@@ -27,39 +28,57 @@ bool wait_until(Condition is_true, Duration patience) {
   return true;
 }
 
-}  // namespace
-
-Prober::Prober(Streams& streams, void* driver) : streams_(streams) {
-  find_symbol(query_, driver, "cuStreamQuery");
-  find_symbol(set_context_, driver, "cuCtxSetCurrent");
-  find_symbol(get_device_, driver, "cuCtxGetDevice");
-  find_symbol(get_name_, driver, "cuDeviceGetName");
-  find_symbol(get_attribute_, driver, "cuDeviceGetAttribute");
-  find_symbol(set_capture_mode_, driver, "cuThreadExchangeStreamCaptureMode");
-  find_symbol(get_error_name_, driver, "cuGetErrorName");
+/// The GPU is that of the current context.
+void describe_gpu() {
+  CUdevice device = 0;
+  real_driver.get_device(&device);
+  const auto attribute = [&](CUdevice_attribute which) {
+    int value = 0;
+    real_driver.get_device_attribute(&value, which, device);
+    return static_cast<std::uint64_t>(value);
+  };
+  gpu_trace().limits = {attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                      attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+                      attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+                      attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+                      attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK)};
+  std::array<char, 256> name{};
+  real_driver.get_device_name(name.data(), name.size() - 1, device);
+  store(gpu_trace().gpu, add_text(name.data()));
 }
 
-void Prober::start(const WatcherSocket& link) {
-  link_ = link;
+}  // namespace
+
+void Prober::start() {
+  const std::scoped_lock lock(mutex_);
+  if (thread_ || is_barred_for_good_) return;
+  is_stopping_ = false;
   // The new thread inherits this mask, and so takes none of the program's signals.
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t thread{};
   const auto run = [](void* prober) -> void* {
     static_cast<Prober*>(prober)->serve();
     return nullptr;
   };
-  has_stopped_ = pthread_create(&thread, nullptr, run, this) != 0;
+  pthread_t thread{};
+  if (STREAMJAM_NEXT(pthread_create)(&thread, nullptr, run, this) == 0) {
+    thread_ = thread;
+  } else {
+    report_problem("it has no room for the thread that asks CUDA what has finished");
+  }
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (!has_stopped_) pthread_detach(thread);
 }
 
 void Prober::stop() {
-  if (const int link = link_.get(); link >= 0) shutdown(link, SHUT_RD);
-  wait_until([&] { return has_stopped_.load(); }, 250ms);
-  keep_out_for_good();
+  const std::scoped_lock lock(mutex_);
+  if (!thread_) return;
+  is_stopping_ = true;
+  ++std::atomic_ref(gpu_trace().questions);
+  syscall(SYS_futex, &gpu_trace().questions, FUTEX_WAKE, 1);
+  const pthread_t thread = *thread_;
+  if (wait_until([&] { return pthread_tryjoin_np(thread, nullptr) == 0; }, 250ms)) thread_.reset();
 }
 
 void Prober::keep_out_for_good() {
@@ -83,27 +102,18 @@ void Prober::let_in(Id stream) {
   --(stream == no_id ? bars_ : streams_.live(stream).users);
 }
 
-const char* Prober::name_of(CUresult error) const {
-  const char* name = nullptr;
-  return get_error_name_(error, &name) == CUDA_SUCCESS ? name : "an unknown error";
-}
-
 void Prober::serve() {
   is_prober = true;
   this_thread = {.is_inside = true, .is_ignored = true};
   pthread_setname_np(pthread_self(), "streamjam");
-  for (bool goes_on = true; goes_on;) {
-    std::array<char, 256> requests{};
-    const int link = link_.get();
-    if (link < 0) {
-      report_problem("it closed the descriptor that leads to streamjam");
-      break;
-    }
-    const auto received = recv(link, requests.data(), requests.size(), 0);
-    goes_on = received > 0 || (received < 0 && errno == EINTR);
+  std::uint32_t answered = 0;
+  for (bool is_last = false; !is_last;) {
+    while (load(gpu_trace().questions) == answered)
+      syscall(SYS_futex, &gpu_trace().questions, FUTEX_WAIT, answered, nullptr);
+    answered = load(gpu_trace().questions);
+    is_last = is_stopping_;
     ask_all();
   }
-  has_stopped_ = true;
 }
 
 void Prober::ask_all() {
@@ -142,35 +152,17 @@ void Prober::ask(Id stream) {
   if (may_ask(stream)) {
     const LiveStream& live = streams_.live(stream);
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    set_capture_mode_(&mode);
-    set_context_(live.context);
-    if (load(gpu_trace().gpu) == 0) describe_gpu(live.context);
+    real_driver.exchange_capture_mode(&mode);
+    real_driver.set_context(live.context);
+    if (load(gpu_trace().gpu) == 0) describe_gpu();
     const Stamp asked = stamp_now();
-    const CUresult answer = query_(live.handle);
+    const CUresult answer = real_driver.query_stream(live.handle);
     if (answer == CUDA_SUCCESS) streams_.finish(stream, asked);
     if (answer == CUDA_ERROR_NOT_READY) store(Streams::record(stream).facts.busy_at, asked);
-    set_context_(nullptr);
+    real_driver.set_context(nullptr);
   }
   asking_ = no_id;
   is_lost_ = false;
-}
-
-void Prober::describe_gpu(CUcontext context) const {
-  CUdevice device = 0;
-  if (context != nullptr) get_device_(&device);
-  const auto attribute = [&](CUdevice_attribute which) {
-    int value = 0;
-    get_attribute_(&value, which, device);
-    return static_cast<std::uint64_t>(value);
-  };
-  gpu_trace().limits = {attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-                      attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
-                      attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
-                      attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
-                      attribute(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK)};
-  std::array<char, 256> name{};
-  get_name_(name.data(), name.size() - 1, device);
-  store(gpu_trace().gpu, add_text(name.data()));
 }
 
 }  // namespace streamjam::inject

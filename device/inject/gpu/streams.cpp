@@ -1,25 +1,29 @@
-#include "device/inject/driver/streams.hpp"
+#include "device/inject/gpu/streams.hpp"
 
 namespace streamjam::inject {
 
 void Streams::add_primary_context(CUcontext context, CUdevice device) {
   const std::scoped_lock lock(mutex_);
-  contexts_[context] = {static_cast<Id>(device)};
+  contexts_[context] = {static_cast<Id>(device), device};
+  ++epoch_;
 }
 
-void Streams::add_green_context(CUgreenCtx green, CUdevice device) {
+void Streams::add_green_context(GreenContext green, CUdevice device) {
   const std::scoped_lock lock(mutex_);
   green_domains_[green] = static_cast<Id>(device);
 }
 
-void Streams::add_context_of(CUgreenCtx green, CUcontext context) {
+void Streams::add_context_of(GreenContext green, CUcontext context) {
   const std::scoped_lock lock(mutex_);
-  contexts_[context] = {green_domains_[green], green};
+  contexts_[context] = {green_domains_[green], static_cast<CUdevice>(green_domains_[green]), green};
 }
 
 Streams::Context& Streams::context_of(CUcontext context) {
   const auto [found, is_new] = contexts_.try_emplace(context, Context{next_domain_});
-  next_domain_ += is_new ? 1 : 0;
+  if (is_new) {
+    ++next_domain_;
+    real_driver.get_device(&found->second.device);
+  }
   return found->second;
 }
 
@@ -28,7 +32,7 @@ Id Streams::domain_of(CUcontext context) {
   return context_of(context).domain;
 }
 
-void Streams::add(CUstream handle, CUcontext context, CUgreenCtx green, StreamFacts facts) {
+void Streams::add(CUstream handle, CUcontext context, GreenContext green, StreamFacts facts) {
   const std::scoped_lock lock(mutex_);
   facts.number = next_number_++;
   ++epoch_;
@@ -36,24 +40,24 @@ void Streams::add(CUstream handle, CUcontext context, CUgreenCtx green, StreamFa
 }
 
 Id Streams::find(CUstream handle, CUcontext context, Id thread) {
-  const bool is_default = handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
   const std::scoped_lock lock(mutex_);
   return find_locked(
-      {handle, is_default ? context : nullptr, handle == CU_STREAM_PER_THREAD ? thread : no_id});
+      {handle, is_default(handle) ? context : nullptr, handle == CU_STREAM_PER_THREAD ? thread : no_id});
 }
 
 Id Streams::find_locked(const Key& key) {
   if (const auto found = streams_.find(key); found != streams_.end()) return found->second;
   const auto [handle, context, thread] = key;
-  if (context == nullptr) return no_id;
+  if (!is_default(handle) || (context == nullptr && real_driver.get_context.address != nullptr)) return no_id;
   return add_locked(
       key, context, nullptr,
       {.thread = thread, .kind = thread == no_id ? StreamKind::legacy : StreamKind::per_thread});
 }
 
-Id Streams::add_locked(const Key& key, CUcontext context, CUgreenCtx green, StreamFacts facts) {
+Id Streams::add_locked(const Key& key, CUcontext context, GreenContext green, StreamFacts facts) {
   if (green == nullptr) green = context_of(context).green;
   facts.domain = green != nullptr ? green_domains_[green] : context_of(context).domain;
+  facts.device = green != nullptr ? static_cast<CUdevice>(facts.domain) : context_of(context).device;
   facts.is_green = green != nullptr;
   if (facts.is_green) facts.kind = StreamKind::non_blocking;
   const bool follows_legacy = facts.kind == StreamKind::blocking || facts.kind == StreamKind::per_thread;
@@ -110,22 +114,26 @@ void Streams::remove_of_thread(Id thread) {
   remove_if([&](Id stream) { return record(stream).facts.thread == thread; });
 }
 
-void Streams::remove_of(CUcontext context) {
-  const Id domain = domain_of(context);
-  std::unique_lock lock(mutex_);
-  const bool is_green = contexts_[context].green != nullptr;
-  contexts_.erase(context);
-  lock.unlock();
-  const auto is_inside = [&](Id stream) {
-    return is_green ? live_[stream].context == context : record(stream).facts.domain == domain;
-  };
-  remove_if(is_inside);
+template <typename Predicate>
+void Streams::end_with_work(Predicate is_gone) {
+  remove_if(is_gone);
   for (Id stream = 0; stream < gpu_trace().streams.size(); ++stream) {
-    if (is_inside(stream)) store_if_later(record(stream).facts.finished_until, stamp_now());
+    if (is_gone(stream)) store_if_later(record(stream).facts.finished_until, stamp_now());
   }
 }
 
-void Streams::remove_of(CUgreenCtx green) {
+void Streams::remove_of(CUcontext context) {
+  std::unique_lock lock(mutex_);
+  contexts_.erase(context);
+  lock.unlock();
+  end_with_work([&](Id stream) { return live_[stream].context == context; });
+}
+
+void Streams::remove_of_primary_context(CUdevice device) {
+  end_with_work([&](Id stream) { return std::cmp_equal(record(stream).facts.domain, device); });
+}
+
+void Streams::remove_of(GreenContext green) {
   remove_if([&](Id stream) { return live_[stream].green == green; });
   const std::scoped_lock lock(mutex_);
   std::erase_if(contexts_, [&](const auto& entry) { return entry.second.green == green; });
@@ -136,6 +144,13 @@ bool Streams::has_pending(Id stream, std::uint64_t depth) {
   const std::uint64_t count = load(of_stream.work.count);
   return count >= depth &&
          load(of_stream.work.at(count - depth).returned) >= load(of_stream.facts.finished_until);
+}
+
+bool Streams::has_any_pending(Id domain) {
+  for (Id stream = 0; stream < gpu_trace().streams.size(); ++stream) {
+    if (record(stream).facts.domain == domain && has_pending(stream)) return true;
+  }
+  return false;
 }
 
 void Streams::finish(Id stream, Stamp time) {

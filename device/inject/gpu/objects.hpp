@@ -1,14 +1,12 @@
 #pragma once
 
-#include <cuda.h>
-
 #include <map>
 #include <mutex>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "device/inject/core/trace_writer.hpp"
+#include "device/inject/gpu/real_driver.hpp"
 
 // What the library remembers of the program's events, kernels and memory. Any thread may call these.
 namespace streamjam::inject {
@@ -41,15 +39,34 @@ class Events {
 /// A kernel is known by its name in its domain, since a handle is reused after its module is unloaded.
 class Kernels {
  public:
-  /// no_id if there is no room.
-  Id find(const char* name, Id domain);
+  // These two return no_id if there is no room.
+  Id find(const std::string& name, Id domain);
+  Id find_by_handle(const void* handle, Id domain);
+
+  /// A handle is a CUfunction or a CUkernel. A launch takes either.
+  void add_handle(const void* handle, const std::string& name);
+  /// Empty if it is not known.
+  std::string name_of(const void* handle);
   void note_loaded(const void* handle);
   bool is_loaded(const void* handle);
 
+  /// Call it when code has been unloaded.
+  void doubt_handles() { ++epoch_; }
+  /// Changes whenever a handle may have come to mean another kernel. It is never 0.
+  [[nodiscard]] std::uint64_t epoch() const { return epoch_.load(std::memory_order_acquire); }
+
  private:
+  struct Handle {
+    std::string name;
+    /// When the name was last known to be right.
+    std::uint64_t epoch = 0;
+    bool is_loaded = false;
+  };
+
   std::mutex mutex_;
   std::map<std::pair<Id, std::string>, Id> kernels_;
-  std::unordered_set<const void*> loaded_;
+  std::unordered_map<const void*, Handle> handles_;
+  std::atomic<std::uint64_t> epoch_ = 1;
 };
 
 enum class Memory : std::uint8_t { pageable, pinned, device };

@@ -1,4 +1,4 @@
-#include "device/inject/driver/objects.hpp"
+#include "device/inject/gpu/objects.hpp"
 
 namespace streamjam::inject {
 
@@ -31,9 +31,9 @@ void Events::share(CUevent handle) {
   events_[handle].has_other_recorders = true;
 }
 
-Id Kernels::find(const char* name, Id domain) {
+Id Kernels::find(const std::string& name, Id domain) {
   const std::scoped_lock lock(mutex_);
-  std::pair key{domain, std::string(name != nullptr ? name : "")};
+  std::pair key{domain, name};
   if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
   const Id kernel = gpu_trace().kernels.add();
   if (kernel == no_id) return kernel;
@@ -41,14 +41,42 @@ Id Kernels::find(const char* name, Id domain) {
   return kernels_[std::move(key)] = kernel;
 }
 
+Id Kernels::find_by_handle(const void* handle, Id domain) {
+  return find(name_of(handle), domain);
+}
+
+void Kernels::add_handle(const void* handle, const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  Handle& known = handles_[handle];
+  if (!known.name.empty() && known.name != name) {
+    known.is_loaded = false;
+    doubt_handles();
+  }
+  known.name = name;
+  known.epoch = epoch();
+}
+
+std::string Kernels::name_of(const void* handle) {
+  std::unique_lock lock(mutex_);
+  const Handle known = handles_[handle];
+  lock.unlock();
+  if (known.epoch == epoch() || handle == nullptr) return known.name;
+  const char* name = nullptr;
+  const bool is_told = real_driver.get_function_name(&name, handle) == CUDA_SUCCESS ||
+                       real_driver.get_kernel_name(&name, handle) == CUDA_SUCCESS;
+  if (!is_told || name == nullptr) return known.name;
+  add_handle(handle, name);
+  return name;
+}
+
 void Kernels::note_loaded(const void* handle) {
   const std::scoped_lock lock(mutex_);
-  loaded_.insert(handle);
+  handles_[handle].is_loaded = true;
 }
 
 bool Kernels::is_loaded(const void* handle) {
   const std::scoped_lock lock(mutex_);
-  return loaded_.contains(handle);
+  return handles_[handle].is_loaded;
 }
 
 void Allocations::add(std::uintptr_t start, std::size_t bytes, Memory memory) {

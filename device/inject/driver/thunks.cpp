@@ -1,0 +1,117 @@
+#include "device/inject/driver/thunks.hpp"
+
+#include "device/inject/core/trace_writer.hpp"
+
+// Each thunk takes 16 bytes. The first ones have the driver's names, for programs that link it.
+// clang-format off
+asm(R"(
+  .pushsection .text
+  .set .Lnumber, 0
+  .macro streamjam_thunk
+)"
+#if defined(__x86_64__)
+R"(
+    endbr64
+    movl $.Lnumber, %r11d
+    jmp .Lpass_number
+)"
+#elif defined(__aarch64__)
+R"(
+    hint 34  // bti c
+    mov x16, #.Lnumber
+    fmov d7, x16
+    b streamjam_hook
+)"
+#else
+#error "There are no thunks for this processor."
+#endif
+R"(
+    .balign 16
+    .set .Lnumber, .Lnumber + 1
+  .endm
+  .balign 16
+  .globl streamjam_thunks
+  .hidden streamjam_thunks
+streamjam_thunks:
+  .cfi_startproc
+)"
+#define STREAMJAM_DRIVER_NAME(name) \
+  ".globl " name "\n.type " name ", %function\n.size " name ", 16\n" name ":\nstreamjam_thunk\n"
+#include <driver_names.inc>
+#undef STREAMJAM_DRIVER_NAME
+R"(
+  .rept 4096 - .Lnumber
+    streamjam_thunk
+  .endr
+)"
+#if defined(__x86_64__)
+R"(
+.Lpass_number:
+  movq %r11, %xmm7
+  jmp streamjam_hook
+)"
+#endif
+R"(
+  .cfi_endproc
+  .popsection
+)");
+// clang-format on
+
+namespace streamjam::inject {
+
+constexpr std::size_t most_thunks = 4096;
+extern "C" [[gnu::visibility("hidden")]] std::array<std::array<std::byte, 16>, most_thunks> streamjam_thunks;
+
+namespace {
+
+/// They are plain letters, since pointers would have to be relocated in every process.
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): only an array can count its own elements.
+constexpr decltype(Target::symbol) exported_names[]{
+#define STREAMJAM_DRIVER_NAME(name) {name},
+#include <driver_names.inc>
+#undef STREAMJAM_DRIVER_NAME
+};
+
+constinit std::array<Target, most_thunks> targets{};
+constinit std::atomic<std::size_t> thunks_used = std::size(exported_names);
+
+}  // namespace
+
+Target& target_of(std::size_t thunk) {
+  return targets[thunk];
+}
+
+const char* exported_name(std::size_t thunk) {
+  return exported_names[thunk].data();
+}
+
+void* known_thunk_for(void* real, std::string_view name) {
+  if (is_thunk(real)) return real;
+  for (std::size_t thunk = 0; thunk < std::min(thunks_used.load(), most_thunks); ++thunk) {
+    if (targets[thunk].real != real) continue;
+    // A linker may give two functions one address.
+    const std::string_view symbol = targets[thunk].symbol.data();
+    if (symbol == name || symbol.substr(0, symbol.find('_')) == name) return &streamjam_thunks[thunk];
+  }
+  return nullptr;
+}
+
+void* thunk_for(void* real, std::string_view symbol) {
+  if (void* known = known_thunk_for(real, symbol)) return known;
+  const std::size_t thunk = thunks_used++;
+  if (thunk >= most_thunks) {
+    if (attached_trace != nullptr) report_problem("it uses too many of the driver's functions, and some are not followed");
+    return real;
+  }
+  Target& target = targets[thunk];
+  symbol.copy(target.symbol.data(), target.symbol.size() - 1);
+  target.real = real;
+  return &streamjam_thunks[thunk];
+}
+
+bool is_thunk(const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(&streamjam_thunks) <
+         sizeof streamjam_thunks;
+}
+
+}  // namespace streamjam::inject
