@@ -6,8 +6,8 @@ function(streamjam_list_driver_names file)
   set(name "cu[A-Z][A-Za-z0-9_]*")
 
   # The header declares most functions by their plain names, and has macros that add the suffixes.
-  string(REGEX MATCHALL "CUDAAPI +${name}|#define +${name} +${name}" names "${header}")
-  list(TRANSFORM names REPLACE ".* " "")
+  string(REGEX MATCHALL "CUDAAPI[ \n]+${name}|#define +${name} +${name}" names "${header}")
+  list(TRANSFORM names REPLACE ".*[ \n]" "")
   foreach(suffix ptsz ptds)
     string(TOUPPER ${suffix} macro)
     string(REGEX MATCHALL "__CUDA_API_${macro}\\(${name}" per_thread "${header}")

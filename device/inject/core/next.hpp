@@ -8,7 +8,7 @@
 // A hook has the name of a function of the C library, and ends by calling the definition that it hides.
 namespace streamjam::inject {
 
-using SymbolLookup = void* (*)(void* library, const char* name);
+using SymbolLookup = void* (*)(void* library, const char* name) noexcept;
 
 /// The C library's own dlsym.
 SymbolLookup real_dlsym();

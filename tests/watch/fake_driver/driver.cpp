@@ -15,6 +15,7 @@ namespace {
 constexpr std::array<std::string_view, 6> names{
     "", "cuStreamCreate", "cuLaunchKernel", "cuStreamSynchronize", "cuMemFree_v2", "cuLaunchHostFunc"};
 std::atomic<CUpti_CallbackFunc> subscriber;
+void* subscribers_data;
 std::array<char, 64> objects;
 std::atomic<std::size_t> streams_made;
 std::atomic<CUstream> consuming;
@@ -31,7 +32,7 @@ CUresult traced(std::string_view name, const void* parameters, Body body, const 
   for (const auto site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
     if (site == CUPTI_API_EXIT) result = body();
     data.callbackSite = site;
-    if (const auto callback = subscriber.load()) callback(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+    if (const auto callback = subscriber.load()) callback(subscribers_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
   }
   return result;
 }
@@ -142,7 +143,8 @@ CUresult cuGetErrorName(CUresult /*error*/, const char** name) {
   return CUDA_SUCCESS;
 }
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback, void* /*user*/) {
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback, void* user) {
+  subscribers_data = user;
   CUpti_CallbackFunc none = nullptr;
   return subscriber.compare_exchange_strong(none, callback) ? CUPTI_SUCCESS
                                                             : CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
