@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "device/inject/driver/lookup.hpp"
+#include "device/inject/driver/modules.hpp"
 #include "device/inject/driver/start.hpp"
 #include "device/inject/driver/thunks.hpp"
 #include "device/inject/gpu/refusals.hpp"
@@ -18,22 +19,19 @@ using Word = std::uint64_t;
 using Words = std::array<Word, 20>;
 
 /// Finds what an exported thunk leads to. It stays null if no driver has the function.
-[[gnu::noinline]] void bind_export(std::size_t thunk, const void* caller) {
+[[gnu::noinline, gnu::cold]] void bind_export(std::size_t thunk, const void* caller) {
   const KeepsErrno keeps_errno;
   const bool was_inside = std::exchange(this_thread.is_inside, true);
-  Target& target = target_of(thunk);
-  const std::string_view name = exported_name(thunk);
-  if (void* real = find_hidden_definition(name.data(), caller)) {  // NOLINT(bugprone-suspicious-stringview-data-usage): it ends with a zero.
+  if (void* real = find_hidden_definition(exported_name(thunk), caller)) {
     // This keeps the driver loaded.
     driver_at(real);
-    name.copy(target.symbol.data(), target.symbol.size() - 1);
-    target.real = real;
+    target_of(thunk).lead_to(real, exported_name(thunk));
   }
   dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps the error for each thread.
   this_thread.is_inside = was_inside;
 }
 
-[[gnu::noinline]] const DriverFunction* describe(Target& target) {
+[[gnu::noinline, gnu::cold]] const DriverFunction* describe(Target& target) {
   auto made = std::make_unique<DriverFunction>(describe_function(target.symbol.data()));
   const DriverFunction* earlier = nullptr;
   return target.function.compare_exchange_strong(earlier, made.get()) ? made.release() : earlier;
@@ -96,7 +94,7 @@ class HookedCall {
 
   void leave_without_entry() const {
     if (result != CUDA_SUCCESS) {
-      if (!was_inside_) note_refusal(target_.symbol.data(), result);
+      if (!was_inside_) note_refusal(target_.name.data(), result);
     } else if (has_name(target_, "cuGetProcAddress")) {
       auto* const found = std::bit_cast<void**>(words_[1]);
       if (*found != nullptr) *found = thunk_for_entry_point(*found, std::bit_cast<const char*>(words_[0]));

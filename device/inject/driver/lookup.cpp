@@ -1,40 +1,19 @@
 #include "device/inject/driver/lookup.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include "device/inject/core/next.hpp"
 #include "device/inject/core/threads.hpp"
+#include "device/inject/driver/modules.hpp"
 #include "device/inject/driver/thunks.hpp"
 #include "device/inject/python/python.hpp"
 
 namespace streamjam::inject {
 namespace {
 
-/// The latest driver to be found.
-constinit std::atomic<void*> known_driver;
-
-const link_map* module_at(const void* address) {
-  dl_find_object module{};
-  return _dl_find_object(const_cast<void*>(address), &module) == 0 ? module.dlfo_link_map : nullptr;
-}
-
-void* open_again(const link_map* module) {
-  return module != nullptr ? dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-}
-
-/// Looks in the module and in those that it links, which need not be in the global scope.
-void* find_from(const link_map* module, const char* name) {
-  void* library = open_again(module);
-  if (library == nullptr) return nullptr;
-  void* found = real_dlsym()(library, name);
-  dlclose(library);
-  return is_thunk(found) ? nullptr : found;
-}
-
 bool is_loaded_before_this_library(const void* address) {
   const link_map* module = module_at(address);
-  for (const link_map* earlier = module_at(&known_driver)->l_prev; earlier != nullptr; earlier = earlier->l_prev) {
+  for (const link_map* earlier = module_at(&target_of(0))->l_prev; earlier != nullptr; earlier = earlier->l_prev) {
     if (earlier == module) return true;
   }
   return false;
@@ -84,30 +63,7 @@ Answer look_up_driver_name(void* library, const char* name, const void* caller) 
   return answer;
 }
 
-/// A sanitizer calls dlsym before its own string functions work.
-bool is_of_interest(const char* name) {
-  return (name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z') || (name[0] == 'P' && name[1] == 'y');
-}
-
 }  // namespace
-
-void* driver_at(const void* address) {
-  const link_map* module = module_at(address);
-  // In glibc, a module's handle is its link_map.
-  if (module == nullptr || module == known_driver) return const_cast<link_map*>(module);
-  if (is_thunk(address) || module_at(find_from(module, "cuInit")) != module) return nullptr;
-  return known_driver = open_again(module);
-}
-
-void* find_hidden_definition(const char* name, const void* caller) {
-  if (void* found = find_next(name)) return found;
-  if (void* found = find_from(module_at(caller), name)) return found;
-  // After a tail call, `caller` lies in some other module than the one that links the driver.
-  for (const link_map* module = module_at(&known_driver)->l_next; module != nullptr; module = module->l_next) {
-    if (void* found = find_from(module, name)) return found;
-  }
-  return nullptr;
-}
 
 // cuGetProcAddress gives the address of one of the exported forms of the function. That form's name says what
 // its parameters are. If there is no such form, the thunk gets a name that no handler has.
@@ -129,7 +85,7 @@ void* thunk_for_entry_point(void* real, const char* name) {
 // must be a tail call.
 STREAMJAM_HOOK void* dlsym(void* handle, const char* name) noexcept {
   using namespace streamjam::inject;
-  if (is_of_interest(name)) {
+  if (is_driver_name(name) || (name[0] == 'P' && name[1] == 'y')) {
     const Answer answer = look_up(handle, name, __builtin_return_address(0));
     if (answer.is_given) return answer.address;
   }

@@ -8,7 +8,8 @@
 #include "device/inject/core/attach.hpp"
 #include "device/inject/core/next.hpp"
 #include "device/inject/core/threads.hpp"
-#include "device/inject/driver/lookup.hpp"
+#include "device/inject/driver/imports.hpp"
+#include "device/inject/driver/modules.hpp"
 #include "device/inject/driver/subscription.hpp"
 #include "device/inject/gpu/process.hpp"
 
@@ -26,13 +27,13 @@ bool may_start() {
 }
 
 /// A library that stands in front of the driver may define only some of its functions.
-RealDriver find_real_driver(const void* address) {
+void* find_driver(const void* address) {
   void* library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr) library = driver_at(address);
-  return library != nullptr ? RealDriver(library) : RealDriver();
+  return library != nullptr ? library : driver_at(address);
 }
 
-void start(const RealDriver& driver) {
+void start(void* library) {
+  const RealDriver driver(library);
   // A second thread waits here, so that none of its calls is missed.
   static constinit std::mutex mutex;
   std::unique_lock lock(mutex);
@@ -43,8 +44,9 @@ void start(const RealDriver& driver) {
     follow_process();
     hooks_follow_calls = uses_hooks && followed_process() != nullptr;
     has_started = true;
-    // Loading CUPTI takes the loader's lock, whose holder may be waiting for this mutex.
+    // What follows takes the loader's lock, whose holder may be waiting for this mutex.
     lock.unlock();
+    if (hooks_follow_calls) hook_unknown_imports(library);
     if (!uses_hooks && followed_process() != nullptr) subscribe(chosen_cupti());
   } catch (const std::exception& error) {
     has_started = true;
@@ -56,9 +58,9 @@ void start(const RealDriver& driver) {
 
 void start_if_initialized(const void* address) {
   if (!may_start()) return;
-  const RealDriver driver = find_real_driver(address);
+  void* library = find_driver(address);
   CUcontext context = nullptr;
-  if (driver.get_context(&context) != CUDA_ERROR_NOT_INITIALIZED) start(driver);
+  if (RealDriver(library).get_context(&context) != CUDA_ERROR_NOT_INITIALIZED) start(library);
   dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps the error for each thread.
 }
 
@@ -70,7 +72,7 @@ STREAMJAM_HOOK int InitializeInjection() {
   using namespace streamjam::inject;
   const KeepsErrno keeps_errno;
   const bool was_inside = std::exchange(this_thread.is_inside, true);
-  if ((!hooks_are_used || chosen_cupti() != nullptr) && may_start()) start(find_real_driver(__builtin_return_address(0)));
+  if ((!hooks_are_used || chosen_cupti() != nullptr) && may_start()) start(find_driver(__builtin_return_address(0)));
   this_thread.is_inside = was_inside;
   return 1;
 }

@@ -10,6 +10,6 @@ inline constinit std::atomic<bool> hooks_are_used;
 inline constinit std::atomic<bool> hooks_follow_calls;
 
 /// Begins to follow CUDA, if it has been initialized and this has not been done. `address` lies in the driver.
-void start_if_initialized(const void* address);
+[[gnu::cold]] void start_if_initialized(const void* address);
 
 }  // namespace streamjam::inject

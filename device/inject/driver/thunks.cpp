@@ -77,6 +77,12 @@ constinit std::atomic<std::size_t> thunks_used = std::size(exported_names);
 
 }  // namespace
 
+void Target::lead_to(void* address, std::string_view exported_as) {
+  exported_as.copy(symbol.data(), symbol.size() - 1);
+  exported_as.substr(0, exported_as.find('_')).copy(name.data(), name.size() - 1);
+  real = address;
+}
+
 Target& target_of(std::size_t thunk) {
   return targets[thunk];
 }
@@ -90,8 +96,7 @@ void* known_thunk_for(void* real, std::string_view name) {
   for (std::size_t thunk = 0; thunk < std::min(thunks_used.load(), most_thunks); ++thunk) {
     if (targets[thunk].real != real) continue;
     // A linker may give two functions one address.
-    const std::string_view symbol = targets[thunk].symbol.data();
-    if (symbol == name || symbol.substr(0, symbol.find('_')) == name) return &streamjam_thunks[thunk];
+    if (targets[thunk].symbol.data() == name || targets[thunk].name.data() == name) return &streamjam_thunks[thunk];
   }
   return nullptr;
 }
@@ -103,9 +108,7 @@ void* thunk_for(void* real, std::string_view symbol) {
     if (attached_trace != nullptr) report_problem("it uses too many of the driver's functions, and some are not followed");
     return real;
   }
-  Target& target = targets[thunk];
-  symbol.copy(target.symbol.data(), target.symbol.size() - 1);
-  target.real = real;
+  targets[thunk].lead_to(real, symbol);
   return &streamjam_thunks[thunk];
 }
 

@@ -14,12 +14,16 @@ namespace streamjam::inject {
 
 /// What a thunk leads to.
 struct Target {
-  /// The name by which the driver exports it.
-  std::array<char, 96> symbol;
   /// For a thunk that the library exports, this is null until the first call.
   std::atomic<void*> real;
   /// Null until the first call that is followed.
   std::atomic<const DriverFunction*> function;
+  /// The name by which the driver exports it, and the same without its suffixes.
+  std::array<char, 80> symbol;
+  std::array<char, 80> name;
+
+  /// Writes `real` last.
+  void lead_to(void* address, std::string_view exported_as);
 };
 
 Target& target_of(std::size_t thunk);

@@ -15,19 +15,19 @@ bool is_worth_keeping(const Entry& entry) {
 
 }  // namespace
 
-void Caller::enter(const DriverFunction& function, Arguments arguments) {
+[[gnu::hot, gnu::flatten]] void Caller::enter(const DriverFunction& function, Arguments arguments) {
   function_ = &function;
   entry = {.site = site_here(function.name.c_str()), .thread = thread_, .domain = no_id, .call = function.handler.call};
-  entry.entered = began = stamp_now();
+  entry.entered = began = clock_.now();
   if (function.handler.before != nullptr) function.handler.before(*this, arguments);
   if (entry.domain == no_id) entry.domain = current_domain();
   if (entry.is_work && may_hold_its_stream()) keep_prober_from(entry.stream);
   write_entry();
 }
 
-void Caller::leave(CUresult returned, Arguments arguments) {
+[[gnu::hot, gnu::flatten]] void Caller::leave(CUresult returned, Arguments arguments) {
   result = returned;
-  entry.returned = stamp_now();
+  entry.returned = clock_.now();
   entry.is_poll = entry.call == Call::query && result == CUDA_ERROR_NOT_READY;
   if (result == CUDA_SUCCESS) {
     if (entry.is_work) note_work();
@@ -56,7 +56,7 @@ CUcontext Caller::context() {
   return current;
 }
 
-Id Caller::current_domain() {
+[[gnu::noinline]] Id Caller::current_domain() {
   auto* const current = context();
   const std::uint64_t epoch = process.streams.epoch();
   if (current != nullptr && (current != last_context_ || epoch != last_context_epoch_)) {
@@ -97,23 +97,34 @@ void Caller::queue(CUstream handle, WorkKind kind) {
   if (!entry.is_work) entry.call = Call::capture;
 }
 
-void Caller::launch(CUstream handle, const void* function, Shape shape) {
+[[gnu::hot, gnu::flatten]] void Caller::launch(CUstream handle, const void* function, Shape shape) {
   queue(handle, WorkKind::kernel);
   entry.shape = shape;
-  if (function == nullptr) return;
-  const std::uint64_t epoch = process.kernels.epoch();
   auto& known = kernels_.place_of(function);
+  const KnownKernel& kernel = known.value;
+  if (known.handle == function && kernel.domain == entry.domain && kernel.epoch == process.kernels.epoch() &&
+      kernel.site == entry.site && entry.site != no_id) [[likely]] {
+    entry.kernel = kernel.kernel;
+  } else if (function != nullptr) {
+    look_up_kernel(function, known);
+  }
+  just_loaded_ = nullptr;
+}
+
+[[gnu::noinline]] void Caller::look_up_kernel(const void* function, RecentKernels::Place& known) {
+  const std::uint64_t epoch = process.kernels.epoch();
   if (known.handle != function || known.value.domain != entry.domain || known.value.epoch != epoch) {
     // The driver may be asked for the name, and the call must show if that blocks.
     write_entry();
     known = {function, {epoch, entry.domain, process.kernels.find_by_handle(function, entry.domain)}};
   }
   name_kernel(known.value.kernel);
-  // CUDA 12's runtime loads a kernel with a call of its own, just before the first launch.
-  const bool is_part_of_load = std::exchange(just_loaded_, nullptr) == function;
-  if (entry.kernel == no_id || load(gpu_trace().kernels.records[entry.kernel].returned) != 0) return;
-  if (entry.is_work) {
-    entry.call = process.kernels.is_loaded(function) && !is_part_of_load ? Call::stack_growth : Call::function_load;
+  if (entry.kernel == no_id || load(gpu_trace().kernels.records[entry.kernel].returned) != 0) {
+    known.value.site = entry.site;
+  } else if (entry.is_work) {
+    // CUDA 12's runtime loads a kernel with a call of its own, just before the first launch.
+    const bool was_loaded = process.kernels.is_loaded(function) && just_loaded_ != function;
+    entry.call = was_loaded ? Call::stack_growth : Call::function_load;
   } else {
     process.kernels.note_loaded(function);
   }
@@ -145,7 +156,7 @@ void Caller::wait_for(CUevent handle) {
   if (is_unrecorded && entry.call != Call::query) note_incident({IncidentKind::unrecorded_event, entry.site});
 }
 
-void Caller::keep_prober_from(Id stream) {
+[[gnu::noinline]] void Caller::keep_prober_from(Id stream) {
   process.prober.keep_out(stream);
   kept_from_prober_ = stream;
 }

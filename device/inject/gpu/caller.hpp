@@ -7,27 +7,10 @@
 #include "device/inject/core/threads.hpp"
 #include "device/inject/gpu/function.hpp"
 #include "device/inject/gpu/process.hpp"
+#include "device/inject/gpu/quick_clock.hpp"
+#include "device/inject/gpu/recent_handles.hpp"
 
 namespace streamjam::inject {
-
-/// Remembers one value for each of the latest handles, with no allocation.
-template <typename Value, std::size_t Size>
-class RecentHandles {
- public:
-  struct Place {
-    const void* handle = nullptr;
-    Value value{};
-  };
-
-  /// The one place where the handle may be. It may hold another.
-  Place& place_of(const void* handle) {
-    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    return places_[(reinterpret_cast<std::uintptr_t>(handle) * golden_ratio >> 40U) % Size];
-  }
-
- private:
-  std::array<Place, Size> places_{};
-};
 
 /// Writes one thread's calls to the trace. A handler describes the call in progress through the members below.
 class Caller {
@@ -82,9 +65,14 @@ class Caller {
     std::uint64_t epoch = 0;
     Id domain = 0;
     Id kernel = no_id;
+    /// The latest site that launched it, once its first launch is past.
+    Id site = no_id;
   };
 
+  using RecentKernels = RecentHandles<KnownKernel, 1024>;
+
   Id current_domain();
+  void look_up_kernel(const void* function, RecentKernels::Place& known);
   void name_kernel(Id kernel);
   void write_entry();
   void note_work();
@@ -93,6 +81,7 @@ class Caller {
 
   decltype(GpuTrace::calls)::value_type& calls_;
   Id thread_;
+  QuickClock clock_;
   const DriverFunction* function_ = nullptr;
   /// The last entry is of no use once it has returned, so the next call takes its place.
   bool overwrites_last_ = false;
@@ -104,7 +93,7 @@ class Caller {
   std::uint64_t last_context_epoch_ = 0;
   Id last_domain_ = 0;
   RecentHandles<KnownStream, 128> streams_;
-  RecentHandles<KnownKernel, 1024> kernels_;
+  RecentKernels kernels_;
   RecentHandles<std::uint64_t, 256> asked_about_;
 };
 

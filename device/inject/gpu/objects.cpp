@@ -79,6 +79,15 @@ bool Kernels::is_loaded(const void* handle) {
   return handles_[handle].is_loaded;
 }
 
+void Kernels::unload_all(Id domain) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [key, kernel] : kernels_) {
+    if (key.first == domain) store(gpu_trace().kernels.records[kernel].returned, 0);
+  }
+  for (auto& [handle, known] : handles_) known.is_loaded = false;
+  doubt_handles();
+}
+
 void Allocations::add(std::uintptr_t start, std::size_t bytes, Memory memory) {
   const std::scoped_lock lock(mutex_);
   by_start_[start] = {start + bytes, memory};

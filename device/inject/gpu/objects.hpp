@@ -50,6 +50,8 @@ class Kernels {
   void note_loaded(const void* handle);
   bool is_loaded(const void* handle);
 
+  /// Its context has ended, so each kernel will be loaded anew.
+  void unload_all(Id domain);
   /// Call it when code has been unloaded.
   void doubt_handles() { ++epoch_; }
   /// Changes whenever a handle may have come to mean another kernel. It is never 0.

@@ -31,22 +31,6 @@ void end_caller(bool is_last) {
   if (is_last) process->prober.stop();
 }
 
-[[gnu::noinline]] Caller* first_caller(Process& process) {
-  const ThreadRecord* record = thread_record();
-  if (record == nullptr) {
-    process.miss_a_call();
-    return nullptr;
-  }
-  try {
-    this_thread.caller = std::make_unique<Caller>(process, this_thread.index).release();
-    // Without preloading, only threads that call CUDA are known, so the last of them may have ended before.
-    if (!record->is_helper) process.prober.start();
-  } catch (const std::exception&) {
-    give_up_on_this_thread();
-  }
-  return this_thread.caller;
-}
-
 }  // namespace
 
 void follow_process() {
@@ -65,10 +49,18 @@ Process* followed_process() {
   return attached_gpu_trace.load(std::memory_order_relaxed) != nullptr ? the_process.load() : nullptr;
 }
 
-Caller* this_caller() {
-  if (this_thread.caller != nullptr) return this_thread.is_ignored ? nullptr : this_thread.caller;
+Caller* first_caller() {
   Process* process = followed_process();
-  return process != nullptr ? first_caller(*process) : nullptr;
+  if (process == nullptr) return nullptr;
+  const ThreadRecord* record = this_thread.is_ignored ? nullptr : thread_record();
+  if (record == nullptr) {
+    process->miss_a_call();
+    return nullptr;
+  }
+  this_thread.caller = std::make_unique<Caller>(*process, this_thread.index).release();
+  // Without preloading, only threads that call CUDA are known, so the last of them may have ended before.
+  if (!record->is_helper) process->prober.start();
+  return this_thread.caller;
 }
 
 void give_up_on_this_thread() {

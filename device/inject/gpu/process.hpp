@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/inject/core/threads.hpp"
 #include "device/inject/gpu/captures.hpp"
 #include "device/inject/gpu/graphs.hpp"
 #include "device/inject/gpu/objects.hpp"
@@ -31,8 +32,13 @@ void follow_process();
 /// Null until then, and in a forked child, which must leave its parent's state and mutexes alone.
 Process* followed_process();
 
+/// The slow path of this_caller.
+Caller* first_caller();
+
 /// This thread's Caller, or nullptr if its calls are not followed.
-Caller* this_caller();
+inline Caller* this_caller() {
+  return this_thread.caller != nullptr && !this_thread.is_ignored ? this_thread.caller : first_caller();
+}
 
 /// For a thread whose Caller has thrown.
 void give_up_on_this_thread();

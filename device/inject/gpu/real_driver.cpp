@@ -5,7 +5,7 @@
 namespace streamjam::inject {
 
 RealDriver::RealDriver(void* library) {
-  const auto find = [&](auto& function, const char* name) { function.address = real_dlsym()(library, name); };
+  const auto find = [&](auto& function, const char* name) { function.address = library != nullptr ? real_dlsym()(library, name) : nullptr; };
   find(get_error_name, "cuGetErrorName");
   find(get_context, "cuCtxGetCurrent");
   find(set_context, "cuCtxSetCurrent");

@@ -23,7 +23,7 @@ struct RealFunction {
 /// The functions that the library itself calls. They are the driver's own, and not the hooks.
 struct RealDriver {
   RealDriver() = default;
-  /// `library` is a handle from dlopen.
+  /// `library` is a handle from dlopen, or null.
   explicit RealDriver(void* library);
 
   /// Such as "CUDA_ERROR_INVALID_VALUE".

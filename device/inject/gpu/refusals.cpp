@@ -37,7 +37,7 @@ std::optional<Captures::Capture> capture_spoiled_by(const Caller& caller) {
 
 }  // namespace
 
-void note_refusal(const Caller& caller) {
+[[gnu::noinline]] void note_refusal(const Caller& caller) {
   const Entry& entry = caller.entry;
   const Call call = caller.function().handler.call;
   const auto spoiled = capture_spoiled_by(caller);

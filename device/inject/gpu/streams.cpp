@@ -39,7 +39,7 @@ void Streams::add(CUstream handle, CUcontext context, GreenContext green, Stream
   add_locked({handle, nullptr, no_id}, green != nullptr ? nullptr : context, green, facts);
 }
 
-Id Streams::find(CUstream handle, CUcontext context, Id thread) {
+[[gnu::noinline]] Id Streams::find(CUstream handle, CUcontext context, Id thread) {
   const std::scoped_lock lock(mutex_);
   return find_locked(
       {handle, is_default(handle) ? context : nullptr, handle == CU_STREAM_PER_THREAD ? thread : no_id});
@@ -153,7 +153,7 @@ bool Streams::has_any_pending(Id domain) {
   return false;
 }
 
-void Streams::finish(Id stream, Stamp time) {
+[[gnu::noinline]] void Streams::finish(Id stream, Stamp time) {
   store_if_later(record(stream).facts.finished_until, time);
   if (record(stream).facts.kind != StreamKind::legacy) return;
   for (Id other = 0; other < gpu_trace().streams.size(); ++other) {

@@ -7,7 +7,7 @@ namespace {
 
 void end_primary_context(Caller& caller, CUdevice device) {
   caller.process.streams.remove_of_primary_context(device);
-  caller.process.kernels.doubt_handles();
+  caller.process.kernels.unload_all(static_cast<Id>(device));
 }
 
 void add_contexts(Handlers& handlers) {
