@@ -1,40 +1,28 @@
-#include "tests/watch/fake_driver/driver.hpp"
-
-#include <cupti.h>
 #include <dlfcn.h>
+#include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdlib>
-#include <string_view>
 #include <thread>
+#include <utility>
+
+#include "tests/watch/fake_driver/inside.hpp"
+
+using fake::traced;
 
 namespace {
 
-constexpr std::array<std::string_view, 6> names{
-    "", "cuStreamCreate", "cuLaunchKernel", "cuStreamSynchronize", "cuMemFree_v2", "cuLaunchHostFunc"};
-std::atomic<CUpti_CallbackFunc> subscriber;
-void* subscribers_data;
 std::array<char, 64> objects;
 std::atomic<std::size_t> streams_made;
 std::atomic<CUstream> consuming;
 std::atomic<int> host_functions;
+std::atomic<pid_t> initialized_in;
+thread_local bool is_in_host_function = false;
 
-template <typename Body>
-CUresult traced(std::string_view name, const void* parameters, Body body, const char* symbol = nullptr) {
-  CUresult result = CUDA_SUCCESS;
-  CUpti_CallbackData data{.functionParams = parameters,
-                          .functionReturnValue = &result,
-                          .symbolName = symbol,
-                          .context = reinterpret_cast<CUcontext>(objects.data())};
-  const auto id = static_cast<CUpti_CallbackId>(std::ranges::find(names, name) - names.begin());
-  for (const auto site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
-    if (site == CUPTI_API_EXIT) result = body();
-    data.callbackSite = site;
-    if (const auto callback = subscriber.load()) callback(subscribers_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
-  }
-  return result;
+CUresult refusal() {
+  if (initialized_in != getpid()) return CUDA_ERROR_NOT_INITIALIZED;
+  return is_in_host_function ? CUDA_ERROR_NOT_PERMITTED : CUDA_SUCCESS;
 }
 
 bool is_busy(CUstream stream) {
@@ -43,6 +31,8 @@ bool is_busy(CUstream stream) {
 }
 
 CUresult wait_for(CUstream stream) {
+  if (refusal() != CUDA_SUCCESS) return refusal();
+  if (fake::spoil_capture()) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   while (is_busy(stream)) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   return CUDA_SUCCESS;
 }
@@ -53,20 +43,26 @@ void end_kernels() {
   consuming = nullptr;
 }
 
-void take_cupti() {
-  subscriber = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
+void fake::run_later(std::function<void()> functions) {
+  ++host_functions;
+  std::thread([run = std::move(functions)] {
+    is_in_host_function = true;
+    run();
+    --host_functions;
+  }).detach();
 }
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the driver's names are in another style.
 CUresult cuInit(unsigned /*flags*/) {
-  if (const char* path = std::getenv("CUDA_INJECTION64_PATH"))  // NOLINT(concurrency-mt-unsafe)
+  if (pid_t none = 0; !initialized_in.compare_exchange_strong(none, getpid())) return refusal();
+  if (const char* path = std::getenv("CUDA_INJECTION64_PATH"))  // NOLINT(concurrency-mt-unsafe): nothing sets one.
     // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the real driver does just this.
     reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
   return CUDA_SUCCESS;
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
-  const cuStreamCreate_params given{stream, flags};
+  const std::pair given{stream, flags};
   return traced("cuStreamCreate", &given, [&] {
     *stream = reinterpret_cast<CUstream>(&objects.at(++streams_made));
     return CUDA_SUCCESS;
@@ -75,38 +71,35 @@ CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
 
 CUresult cuLaunchKernel(CUfunction kernel, unsigned x, unsigned y, unsigned z, unsigned block_x,
                         unsigned block_y, unsigned block_z, unsigned shared, CUstream stream,
-                        void** arguments, void** extra) {
-  const cuLaunchKernel_params given{kernel,  x,      y,      z,         block_x, block_y,
-                                    block_z, shared, stream, arguments, extra};
-  const auto* name = reinterpret_cast<const char*>(kernel);
-  const auto launch = [&] {
-    if (std::string_view(name).find("consume") != std::string_view::npos) consuming = stream;
+                        void** /*arguments*/, void** /*extra*/) {
+  const struct {
+    CUfunction kernel;
+    std::array<unsigned, 7> shape;
+    CUstream stream;
+  } given{kernel, {x, y, z, block_x, block_y, block_z, shared}, stream};
+  return traced("cuLaunchKernel", &given, [&] {
+    if (std::string_view(reinterpret_cast<const char*>(kernel)).find("consume") != std::string_view::npos)
+      consuming = stream;
     return block_x > 1024 ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
-  };
-  return traced("cuLaunchKernel", &given, launch, name);
+  });
 }
 
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* argument) {
-  cuLaunchHostFunc_params given{stream, function,
-                                argument};  // NOLINT(misc-const-correctness): a subscriber changes it.
+  // NOLINTNEXTLINE(misc-const-correctness): a subscriber changes it.
+  std::pair given{stream, CUDA_HOST_NODE_PARAMS{function, argument}};
   return traced("cuLaunchHostFunc", &given, [&] {
-    ++host_functions;
-    std::thread([given] {
-      given.fn(given.userData);
-      --host_functions;
-    }).detach();
+    if (!fake::capture_host_function(stream, given.second))
+      fake::run_later([queued = given.second] { queued.fn(queued.userData); });
     return CUDA_SUCCESS;
   });
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
-  const cuStreamSynchronize_params given{stream};
-  return traced("cuStreamSynchronize", &given, [&] { return wait_for(stream); });
+  return traced("cuStreamSynchronize", static_cast<const void*>(&stream), [&] { return wait_for(stream); });
 }
 
 CUresult cuMemFree(CUdeviceptr memory) {
-  const cuMemFree_v2_params given{memory};
-  return traced("cuMemFree_v2", &given, [] { return wait_for(nullptr); });
+  return traced("cuMemFree_v2", &memory, [] { return wait_for(nullptr); });
 }
 
 CUresult cuStreamQuery(CUstream stream) {
@@ -116,12 +109,8 @@ CUresult cuCtxSetCurrent(CUcontext /*context*/) {
   return CUDA_SUCCESS;
 }
 CUresult cuCtxGetCurrent(CUcontext* context) {
-  *context = reinterpret_cast<CUcontext>(objects.data());
-  return CUDA_SUCCESS;
-}
-extern "C" CUresult cuFuncGetName(const char** name, CUfunction kernel) {
-  *name = reinterpret_cast<const char*>(kernel);
-  return CUDA_SUCCESS;
+  if (refusal() == CUDA_SUCCESS) *context = reinterpret_cast<CUcontext>(objects.data());
+  return refusal();
 }
 CUresult cuCtxGetDevice(CUdevice* /*device*/) {
   return CUDA_SUCCESS;
@@ -129,7 +118,22 @@ CUresult cuCtxGetDevice(CUdevice* /*device*/) {
 CUresult cuDeviceGetAttribute(int* /*value*/, CUdevice_attribute /*which*/, CUdevice /*device*/) {
   return CUDA_ERROR_NOT_SUPPORTED;
 }
+CUresult cuFuncGetAttribute(int* /*value*/, CUfunction_attribute /*which*/, CUfunction /*kernel*/) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* /*mode*/) {
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction* kernel, CUmodule /*module*/, const char* name) {
+  *kernel = reinterpret_cast<CUfunction>(const_cast<char*>(name));
+  return CUDA_SUCCESS;
+}
+CUresult cuModuleUnload(CUmodule /*module*/) {
+  return refusal();
+}
+extern "C" CUresult cuFuncGetName(const char** name, CUfunction kernel) {
+  *name = reinterpret_cast<const char*>(kernel);
   return CUDA_SUCCESS;
 }
 
@@ -138,29 +142,13 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice /*device*/) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuGetErrorName(CUresult /*error*/, const char** name) {
-  *name = "CUDA_ERROR_INVALID_VALUE";
+CUresult cuGetErrorName(CUresult error, const char** name) {
+  switch (error) {
+    case CUDA_ERROR_NOT_INITIALIZED: *name = "CUDA_ERROR_NOT_INITIALIZED"; break;
+    case CUDA_ERROR_NOT_PERMITTED: *name = "CUDA_ERROR_NOT_PERMITTED"; break;
+    case CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED: *name = "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED"; break;
+    default: *name = "CUDA_ERROR_INVALID_VALUE";
+  }
   return CUDA_SUCCESS;
-}
-
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback, void* user) {
-  subscribers_data = user;
-  CUpti_CallbackFunc none = nullptr;
-  return subscriber.compare_exchange_strong(none, callback) ? CUPTI_SUCCESS
-                                                            : CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
-}
-
-CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t id, const char** name) {
-  if (id >= names.size()) return CUPTI_ERROR_INVALID_PARAMETER;
-  *name = names.at(id).begin();
-  return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiEnableCallback(std::uint32_t /*enable*/, CUpti_SubscriberHandle /*handle*/,
-                                CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*id*/) {
-  return CUPTI_SUCCESS;
-}
-CUptiResult cuptiGetResultString(CUptiResult /*result*/, const char** /*words*/) {
-  return CUPTI_ERROR_NOT_SUPPORTED;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
