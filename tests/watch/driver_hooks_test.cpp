@@ -13,10 +13,11 @@ class DriverHooks : public Watching {
   /// Returns what the command printed. It must succeed.
   std::string follow(std::string_view command, std::string_view variables = preloaded) {
     const TraceSocket socket;
-    const Exit exit = with_programs(text(
-        "library=$(dirname $(command -v streamjam))/libstreamjam-watch.so; neighbour=${{fake_cupti%/*}}/libneighbour.so; "
-        "timeout 60 env {}={} CUDA_INJECTION64_PATH=$library {} {}",
-        watched::link_variable, socket.name, variables, command));
+    const Exit exit =
+        with_programs(text("library=$(dirname $(command -v streamjam))/libstreamjam-watch.so; "
+                           "neighbour=${{fake_cupti%/*}}/libneighbour.so; "
+                           "timeout 60 env {}={} CUDA_INJECTION64_PATH=$library {} {}",
+                           watched::link_variable, socket.name, variables, command));
     EXPECT_EQ(exit.status, 0) << exit.err;
     traces = socket.collect();
     return exit.out;
@@ -73,8 +74,10 @@ class DriverHooks : public Watching {
     };
     EXPECT_EQ(std::count_if(threads.records.begin(), threads.records.begin() + threads.size(), runs_it), 1);
     EXPECT_LT(record.facts.callback_finished, record.facts.callback_started);
-    EXPECT_EQ(std::ranges::count(record.work.entries, record.facts.callback_started, &watched::Entry::entered), 1);
-    const auto* found = std::ranges::find(record.work.entries, record.facts.callback_started, &watched::Entry::entered);
+    EXPECT_EQ(
+        std::ranges::count(record.work.entries, record.facts.callback_started, &watched::Entry::entered), 1);
+    const auto* found =
+        std::ranges::find(record.work.entries, record.facts.callback_started, &watched::Entry::entered);
     return found != record.work.entries.end() ? *found : watched::Entry();
   }
 
@@ -83,7 +86,8 @@ class DriverHooks : public Watching {
                 ::testing::ElementsAre("cuLaunchKernel function-load first", "cuLaunchKernel launch first"));
     const Shape shape = stream(1).work.at(1).shape;
     EXPECT_EQ(std::tuple(shape.grid, shape.block, shape.shared), std::tuple(6U, 32U, 64U));
-    EXPECT_THAT(incidents(), ::testing::ElementsAre("failed-launch cuLaunchKernel CUDA_ERROR_INVALID_VALUE ()"));
+    EXPECT_THAT(incidents(),
+                ::testing::ElementsAre("failed-launch cuLaunchKernel CUDA_ERROR_INVALID_VALUE ()"));
     EXPECT_STREQ(traces[0].trace->problem.data(), "");
   }
 
@@ -104,9 +108,10 @@ TEST_F(DriverHooks, FollowALinkedDriverWithoutCupti) {
 
 TEST_F(DriverHooks, FindEachFormOfAnEntryPointAndDecodeNoOther) {
   follow("loader entry-points $fake_cupti");
-  EXPECT_THAT(entries_of(gpu().calls[0]),
-              ElementsAre("cuStreamSynchronize stream-sync legacy", "cuStreamSynchronize stream-sync per-thread",
-                          "cuCtxSynchronize device-sync", "cuStreamSynchronize allocate"));
+  EXPECT_THAT(
+      entries_of(gpu().calls[0]),
+      ElementsAre("cuStreamSynchronize stream-sync legacy", "cuStreamSynchronize stream-sync per-thread",
+                  "cuCtxSynchronize device-sync", "cuStreamSynchronize allocate"));
 }
 
 TEST_F(DriverHooks, FollowADriverThatOnlyAPluginLinks) {
@@ -135,7 +140,9 @@ TEST_F(DriverHooks, TakeALoadBehindPendingWorkForPartOfTheFirstLaunch) {
 
 TEST_F(DriverHooks, NoteACallThatIsRefusedInAHostFunction) {
   follow("calls call-in-callback");
-  EXPECT_THAT(incidents(), ElementsAre("call-in-callback cuStreamSynchronize CUDA_ERROR_NOT_PERMITTED (cuLaunchHostFunc)"));
+  EXPECT_THAT(
+      incidents(),
+      ElementsAre("call-in-callback cuStreamSynchronize CUDA_ERROR_NOT_PERMITTED (cuLaunchHostFunc)"));
 }
 
 TEST_F(DriverHooks, FollowHostNodesThroughUpdatesAndPastTheGraphsEnd) {
@@ -144,16 +151,17 @@ TEST_F(DriverHooks, FollowHostNodesThroughUpdatesAndPastTheGraphsEnd) {
   const watched::Entry running = running_in(stream(2));
   EXPECT_EQ(running.kind, WorkKind::callback);
   EXPECT_LT(running.object, gpu().host_functions.size());
-  EXPECT_THAT(entries_of(stream(2).work),
-              ElementsAre("cuGraphLaunch host-function non-blocking", "cuGraphLaunch host-function non-blocking",
-                          "cuGraphLaunch graph-launch non-blocking"));
+  EXPECT_THAT(entries_of(stream(2).work), ElementsAre("cuGraphLaunch host-function non-blocking",
+                                                      "cuGraphLaunch host-function non-blocking",
+                                                      "cuGraphLaunch graph-launch non-blocking"));
   EXPECT_LT(running.returned, stream(2).work.at(2).returned);
 }
 
 TEST_F(DriverHooks, BlameOnlyAnotherThreadForASpoiledCapture) {
   follow("calls spoil-capture");
-  EXPECT_THAT(incidents(),
-              ElementsAre("spoiled-capture cuMemFree CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED (cuStreamBeginCapture)"));
+  EXPECT_THAT(
+      incidents(),
+      ElementsAre("spoiled-capture cuMemFree CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED (cuStreamBeginCapture)"));
   follow("calls spoil-own-capture");
   EXPECT_THAT(incidents(), IsEmpty());
 }
@@ -187,7 +195,8 @@ TEST_F(DriverHooks, FallBackOnCuptiWhereTheyAreBypassed) {
 
 TEST_F(DriverHooks, SayThatCuptiRefusedACallback) {
   follow("calls refused-cupti", text("{}=$fake_cupti", watched::cupti_variable));
-  EXPECT_THAT(traces.at(0).trace->problem.data(), HasSubstr("CUPTI refused to report calls of cuStreamCreate"));
+  EXPECT_THAT(traces.at(0).trace->problem.data(),
+              HasSubstr("CUPTI refused to report calls of cuStreamCreate"));
 }
 #endif
 

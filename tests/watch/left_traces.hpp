@@ -49,7 +49,8 @@ class TraceSocket {
       if (envelope.message.kind == watched::Message::Kind::trace) {
         traces.push_back({process, map<watched::Trace>(memory)});
       } else {
-        std::ranges::find(traces.rbegin(), traces.rend(), process, &LeftTrace::process)->gpu = map<watched::GpuTrace>(memory);
+        std::ranges::find(traces.rbegin(), traces.rend(), process, &LeftTrace::process)->gpu =
+            map<watched::GpuTrace>(memory);
       }
       close(memory);
     }
@@ -63,7 +64,8 @@ class TraceSocket {
   static std::shared_ptr<const Memory> map(int descriptor) {
     void* address = mmap(nullptr, sizeof(Memory), PROT_READ, MAP_SHARED, descriptor, 0);
     if (address == MAP_FAILED) throw std::runtime_error("cannot map a trace");
-    return {static_cast<const Memory*>(address), [address](const Memory*) { munmap(address, sizeof(Memory)); }};
+    return {static_cast<const Memory*>(address),
+            [address](const Memory*) { munmap(address, sizeof(Memory)); }};
   }
 
   int socket_ = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);

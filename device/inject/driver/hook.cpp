@@ -87,7 +87,8 @@ class HookedCall {
     if (function->only_informs) return;
     Caller* caller = this_caller();
     const auto kernel = function->handler.asks_about;
-    if (caller == nullptr || (kernel && caller->has_asked_about(std::bit_cast<const void*>(words_[*kernel])))) return;
+    if (caller == nullptr || (kernel && caller->has_asked_about(std::bit_cast<const void*>(words_[*kernel]))))
+      return;
     caller->enter(*function, arguments());
     caller_ = caller;
   }
@@ -113,10 +114,11 @@ class HookedCall {
 }  // namespace
 
 /// The thunks jump here, with their number in place of the last argument.
-extern "C" [[gnu::used]] Word streamjam_hook(Word w0, Word w1, Word w2, Word w3, Word w4, Word w5, Word w6, Word w7,
-                                             Word w8, Word w9, Word w10, Word w11, Word w12, Word w13, Word w14,
-                                             Word w15, Word w16, Word w17, Word w18, Word w19, double f0, double f1,
-                                             double f2, double f3, double f4, double f5, double f6, double number) {
+extern "C" [[gnu::used]] Word streamjam_hook(Word w0, Word w1, Word w2, Word w3, Word w4, Word w5, Word w6,
+                                             Word w7, Word w8, Word w9, Word w10, Word w11, Word w12,
+                                             Word w13, Word w14, Word w15, Word w16, Word w17, Word w18,
+                                             Word w19, double f0, double f1, double f2, double f3, double f4,
+                                             double f5, double f6, double number) {
   const auto thunk = std::bit_cast<std::size_t>(number);
   Target& target = target_of(thunk);
   if (target.real == nullptr) bind_export(thunk, __builtin_return_address(0));
@@ -125,7 +127,8 @@ extern "C" [[gnu::used]] Word streamjam_hook(Word w0, Word w1, Word w2, Word w3,
 
   Words words{w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, w10, w11, w12, w13, w14, w15, w16, w17, w18, w19};
   HookedCall call(target, words);
-  const Word returned = std::apply([&](auto... word) { return real(word..., f0, f1, f2, f3, f4, f5, f6, 0); }, words);
+  const Word returned =
+      std::apply([&](auto... word) { return real(word..., f0, f1, f2, f3, f4, f5, f6, 0); }, words);
   call.result = static_cast<CUresult>(returned);
   return returned;
 }

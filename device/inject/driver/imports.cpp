@@ -28,7 +28,8 @@ class ImportTable {
   void hook(void* driver) const {
     for (const auto& relocation : relocations(DT_JMPREL, DT_PLTRELSZ, 0)) hook(relocation, driver);
     // The relative relocations come first. A large library has millions.
-    for (const auto& relocation : relocations(DT_RELA, DT_RELASZ, value_of(DT_RELACOUNT))) hook(relocation, driver);
+    for (const auto& relocation : relocations(DT_RELA, DT_RELASZ, value_of(DT_RELACOUNT)))
+      hook(relocation, driver);
   }
 
  private:
@@ -45,19 +46,22 @@ class ImportTable {
     return std::bit_cast<const Element*>(address < map_.l_addr ? address + map_.l_addr : address);
   }
 
-  [[nodiscard]] std::span<const Elf64_Rela> relocations(Elf64_Sxword start, Elf64_Sxword bytes, std::size_t skipped) const {
+  [[nodiscard]] std::span<const Elf64_Rela> relocations(Elf64_Sxword start, Elf64_Sxword bytes,
+                                                        std::size_t skipped) const {
     const std::span all(table<Elf64_Rela>(start), value_of(bytes) / sizeof(Elf64_Rela));
     return all.subspan(std::min(skipped, all.size()));
   }
 
   void hook(const Elf64_Rela& relocation, void* driver) const {
-    if (std::ranges::count(import_relocations, static_cast<int>(ELF64_R_TYPE(relocation.r_info))) == 0) return;
+    if (std::ranges::count(import_relocations, static_cast<int>(ELF64_R_TYPE(relocation.r_info))) == 0)
+      return;
     const Elf64_Sym& symbol = symbols_[ELF64_R_SYM(relocation.r_info)];
     if (symbol.st_shndx != SHN_UNDEF || !is_driver_name(names_ + symbol.st_name)) return;
     const char* name = names_ + symbol.st_name;
     void* bound = real_dlsym()(RTLD_DEFAULT, name);
     if (bound == nullptr) bound = find_from(&map_, name);
-    if (bound != nullptr && module_at(bound) == driver) write(map_.l_addr + relocation.r_offset, thunk_for(bound, name));
+    if (bound != nullptr && module_at(bound) == driver)
+      write(map_.l_addr + relocation.r_offset, thunk_for(bound, name));
   }
 
   /// The loader protects the whole pages of a module's RELRO segment.
@@ -66,9 +70,11 @@ class ImportTable {
     const auto page_of = [&](std::uintptr_t byte) { return byte / page_size * page_size; };
     const auto protects_it = [&](const Elf64_Phdr& header) {
       const std::uintptr_t start = map_.l_addr + header.p_vaddr;
-      return header.p_type == PT_GNU_RELRO && page_of(start) <= address && address < page_of(start + header.p_memsz);
+      return header.p_type == PT_GNU_RELRO && page_of(start) <= address &&
+             address < page_of(start + header.p_memsz);
     };
-    const bool is_protected = std::ranges::any_of(std::span(module_.headers, module_.header_count), protects_it);
+    const bool is_protected =
+        std::ranges::any_of(std::span(module_.headers, module_.header_count), protects_it);
     auto* const page = std::bit_cast<void*>(page_of(address));
     if (is_protected && mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0) return;
     std::atomic_ref(*std::bit_cast<void**>(address)).store(thunk);
@@ -88,7 +94,8 @@ void hook_unknown_imports(void* driver) {
     void* library = dlopen(module.path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (library == nullptr) continue;
     // Another thread may have unloaded it since the list was made.
-    if (const link_map* map = module_at(module.headers); map == library) ImportTable(*map, module).hook(driver);
+    if (const link_map* map = module_at(module.headers); map == library)
+      ImportTable(*map, module).hook(driver);
     dlclose(library);
   }
 }

@@ -13,7 +13,8 @@ namespace {
 
 bool is_loaded_before_this_library(const void* address) {
   const link_map* module = module_at(address);
-  for (const link_map* earlier = module_at(&target_of(0))->l_prev; earlier != nullptr; earlier = earlier->l_prev) {
+  for (const link_map* earlier = module_at(&target_of(0))->l_prev; earlier != nullptr;
+       earlier = earlier->l_prev) {
     if (earlier == module) return true;
   }
   return false;
@@ -38,8 +39,10 @@ Answer not_found(const char* name) {
 Answer look_up_driver_name(void* library, const char* name, const void* caller) {
   void* found = real_dlsym()(library == RTLD_NEXT ? RTLD_DEFAULT : library, name);
   if (library == RTLD_NEXT) {
-    // Such a caller wraps the function itself. It may be led on to our export, unless nothing lies behind that.
-    const bool is_dead_end = found != nullptr && is_loaded_before_this_library(caller) && find_next(name) == nullptr;
+    // Such a caller wraps the function itself. It may be led on to our export, unless nothing lies behind
+    // that.
+    const bool is_dead_end =
+        found != nullptr && is_loaded_before_this_library(caller) && find_next(name) == nullptr;
     return is_dead_end ? not_found(name) : Answer();
   }
   const bool is_ours = is_thunk(found);

@@ -30,7 +30,8 @@ std::vector<LoadedModule> loaded_modules() {
   std::vector<LoadedModule> modules;
   // Opening a module during this walk would take the loader's two locks in the wrong order.
   const auto add = [](dl_phdr_info* module, std::size_t /*size*/, void* all) {
-    static_cast<decltype(modules)*>(all)->push_back({module->dlpi_name, module->dlpi_phdr, module->dlpi_phnum});
+    static_cast<decltype(modules)*>(all)->push_back(
+        {module->dlpi_name, module->dlpi_phdr, module->dlpi_phnum});
     return 0;
   };
   dl_iterate_phdr(add, &modules);

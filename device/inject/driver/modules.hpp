@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-// The program's loaded files. Except for module_at, these take the loader's lock and change what dlerror says.
+// The program's loaded files. Except for module_at, these take the loader's lock and change what dlerror
+// says.
 namespace streamjam::inject {
 
 /// Null if the address is in no file.

@@ -19,7 +19,8 @@ namespace {
 constinit std::atomic<bool> has_started;
 
 const char* chosen_cupti() {
-  return std::getenv(cupti_variable);  // NOLINT(concurrency-mt-unsafe): the driver reads its own variables now too.
+  return std::getenv(
+      cupti_variable);  // NOLINT(concurrency-mt-unsafe): the driver reads its own variables now too.
 }
 
 bool may_start() {
@@ -72,7 +73,8 @@ STREAMJAM_HOOK int InitializeInjection() {
   using namespace streamjam::inject;
   const KeepsErrno keeps_errno;
   const bool was_inside = std::exchange(this_thread.is_inside, true);
-  if ((!hooks_are_used || chosen_cupti() != nullptr) && may_start()) start(find_driver(__builtin_return_address(0)));
+  if ((!hooks_are_used || chosen_cupti() != nullptr) && may_start())
+    start(find_driver(__builtin_return_address(0)));
   this_thread.is_inside = was_inside;
   return 1;
 }

@@ -51,7 +51,8 @@ void on_call(const DriverFunction& function, const CUpti_CallbackData& data) {
   }
 }
 
-void CUPTIAPI on_callback(void* functions, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id, const void* given) {
+void CUPTIAPI on_callback(void* functions, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId id,
+                          const void* given) {
   const auto& data = *static_cast<const CUpti_CallbackData*>(given);
   const bool is_entering = data.callbackSite == CUPTI_API_ENTER;
   if (Prober::is_this_thread() || (!is_entering && nesting.depth == 0)) return;
@@ -77,7 +78,8 @@ void subscribe(const char* chosen) {
   // Never destroyed: other threads may call CUDA while the process exits.
   static auto* const functions = std::make_unique<FunctionsById>().release();
   CUpti_SubscriberHandle handle = nullptr;
-  if (const CUptiResult result = subscribe_to_cupti(&handle, on_callback, functions); result != CUPTI_SUCCESS) {
+  if (const CUptiResult result = subscribe_to_cupti(&handle, on_callback, functions);
+      result != CUPTI_SUCCESS) {
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED || result == CUPTI_ERROR_MAX_LIMIT_REACHED)
       throw std::runtime_error("another tool holds CUPTI");
     const char* reason = "an unknown error";

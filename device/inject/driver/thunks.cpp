@@ -96,7 +96,8 @@ void* known_thunk_for(void* real, std::string_view name) {
   for (std::size_t thunk = 0; thunk < std::min(thunks_used.load(), most_thunks); ++thunk) {
     if (targets[thunk].real != real) continue;
     // A linker may give two functions one address.
-    if (targets[thunk].symbol.data() == name || targets[thunk].name.data() == name) return &streamjam_thunks[thunk];
+    if (targets[thunk].symbol.data() == name || targets[thunk].name.data() == name)
+      return &streamjam_thunks[thunk];
   }
   return nullptr;
 }
@@ -105,7 +106,8 @@ void* thunk_for(void* real, std::string_view symbol) {
   if (void* known = known_thunk_for(real, symbol)) return known;
   const std::size_t thunk = thunks_used++;
   if (thunk >= most_thunks) {
-    if (attached_trace != nullptr) report_problem("it uses too many of the driver's functions, and some are not followed");
+    if (attached_trace != nullptr)
+      report_problem("it uses too many of the driver's functions, and some are not followed");
     return real;
   }
   targets[thunk].lead_to(real, symbol);

@@ -17,7 +17,10 @@ bool is_worth_keeping(const Entry& entry) {
 
 [[gnu::hot, gnu::flatten]] void Caller::enter(const DriverFunction& function, Arguments arguments) {
   function_ = &function;
-  entry = {.site = site_here(function.name.c_str()), .thread = thread_, .domain = no_id, .call = function.handler.call};
+  entry = {.site = site_here(function.name.c_str()),
+           .thread = thread_,
+           .domain = no_id,
+           .call = function.handler.call};
   entry.entered = began = clock_.now();
   if (function.handler.before != nullptr) function.handler.before(*this, arguments);
   if (entry.domain == no_id) entry.domain = current_domain();

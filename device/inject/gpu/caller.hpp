@@ -12,7 +12,8 @@
 
 namespace streamjam::inject {
 
-/// Writes one thread's calls to the trace. A handler describes the call in progress through the members below.
+/// Writes one thread's calls to the trace. A handler describes the call in progress through the members
+/// below.
 class Caller {
  public:
   Caller(Process& shared, Id thread) : process(shared), calls_(gpu_trace().calls[thread]), thread_(thread) {}
@@ -20,7 +21,8 @@ class Caller {
   // The driver may call itself. These are only for the outermost call.
   void enter(const DriverFunction& function, Arguments arguments);
   void leave(CUresult returned, Arguments arguments);
-  /// Whether this thread has lately asked about the kernel, which is therefore loaded. It notes this time too.
+  /// Whether this thread has lately asked about the kernel, which is therefore loaded. It notes this time
+  /// too.
   bool has_asked_about(const void* kernel);
 
   void use_stream(CUstream handle);

@@ -19,7 +19,8 @@ std::uint64_t Captures::begin(Capture capture) {
   constexpr std::uint64_t kept = 16;
   const std::scoped_lock lock(mutex_);
   capture.number = ++latest_;
-  std::erase_if(captures_, [&](const Capture& old) { return old.ended != never && old.number + kept < latest_; });
+  std::erase_if(captures_,
+                [&](const Capture& old) { return old.ended != never && old.number + kept < latest_; });
   captures_.push_back(capture);
   return capture.number;
 }
@@ -30,7 +31,8 @@ void Captures::end(std::uint64_t number) {
   if (found != captures_.end()) found->ended = stamp_now();
 }
 
-std::optional<Captures::Capture> Captures::spoiled_by(const Entry& call, CUresult error, std::uint64_t touched) {
+std::optional<Captures::Capture> Captures::spoiled_by(const Entry& call, CUresult error,
+                                                      std::uint64_t touched) {
   const std::scoped_lock lock(mutex_);
   std::optional<Capture> spoiled;
   for (const Capture& capture : captures_) {

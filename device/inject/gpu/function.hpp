@@ -27,7 +27,8 @@ struct Handler {
   Step before = nullptr;
   /// Runs only if the call succeeded.
   Step after = nullptr;
-  /// For a function that only asks about a kernel, but may have to load it first: which argument is the kernel.
+  /// For a function that only asks about a kernel, but may have to load it first: which argument is the
+  /// kernel.
   std::optional<std::uint8_t> asks_about;
 };
 

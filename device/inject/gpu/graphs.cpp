@@ -6,8 +6,9 @@
 namespace streamjam::inject {
 namespace {
 
-/// A launch reserves places just ahead of its own entry. They stay empty until a node starts, because the order
-/// of a graph's nodes is not known before then. The nodes use them in turn, so this many may run at once.
+/// A launch reserves places just ahead of its own entry. They stay empty until a node starts, because the
+/// order of a graph's nodes is not known before then. The nodes use them in turn, so this many may run at
+/// once.
 constexpr std::uint32_t most_reserved = 4;
 
 }  // namespace
@@ -16,7 +17,9 @@ CUDA_HOST_NODE_PARAMS HostNodes::wrap(CUDA_HOST_NODE_PARAMS given) {
   if (given.fn == nullptr) return given;
   const Node node{this, given, place_of_host_function(reinterpret_cast<const void*>(given.fn))};
   const std::scoped_lock lock(mutex_);
-  return {run, &nodes_.try_emplace({reinterpret_cast<std::uintptr_t>(given.fn), given.userData}, node).first->second};
+  return {
+      run,
+      &nodes_.try_emplace({reinterpret_cast<std::uintptr_t>(given.fn), given.userData}, node).first->second};
 }
 
 void HostNodes::add_launch(const Entry& launch) {
@@ -44,7 +47,8 @@ Entry HostNodes::start_run(Id place) {
   Launch& launch = launches_.front();
   const std::uint64_t number = launch.reserved + (launch.started % most_reserved);
   Entry entry = launch.entry;
-  // These stamps fall within the launch's own call, so the node comes after earlier work and before the graph.
+  // These stamps fall within the launch's own call, so the node comes after earlier work and before the
+  // graph.
   entry.entered = entry.returned = launch.entry.entered + ++launch.started;
   entry.call = Call::host_function;
   entry.kind = WorkKind::callback;

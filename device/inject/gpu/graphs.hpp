@@ -17,8 +17,8 @@ class HostNodes : public std::enable_shared_from_this<HostNodes> {
   /// What to give the driver in place of the program's function. It is valid as long as this object is.
   CUDA_HOST_NODE_PARAMS wrap(CUDA_HOST_NODE_PARAMS given);
 
-  /// Call it before the driver gets the launch, since a node may run before the call returns. This object then
-  /// lasts until the launch's last node has started.
+  /// Call it before the driver gets the launch, since a node may run before the call returns. This object
+  /// then lasts until the launch's last node has started.
   void add_launch(const Entry& launch);
   void remove_failed_launch(Stamp entered);
 

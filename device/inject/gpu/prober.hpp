@@ -16,7 +16,8 @@ class Prober {
  public:
   explicit Prober(Streams& streams) : streams_(streams) {}
 
-  /// From now on each rise of GpuTrace::questions brings a round of queries. It may have been started already.
+  /// From now on each rise of GpuTrace::questions brings a round of queries. It may have been started
+  /// already.
   void start();
   /// Has a last round made, and waits a moment for the thread to end.
   void stop();

@@ -15,7 +15,8 @@ namespace streamjam::inject {
   if (reading.ticks == before || reading.ticks - before > longest_reading) return stamp;
   if (const Stamp measured = stamp - anchor_.stamp; measured >= shortest_measurement) {
     // An overflow, after minutes with no call, only gives a rate that differs from the last.
-    const std::uint64_t rate = (measured << fraction_bits) / std::max<std::uint64_t>(reading.ticks - anchor_.ticks, 1);
+    const std::uint64_t rate =
+        (measured << fraction_bits) / std::max<std::uint64_t>(reading.ticks - anchor_.ticks, 1);
     is_steady_ = std::max(rate, rate_) - std::min(rate, rate_) < rate / 2000;
     rate_ = rate;
     anchor_ = reading;

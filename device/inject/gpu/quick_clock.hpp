@@ -5,13 +5,15 @@
 namespace streamjam::inject {
 
 /// stamp_now() for one thread, at less cost. The system's clock waits for all earlier instructions to finish,
-/// which twice for each launch is over 2% of one. This counts the processor's ticks from a recent reading of it.
+/// which twice for each launch is over 2% of one. This counts the processor's ticks from a recent reading of
+/// it.
 class QuickClock {
  public:
   /// Each stamp is later than the one before.
   Stamp now() {
     const std::uint64_t ticks = read_ticks() - base_.ticks;
-    const Stamp stamp = ticks < valid_for_ ? base_.stamp + (ticks * rate_ >> fraction_bits) : read_system_clock();
+    const Stamp stamp =
+        ticks < valid_for_ ? base_.stamp + (ticks * rate_ >> fraction_bits) : read_system_clock();
     return latest_ = std::max(stamp, latest_ + 1);
   }
 

@@ -5,7 +5,9 @@
 namespace streamjam::inject {
 
 RealDriver::RealDriver(void* library) {
-  const auto find = [&](auto& function, const char* name) { function.address = library != nullptr ? real_dlsym()(library, name) : nullptr; };
+  const auto find = [&](auto& function, const char* name) {
+    function.address = library != nullptr ? real_dlsym()(library, name) : nullptr;
+  };
   find(get_error_name, "cuGetErrorName");
   find(get_context, "cuCtxGetCurrent");
   find(set_context, "cuCtxSetCurrent");

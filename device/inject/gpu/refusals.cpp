@@ -22,17 +22,20 @@ void note_call_in_callback(Id site, CUresult error) {
 /// A healthy child drops the objects that it inherited, and takes no notice when the driver refuses.
 bool only_tidies_up(std::string_view function) {
   constexpr std::array parts{"Unload", "Destroy", "Release", "Free", "Unregister"};
-  return std::ranges::any_of(parts, [&](const char* part) { return function.find(part) != std::string::npos; });
+  return std::ranges::any_of(parts,
+                             [&](const char* part) { return function.find(part) != std::string::npos; });
 }
 
 std::optional<Captures::Capture> capture_spoiled_by(const Caller& caller) {
-  if (caller.result != CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED && caller.result != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT &&
-      caller.result != CUDA_ERROR_CAPTURED_EVENT)
+  if (caller.result != CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
+      caller.result != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT && caller.result != CUDA_ERROR_CAPTURED_EVENT)
     return std::nullopt;
-  const bool names_event = caller.entry.call == Call::event_sync || caller.result == CUDA_ERROR_CAPTURED_EVENT;
+  const bool names_event =
+      caller.entry.call == Call::event_sync || caller.result == CUDA_ERROR_CAPTURED_EVENT;
   Entry call = caller.entry;
   call.entered = caller.began;
-  return caller.process.captures.spoiled_by(call, caller.result, names_event ? caller.event.capture : caller.capture());
+  return caller.process.captures.spoiled_by(call, caller.result,
+                                            names_event ? caller.event.capture : caller.capture());
 }
 
 }  // namespace
@@ -44,7 +47,8 @@ std::optional<Captures::Capture> capture_spoiled_by(const Caller& caller) {
   if (is_refused_in_callback(caller.result)) {
     note_call_in_callback(entry.site, caller.result);
   } else if (spoiled && spoiled->began.thread != entry.thread) {
-    note_error({IncidentKind::spoiled_capture, entry.site, spoiled->began.site, spoiled->began.thread}, caller.result);
+    note_error({IncidentKind::spoiled_capture, entry.site, spoiled->began.site, spoiled->began.thread},
+               caller.result);
   } else if (call == Call::launch || call == Call::graph_launch) {
     note_error({IncidentKind::failed_launch, entry.site}, caller.result);
   }

@@ -50,7 +50,9 @@ class Streams {  // NOLINT(clang-analyzer-optin.performance.Padding): every call
   /// Changes whenever a handle may have come to mean another stream.
   [[nodiscard]] std::uint64_t epoch() const { return epoch_.load(std::memory_order_acquire); }
 
-  static bool is_default(CUstream handle) { return handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD; }
+  static bool is_default(CUstream handle) {
+    return handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
+  }
   LiveStream& live(Id stream) { return live_[stream]; }
   static StreamRecord& record(Id stream) { return gpu_trace().streams.records[stream]; }
   /// Whether the stream's `depth`-th latest work is not known to have finished.

@@ -57,27 +57,34 @@ void add_copies(Handlers& handlers) {
   const auto add = [&](std::string_view plain, std::string_view async, auto before) {
     handlers.add({IsAsync ? async : plain}, IsAsync ? Call::copy_async : Call::copy, before);
   };
-  add("cuMemcpy", "cuMemcpyAsync", [](Caller& caller, CUdeviceptr to, CUdeviceptr from, size_t bytes, Stream stream) {
-    queue_copy(caller, stream_of(stream), to, from, bytes);
-  });
-  add("cuMemcpyHtoD_v2", "cuMemcpyHtoDAsync_v2", [](Caller& caller, Unread, CUdeviceptr from, size_t bytes, Stream stream) {
-    queue_copy(caller, stream_of(stream), on_device, from, bytes);
-  });
-  add("cuMemcpyDtoH_v2", "cuMemcpyDtoHAsync_v2", [](Caller& caller, CUdeviceptr to, Unread, size_t bytes, Stream stream) {
-    queue_copy(caller, stream_of(stream), to, on_device, bytes);
-  });
-  add("cuMemcpyDtoD_v2", "cuMemcpyDtoDAsync_v2", [](Caller& caller, Unread, Unread, size_t bytes, Stream stream) {
-    queue_copy(caller, stream_of(stream), on_device, on_device, bytes);
-  });
-  add("cuMemcpyPeer", "cuMemcpyPeerAsync", [](Caller& caller, Unread, Unread, Unread, Unread, size_t bytes, Stream stream) {
-    queue_copy(caller, stream_of(stream), on_device, on_device, bytes);
-  });
-  add("cuMemcpyHtoA_v2", "cuMemcpyHtoAAsync_v2", [](Caller& caller, Unread, Unread, CUdeviceptr from, size_t bytes, Stream stream) {
-    queue_copy(caller, stream_of(stream), on_device, from, bytes);
-  });
-  add("cuMemcpyAtoH_v2", "cuMemcpyAtoHAsync_v2", [](Caller& caller, CUdeviceptr to, Unread, Unread, size_t bytes, Stream stream) {
-    queue_copy(caller, stream_of(stream), to, on_device, bytes);
-  });
+  add("cuMemcpy", "cuMemcpyAsync",
+      [](Caller& caller, CUdeviceptr to, CUdeviceptr from, size_t bytes, Stream stream) {
+        queue_copy(caller, stream_of(stream), to, from, bytes);
+      });
+  add("cuMemcpyHtoD_v2", "cuMemcpyHtoDAsync_v2",
+      [](Caller& caller, Unread, CUdeviceptr from, size_t bytes, Stream stream) {
+        queue_copy(caller, stream_of(stream), on_device, from, bytes);
+      });
+  add("cuMemcpyDtoH_v2", "cuMemcpyDtoHAsync_v2",
+      [](Caller& caller, CUdeviceptr to, Unread, size_t bytes, Stream stream) {
+        queue_copy(caller, stream_of(stream), to, on_device, bytes);
+      });
+  add("cuMemcpyDtoD_v2", "cuMemcpyDtoDAsync_v2",
+      [](Caller& caller, Unread, Unread, size_t bytes, Stream stream) {
+        queue_copy(caller, stream_of(stream), on_device, on_device, bytes);
+      });
+  add("cuMemcpyPeer", "cuMemcpyPeerAsync",
+      [](Caller& caller, Unread, Unread, Unread, Unread, size_t bytes, Stream stream) {
+        queue_copy(caller, stream_of(stream), on_device, on_device, bytes);
+      });
+  add("cuMemcpyHtoA_v2", "cuMemcpyHtoAAsync_v2",
+      [](Caller& caller, Unread, Unread, CUdeviceptr from, size_t bytes, Stream stream) {
+        queue_copy(caller, stream_of(stream), on_device, from, bytes);
+      });
+  add("cuMemcpyAtoH_v2", "cuMemcpyAtoHAsync_v2",
+      [](Caller& caller, CUdeviceptr to, Unread, Unread, size_t bytes, Stream stream) {
+        queue_copy(caller, stream_of(stream), to, on_device, bytes);
+      });
   add("cuMemcpy2D_v2", "cuMemcpy2DAsync_v2", copy_box<IsAsync, CUDA_MEMCPY2D>);
   add("cuMemcpy3D_v2", "cuMemcpy3DAsync_v2", copy_box<IsAsync, CUDA_MEMCPY3D>);
   add("cuMemcpy3DPeer", "cuMemcpy3DPeerAsync", copy_box<IsAsync, CUDA_MEMCPY3D_PEER>);
@@ -89,8 +96,8 @@ constexpr auto queue_after = [](Caller& caller, Leading..., CUstream stream) { c
 
 /// A batch is taken for one copy, with the ends of its first.
 template <typename... Between>
-constexpr auto copy_batch = [](Caller& caller, const CUdeviceptr* to, const CUdeviceptr* from, const size_t* sizes,
-                               size_t count, Between..., CUstream stream) {
+constexpr auto copy_batch = [](Caller& caller, const CUdeviceptr* to, const CUdeviceptr* from,
+                               const size_t* sizes, size_t count, Between..., CUstream stream) {
   if (to != nullptr && from != nullptr && sizes != nullptr && count > 0)
     queue_copy(caller, stream, *to, *from, std::accumulate(sizes, sizes + count, size_t{0}));
 };
@@ -107,7 +114,8 @@ void add_other_copies(Handlers& handlers) {
   });
   handlers.add({"cuMemcpyBatchAsync"}, Call::copy_async, copy_batch<U, U, U, U>);
   handlers.add({"cuMemcpyBatchAsync_v2"}, Call::copy_async, copy_batch<U, U, U>);
-  handlers.add({"cuMemcpy3DBatchAsync", "cuMemDiscardBatchAsync"}, Call::copy_async, queue_after<copy, U, U, U, U>);
+  handlers.add({"cuMemcpy3DBatchAsync", "cuMemDiscardBatchAsync"}, Call::copy_async,
+               queue_after<copy, U, U, U, U>);
   handlers.add({"cuMemcpy3DBatchAsync_v2"}, Call::copy_async, queue_after<copy, U, U, U>);
   handlers.add({"cuMemPrefetchAsync"}, Call::copy_async, queue_after<copy, U, U, CUdevice>);
   handlers.add({"cuMemPrefetchAsync_v2"}, Call::copy_async, queue_after<copy, U, U, CUmemLocation, unsigned>);

@@ -1,5 +1,5 @@
-// Captures and graphs. A graph's host nodes are wrapped only for the length of the call that copies them into an
-// executable graph. So it does not matter how they were made, and the program never sees a wrapper.
+// Captures and graphs. A graph's host nodes are wrapped only for the length of the call that copies them into
+// an executable graph. So it does not matter how they were made, and the program never sees a wrapper.
 
 #include "device/inject/handlers/handlers.hpp"
 
@@ -12,7 +12,8 @@ void begin_capture(Caller& caller, CUstream stream, CUstreamCaptureMode mode) {
   if (caller.stream() == nullptr) return caller.process.prober.keep_out_for_good();
   caller.process.prober.keep_out(no_id);
   // It is listed first, since another thread may spoil it before this call returns.
-  const std::uint64_t number = caller.process.captures.begin({caller.entry, mode, caller.stream()->legacy != no_id});
+  const std::uint64_t number =
+      caller.process.captures.begin({caller.entry, mode, caller.stream()->legacy != no_id});
   caller.at_return = [&caller, number] {
     if (caller.result == CUDA_SUCCESS) {
       caller.stream()->capture = number;
@@ -25,7 +26,8 @@ void begin_capture(Caller& caller, CUstream stream, CUstreamCaptureMode mode) {
 
 /// A capture that was spoiled ends with an error, but one that is ended from the wrong place stays open.
 void end_capture(Caller& caller) {
-  const bool has_ended = caller.result == CUDA_SUCCESS || caller.result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+  const bool has_ended = caller.result == CUDA_SUCCESS ||
+                         caller.result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
                          caller.result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
   const std::uint64_t capture = caller.capture();
   if (!has_ended || capture == 0) return;
@@ -38,10 +40,12 @@ void end_capture(Caller& caller) {
 }
 
 void add_captures(Handlers& handlers) {
-  handlers.add({"cuStreamBeginCapture"}, Call::capture,
-               [](Caller& caller, CUstream stream) { begin_capture(caller, stream, CU_STREAM_CAPTURE_MODE_GLOBAL); });
-  handlers.add({"cuStreamBeginCapture_v2", "cuStreamBeginRecaptureToGraph"}, Call::capture,
-               [](Caller& caller, CUstream stream, CUstreamCaptureMode mode) { begin_capture(caller, stream, mode); });
+  handlers.add({"cuStreamBeginCapture"}, Call::capture, [](Caller& caller, CUstream stream) {
+    begin_capture(caller, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+  });
+  handlers.add(
+      {"cuStreamBeginCapture_v2", "cuStreamBeginRecaptureToGraph"}, Call::capture,
+      [](Caller& caller, CUstream stream, CUstreamCaptureMode mode) { begin_capture(caller, stream, mode); });
   handlers.add({"cuStreamBeginCaptureToGraph"}, Call::capture,
                [](Caller& caller, CUstream stream, Unread, Unread, Unread, Unread, CUstreamCaptureMode mode) {
                  begin_capture(caller, stream, mode);
@@ -70,7 +74,8 @@ void survey(CUgraph graph, Events& events, FoundHostNodes& found) {
       found.emplace_back(node, host);
     if (type == CU_GRAPH_NODE_TYPE_GRAPH && real_driver.get_child_graph(node, &child) == CUDA_SUCCESS)
       survey(child, events, found);
-    if (type == CU_GRAPH_NODE_TYPE_EVENT_RECORD && real_driver.get_recorded_event(node, &event) == CUDA_SUCCESS)
+    if (type == CU_GRAPH_NODE_TYPE_EVENT_RECORD &&
+        real_driver.get_recorded_event(node, &event) == CUDA_SUCCESS)
       events.share(event);
   }
 }
@@ -126,8 +131,9 @@ void update_node(Caller& caller, CUgraphExec updated, CUgraphNodeParams*& given)
 void add_updates(Handlers& handlers) {
   handlers.add({"cuGraphExecUpdate", "cuGraphExecUpdate_v2"}, Call::allocate,
                [](Caller& caller, CUgraphExec updated, CUgraph graph) { update(caller, updated, graph); });
-  handlers.add({"cuGraphExecChildGraphNodeSetParams"}, Call::allocate,
-               [](Caller& caller, CUgraphExec updated, Unread, CUgraph child) { update(caller, updated, child); });
+  handlers.add(
+      {"cuGraphExecChildGraphNodeSetParams"}, Call::allocate,
+      [](Caller& caller, CUgraphExec updated, Unread, CUgraph child) { update(caller, updated, child); });
   handlers.add({"cuGraphExecHostNodeSetParams"}, Call::allocate,
                [](Caller& caller, CUgraphExec updated, Unread, CUDA_HOST_NODE_PARAMS*& given) {
                  const auto nodes = caller.process.graphs.find(updated);
@@ -161,10 +167,14 @@ void launch_graph(Caller& caller, CUgraphExec graph, CUstream stream) {
 void add_graph_handlers(Handlers& handlers) {
   add_captures(handlers);
   add_updates(handlers);
-  handlers.add({"cuGraphInstantiate", "cuGraphInstantiate_v2", "cuGraphInstantiateWithFlags", "cuGraphInstantiateWithParams"},
-               Call::allocate, [](Caller& caller, const CUgraphExec* made, CUgraph graph) { instantiate(caller, made, graph); });
-  handlers.add({"cuGraphLaunch"}, Call::graph_launch,
-               [](Caller& caller, CUgraphExec graph, CUstream stream) { launch_graph(caller, graph, stream); });
+  handlers.add({"cuGraphInstantiate", "cuGraphInstantiate_v2", "cuGraphInstantiateWithFlags",
+                "cuGraphInstantiateWithParams"},
+               Call::allocate, [](Caller& caller, const CUgraphExec* made, CUgraph graph) {
+                 instantiate(caller, made, graph);
+               });
+  handlers.add({"cuGraphLaunch"}, Call::graph_launch, [](Caller& caller, CUgraphExec graph, CUstream stream) {
+    launch_graph(caller, graph, stream);
+  });
   handlers.add({"cuGraphUpload"}, Call::copy_async,
                [](Caller& caller, Unread, CUstream stream) { caller.queue(stream, WorkKind::copy); });
   // Another thread may get the same handle before this call returns.

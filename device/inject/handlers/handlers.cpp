@@ -25,11 +25,11 @@ bool starts_with_any(std::string_view name, std::initializer_list<std::string_vi
 
 /// Several of these come with every launch of a framework.
 bool only_informs(std::string_view name) {
-  return starts_with_any(name, {"cuInit", "cuGet", "cuDriverGet", "cuDeviceGet", "cuDeviceTotalMem",
-                                "cuDevicePrimaryCtxGet", "cuCtxGet", "cuCtxSetCurrent", "cuCtxPushCurrent",
-                                "cuCtxPopCurrent", "cuStreamGet", "cuStreamIsCapturing", "cuPointerGet",
-                                "cuThreadExchangeStreamCaptureMode", "cuEventElapsedTime", "cuTensorMap",
-                                "cuFuncGetName", "cuKernelGetName", "cuModuleGetLoadingMode"});
+  return starts_with_any(
+      name, {"cuInit", "cuGet", "cuDriverGet", "cuDeviceGet", "cuDeviceTotalMem", "cuDevicePrimaryCtxGet",
+             "cuCtxGet", "cuCtxSetCurrent", "cuCtxPushCurrent", "cuCtxPopCurrent", "cuStreamGet",
+             "cuStreamIsCapturing", "cuPointerGet", "cuThreadExchangeStreamCaptureMode", "cuEventElapsedTime",
+             "cuTensorMap", "cuFuncGetName", "cuKernelGetName", "cuModuleGetLoadingMode"});
 }
 
 /// If the library took no notice of one of these, it could later crash the program or spoil its capture.

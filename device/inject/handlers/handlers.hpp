@@ -41,7 +41,8 @@ struct Decoder<void (Lambda::*)(Caller&, Parameters...) const> {
   static constexpr std::size_t offset = IsStruct ? offset_in_struct(Number) : Number * sizeof(std::uint64_t);
 
   template <bool IsStruct, std::size_t... Numbers>
-  static void call(Caller& caller, [[maybe_unused]] std::byte* start, std::index_sequence<Numbers...> /*numbers*/) {
+  static void call(Caller& caller, [[maybe_unused]] std::byte* start,
+                   std::index_sequence<Numbers...> /*numbers*/) {
     Lambda()(caller, *reinterpret_cast<Value<Parameters>*>(start + offset<IsStruct, Numbers>)...);
   }
 };
@@ -54,7 +55,8 @@ class Handlers : public std::map<std::string_view, Handler> {
  public:
   /// A step is nullptr, or a lambda with no captures that takes a Caller and the leading arguments.
   template <typename Before = std::nullptr_t, typename After = std::nullptr_t>
-  void add(std::initializer_list<std::string_view> names, Call call, Before /*before*/ = {}, After /*after*/ = {}) {
+  void add(std::initializer_list<std::string_view> names, Call call, Before /*before*/ = {},
+           After /*after*/ = {}) {
     add_each(names, {.call = call, .before = step<Before>(), .after = step<After>()});
   }
   void add_each(std::initializer_list<std::string_view> names, const Handler& handler);

@@ -28,12 +28,15 @@ void add_kernel_lookups(Handlers& handlers) {
 
 /// Libraries make these calls before many of their launches. Only the first for a kernel can load it.
 void add_kernel_questions(Handlers& handlers) {
-  const auto about = [](std::uint8_t argument) { return Handler{.call = Call::module_load, .asks_about = argument}; };
+  const auto about = [](std::uint8_t argument) {
+    return Handler{.call = Call::module_load, .asks_about = argument};
+  };
   handlers.add_each({"cuFuncSetAttribute", "cuFuncSetCacheConfig", "cuKernelSetCacheConfig"}, about(0));
-  handlers.add_each({"cuOccupancyMaxActiveBlocksPerMultiprocessor", "cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags",
-                     "cuOccupancyAvailableDynamicSMemPerBlock", "cuOccupancyMaxActiveClusters",
-                     "cuOccupancyMaxPotentialClusterSize"},
-                    about(1));
+  handlers.add_each(
+      {"cuOccupancyMaxActiveBlocksPerMultiprocessor", "cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags",
+       "cuOccupancyAvailableDynamicSMemPerBlock", "cuOccupancyMaxActiveClusters",
+       "cuOccupancyMaxPotentialClusterSize"},
+      about(1));
   handlers.add_each({"cuFuncGetAttribute", "cuKernelGetAttribute", "cuKernelSetAttribute",
                      "cuOccupancyMaxPotentialBlockSize", "cuOccupancyMaxPotentialBlockSizeWithFlags"},
                     about(2));
@@ -44,10 +47,10 @@ void add_kernel_questions(Handlers& handlers) {
 void add_module_handlers(Handlers& handlers) {
   add_kernel_lookups(handlers);
   add_kernel_questions(handlers);
-  handlers.add({"cuModuleLoad", "cuModuleLoadData", "cuModuleLoadDataEx", "cuModuleLoadFatBinary", "cuModuleGetGlobal_v2",
-                "cuLibraryLoadData", "cuLibraryLoadFromFile", "cuLibraryGetModule", "cuLibraryGetGlobal",
-                "cuLibraryGetManaged", "cuLibraryGetUnifiedFunction", "cuLinkAddData", "cuLinkAddData_v2",
-                "cuLinkAddFile", "cuLinkAddFile_v2", "cuLinkComplete"},
+  handlers.add({"cuModuleLoad", "cuModuleLoadData", "cuModuleLoadDataEx", "cuModuleLoadFatBinary",
+                "cuModuleGetGlobal_v2", "cuLibraryLoadData", "cuLibraryLoadFromFile", "cuLibraryGetModule",
+                "cuLibraryGetGlobal", "cuLibraryGetManaged", "cuLibraryGetUnifiedFunction", "cuLinkAddData",
+                "cuLinkAddData_v2", "cuLinkAddFile", "cuLinkAddFile_v2", "cuLinkComplete"},
                Call::module_load);
   handlers.add({"cuFuncLoad"}, Call::module_load, nullptr,
                [](Caller& caller, CUfunction function) { caller.end_load(function); });

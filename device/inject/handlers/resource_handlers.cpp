@@ -54,7 +54,9 @@ void add_stream(Caller& caller, CUstream stream, GreenContext green, unsigned fl
 void add_streams(Handlers& handlers) {
   // Only the creation that grows the driver's pool can block by itself.
   handlers.add({"cuStreamCreate"}, Call::stream_pool_growth, nullptr,
-               [](Caller& caller, const CUstream* stream, unsigned flags) { add_stream(caller, *stream, nullptr, flags, 0); });
+               [](Caller& caller, const CUstream* stream, unsigned flags) {
+                 add_stream(caller, *stream, nullptr, flags, 0);
+               });
   handlers.add({"cuStreamCreateWithPriority"}, Call::stream_pool_growth, nullptr,
                [](Caller& caller, const CUstream* stream, unsigned flags, int priority) {
                  add_stream(caller, *stream, nullptr, flags, priority);
@@ -64,19 +66,21 @@ void add_streams(Handlers& handlers) {
                  add_stream(caller, *stream, green, flags, priority);
                });
   // Another thread may get the same handle before this call returns.
-  handlers.add({"cuStreamDestroy", "cuStreamDestroy_v2"}, Call::destroy_stream, [](Caller& caller, CUstream stream) {
-    if (stream == nullptr || Streams::is_default(stream)) return;
-    caller.use_stream(stream);
-    if (caller.entry.stream == no_id) return;
-    caller.keep_prober_from(caller.entry.stream);
-    caller.process.streams.remove(caller.entry.stream);
-  });
+  handlers.add({"cuStreamDestroy", "cuStreamDestroy_v2"}, Call::destroy_stream,
+               [](Caller& caller, CUstream stream) {
+                 if (stream == nullptr || Streams::is_default(stream)) return;
+                 caller.use_stream(stream);
+                 if (caller.entry.stream == no_id) return;
+                 caller.keep_prober_from(caller.entry.stream);
+                 caller.process.streams.remove(caller.entry.stream);
+               });
 }
 
 void add_events(Handlers& handlers) {
-  handlers.add({"cuEventCreate"}, Call::information, nullptr, [](Caller& caller, const CUevent* event, unsigned flags) {
-    caller.process.events.add(*event, (flags & CU_EVENT_INTERPROCESS) != 0);
-  });
+  handlers.add({"cuEventCreate"}, Call::information, nullptr,
+               [](Caller& caller, const CUevent* event, unsigned flags) {
+                 caller.process.events.add(*event, (flags & CU_EVENT_INTERPROCESS) != 0);
+               });
   handlers.add({"cuEventDestroy", "cuEventDestroy_v2"}, Call::information,
                [](Caller& caller, CUevent event) { caller.process.events.remove(event); });
   handlers.add({"cuGreenCtxRecordEvent", "cuCtxRecordEvent"}, Call::allocate, nullptr,
@@ -94,18 +98,22 @@ constexpr auto add_range = [](Caller& caller, CUdeviceptr start, std::size_t byt
 };
 
 void add_memory(Handlers& handlers) {
-  handlers.add({"cuMemAlloc_v2", "cuMemAllocManaged"}, Call::allocate, nullptr, add_allocated<Memory::device>);
+  handlers.add({"cuMemAlloc_v2", "cuMemAllocManaged"}, Call::allocate, nullptr,
+               add_allocated<Memory::device>);
   handlers.add({"cuMemAllocAsync", "cuMemAllocFromPoolAsync"}, Call::stream_ordered_memory, nullptr,
                add_allocated<Memory::device>);
-  handlers.add({"cuMemHostAlloc", "cuMemAllocHost_v2"}, Call::allocate, nullptr, add_allocated<Memory::pinned>);
+  handlers.add({"cuMemHostAlloc", "cuMemAllocHost_v2"}, Call::allocate, nullptr,
+               add_allocated<Memory::pinned>);
   handlers.add({"cuMemMap"}, Call::allocate, nullptr, add_range<Memory::device>);
-  handlers.add({"cuMemHostRegister", "cuMemHostRegister_v2"}, Call::allocate, nullptr, add_range<Memory::pinned>);
-  handlers.add({"cuMemAllocPitch_v2"}, Call::allocate, nullptr,
-               [](Caller& caller, const CUdeviceptr* start, const std::size_t* pitch, Unread, std::size_t height) {
-                 caller.process.allocations.add(*start, *pitch * height, Memory::device);
-               });
-  handlers.add({"cuIpcOpenMemHandle", "cuIpcOpenMemHandle_v2", "cuMemPoolImportPointer"}, Call::allocate, nullptr,
-               [](Caller& caller, const CUdeviceptr* address) {
+  handlers.add({"cuMemHostRegister", "cuMemHostRegister_v2"}, Call::allocate, nullptr,
+               add_range<Memory::pinned>);
+  handlers.add(
+      {"cuMemAllocPitch_v2"}, Call::allocate, nullptr,
+      [](Caller& caller, const CUdeviceptr* start, const std::size_t* pitch, Unread, std::size_t height) {
+        caller.process.allocations.add(*start, *pitch * height, Memory::device);
+      });
+  handlers.add({"cuIpcOpenMemHandle", "cuIpcOpenMemHandle_v2", "cuMemPoolImportPointer"}, Call::allocate,
+               nullptr, [](Caller& caller, const CUdeviceptr* address) {
                  CUdeviceptr start = 0;
                  std::size_t bytes = 0;
                  if (real_driver.get_address_range(&start, &bytes, *address) == CUDA_SUCCESS)

@@ -19,23 +19,26 @@ void note_events_of(Caller& caller, const CUlaunchConfig& launch) {
   // CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT, from CUDA 12.3. Its value begins with the event too.
   constexpr unsigned completion_event = 12;
   for (const CUlaunchAttribute& attribute : std::span(launch.attrs, launch.numAttrs)) {
-    if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT || static_cast<unsigned>(attribute.id) == completion_event)
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
+        static_cast<unsigned>(attribute.id) == completion_event)
       caller.process.events.share(attribute.value.programmaticEvent.event);
   }
 }
 
 /// In a capture it becomes a host node, which is followed once the graph is instantiated.
 template <typename Function>
-constexpr auto queue_host_function = [](Caller& caller, CUstream stream, Function& function, void*& argument) {
-  caller.queue(stream, WorkKind::callback);
-  if (caller.entry.is_work) follow_host_function(caller, function, argument);
-};
+constexpr auto queue_host_function =
+    [](Caller& caller, CUstream stream, Function& function, void*& argument) {
+      caller.queue(stream, WorkKind::callback);
+      if (caller.entry.is_work) follow_host_function(caller, function, argument);
+    };
 
 void add_launches(Handlers& handlers) {
   handlers.add({"cuLaunchKernel", "cuLaunchCooperativeKernel"}, Call::launch,
                [](Caller& caller, CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, CUstream stream) {
-                 caller.launch(stream, function, shape_of({grid_x, grid_y, grid_z, block_x, block_y, block_z, shared}));
+                 caller.launch(stream, function,
+                               shape_of({grid_x, grid_y, grid_z, block_x, block_y, block_z, shared}));
                });
   handlers.add(
       {"cuLaunchKernelEx"}, Call::launch,
@@ -43,7 +46,8 @@ void add_launches(Handlers& handlers) {
         if (launch != nullptr) caller.launch(launch->hStream, function, shape_of(*launch));
       },
       [](Caller& caller, const CUlaunchConfig* launch) { note_events_of(caller, *launch); });
-  handlers.add({"cuLaunchHostFunc", "cuLaunchHostFunc_v2"}, Call::host_function, queue_host_function<CUhostFn>);
+  handlers.add({"cuLaunchHostFunc", "cuLaunchHostFunc_v2"}, Call::host_function,
+               queue_host_function<CUhostFn>);
   handlers.add({"cuStreamAddCallback"}, Call::host_function, queue_host_function<CUstreamCallback>);
 }
 
@@ -54,24 +58,30 @@ constexpr auto queue_value = [](Caller& caller, CUstream stream, CUdeviceptr add
 };
 
 void add_stream_values(Handlers& handlers) {
-  handlers.add({"cuStreamWaitValue32", "cuStreamWaitValue32_v2", "cuStreamWaitValue64", "cuStreamWaitValue64_v2"},
-               Call::stream_value, queue_value<WorkKind::wait_value>);
-  handlers.add({"cuStreamWriteValue32", "cuStreamWriteValue32_v2", "cuStreamWriteValue64", "cuStreamWriteValue64_v2"},
-               Call::stream_value, queue_value<WorkKind::write_value>);
+  handlers.add(
+      {"cuStreamWaitValue32", "cuStreamWaitValue32_v2", "cuStreamWaitValue64", "cuStreamWaitValue64_v2"},
+      Call::stream_value, queue_value<WorkKind::wait_value>);
+  handlers.add(
+      {"cuStreamWriteValue32", "cuStreamWriteValue32_v2", "cuStreamWriteValue64", "cuStreamWriteValue64_v2"},
+      Call::stream_value, queue_value<WorkKind::write_value>);
   // A batch may hold a wait.
   handlers.add({"cuStreamBatchMemOp", "cuStreamBatchMemOp_v2"}, Call::stream_value,
                [](Caller& caller, CUstream stream) { caller.queue(stream, WorkKind::wait_value); });
   handlers.add({"cuWaitExternalSemaphoresAsync"}, Call::stream_value,
-               [](Caller& caller, Unread, Unread, unsigned, CUstream stream) { caller.queue(stream, WorkKind::wait_value); });
+               [](Caller& caller, Unread, Unread, unsigned, CUstream stream) {
+                 caller.queue(stream, WorkKind::wait_value);
+               });
   handlers.add({"cuSignalExternalSemaphoresAsync"}, Call::stream_value,
-               [](Caller& caller, Unread, Unread, unsigned, CUstream stream) { caller.queue(stream, WorkKind::write_value); });
+               [](Caller& caller, Unread, Unread, unsigned, CUstream stream) {
+                 caller.queue(stream, WorkKind::write_value);
+               });
 }
 
 /// In a capture, an external record becomes a node of the graph.
 void note_record(Caller& caller, CUevent event, bool is_external) {
   if (is_external && caller.capture() != 0) caller.process.events.share(event);
-  caller.process.events.record(event, caller.entry.is_work ? caller.entry.stream : no_id, caller.entry.returned,
-                               is_external ? 0 : caller.capture());
+  caller.process.events.record(event, caller.entry.is_work ? caller.entry.stream : no_id,
+                               caller.entry.returned, is_external ? 0 : caller.capture());
 }
 
 void add_event_work(Handlers& handlers) {
@@ -81,9 +91,10 @@ void add_event_work(Handlers& handlers) {
   };
   handlers.add({"cuEventRecord"}, Call::record, queue_record,
                [](Caller& caller, CUevent event) { note_record(caller, event, false); });
-  handlers.add({"cuEventRecordWithFlags"}, Call::record, queue_record, [](Caller& caller, CUevent event, Unread, unsigned flags) {
-    note_record(caller, event, flags == CU_EVENT_RECORD_EXTERNAL);
-  });
+  handlers.add({"cuEventRecordWithFlags"}, Call::record, queue_record,
+               [](Caller& caller, CUevent event, Unread, unsigned flags) {
+                 note_record(caller, event, flags == CU_EVENT_RECORD_EXTERNAL);
+               });
   handlers.add(
       {"cuStreamWaitEvent"}, Call::wait_event,
       [](Caller& caller, CUstream stream, CUevent event, unsigned flags) {
@@ -116,8 +127,9 @@ void add_syncs(Handlers& handlers) {
   handlers.add({"cuEventSynchronize"}, Call::event_sync, use_event, finish_event);
   handlers.add({"cuEventQuery"}, Call::query, use_event, finish_event);
 
-  handlers.add({"cuCtxSynchronize"}, Call::device_sync, nullptr,
-               [](Caller& caller) { caller.process.streams.finish_context(Caller::context(), caller.began); });
+  handlers.add({"cuCtxSynchronize"}, Call::device_sync, nullptr, [](Caller& caller) {
+    caller.process.streams.finish_context(Caller::context(), caller.began);
+  });
   // CUDA 13's takes a context, which may be null for the current one.
   handlers.add(
       {"cuCtxSynchronize_v2"}, Call::device_sync,

@@ -1,4 +1,5 @@
-// Usage: calls CASE. It links the fake driver. A case that ends with _exit leaves its trace as it was just then.
+// Usage: calls CASE. It links the fake driver. A case that ends with _exit leaves its trace as it was just
+// then.
 
 #include <pthread.h>
 #include <sys/wait.h>
@@ -16,7 +17,8 @@ namespace {
 CUstream stream;
 
 void launch(const char* name, unsigned block = 32) {
-  cuLaunchKernel(reinterpret_cast<CUfunction>(const_cast<char*>(name)), 2, 3, 1, block, 1, 1, 64, stream, nullptr, nullptr);
+  cuLaunchKernel(reinterpret_cast<CUfunction>(const_cast<char*>(name)), 2, 3, 1, block, 1, 1, 64, stream,
+                 nullptr, nullptr);
 }
 
 void launches() {
@@ -45,7 +47,8 @@ void future() {
 }
 
 void call_in_callback() {
-  cuLaunchHostFunc(stream, [](void*) { _exit(cuStreamSynchronize(stream) == CUDA_ERROR_NOT_PERMITTED ? 0 : 1); }, nullptr);
+  cuLaunchHostFunc(
+      stream, [](void*) { _exit(cuStreamSynchronize(stream) == CUDA_ERROR_NOT_PERMITTED ? 0 : 1); }, nullptr);
   pause();
 }
 
@@ -123,17 +126,16 @@ void end_main_thread() {
 }  // namespace
 
 int main(int count, char** arguments) {
-  const std::map<std::string_view, void (*)()> cases{
-      {"launches", launches},
-      {"refused-cupti", launches},
-      {"loads", loads},
-      {"future", future},
-      {"call-in-callback", call_in_callback},
-      {"graph", graph},
-      {"spoil-capture", spoil_capture<true>},
-      {"spoil-own-capture", spoil_capture<false>},
-      {"forks", forks},
-      {"end-main-thread", end_main_thread}};
+  const std::map<std::string_view, void (*)()> cases{{"launches", launches},
+                                                     {"refused-cupti", launches},
+                                                     {"loads", loads},
+                                                     {"future", future},
+                                                     {"call-in-callback", call_in_callback},
+                                                     {"graph", graph},
+                                                     {"spoil-capture", spoil_capture<true>},
+                                                     {"spoil-own-capture", spoil_capture<false>},
+                                                     {"forks", forks},
+                                                     {"end-main-thread", end_main_thread}};
   const auto chosen = cases.find(count > 1 ? arguments[1] : "");
   if (chosen == cases.end()) return 64;
   if (chosen->first == "refused-cupti") refuse_cupti_callbacks();

@@ -39,7 +39,8 @@ void fake::report(std::string_view name, const void* parameters, CUresult* resul
                                 .functionParams = parameters,
                                 .functionReturnValue = result};
   const auto id = static_cast<CUpti_CallbackId>(std::ranges::find(names, name) - names.begin());
-  if (const auto callback = subscriber.load()) callback(subscribers_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+  if (const auto callback = subscriber.load())
+    callback(subscribers_data, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): CUPTI's names are in another style.

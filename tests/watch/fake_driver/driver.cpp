@@ -55,7 +55,8 @@ void fake::run_later(std::function<void()> functions) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the driver's names are in another style.
 CUresult cuInit(unsigned /*flags*/) {
   if (pid_t none = 0; !initialized_in.compare_exchange_strong(none, getpid())) return refusal();
-  if (const char* path = std::getenv("CUDA_INJECTION64_PATH"))  // NOLINT(concurrency-mt-unsafe): nothing sets one.
+  if (const char* path =
+          std::getenv("CUDA_INJECTION64_PATH"))  // NOLINT(concurrency-mt-unsafe): nothing sets one.
     // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the real driver does just this.
     reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
   return CUDA_SUCCESS;

@@ -15,8 +15,8 @@ void refuse_cupti_callbacks();
 
 // NOLINTBEGIN(readability-identifier-naming): they must look like the driver's.
 /// No toolkit has it. It gives the sum of its arguments, or ends the process if `sum` is null.
-extern "C" CUresult cuFutureFunction(double* sum, long a, long b, long c, long d, long e, long f, long g, long h,
-                                     float real, double wide);
+extern "C" CUresult cuFutureFunction(double* sum, long a, long b, long c, long d, long e, long f, long g,
+                                     long h, float real, double wide);
 /// It only looks like one of the driver's. tests/watch/fake_driver/neighbour.cpp defines it.
 extern "C" int cuNeighbour();
 // NOLINTEND(readability-identifier-naming)

@@ -13,7 +13,8 @@ CUresult synchronize_in_future(long /*number*/) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name): as the driver's.
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name): as the
+// driver's.
 extern "C" CUresult cuStreamSynchronize_ptsz(CUstream /*stream*/) {
   return CUDA_SUCCESS;
 }
@@ -22,8 +23,8 @@ extern "C" CUresult cuCtxSynchronize_v2(CUcontext /*context*/) {
   return cuStreamSynchronize(nullptr);
 }
 
-CUresult cuFutureFunction(double* sum, long a, long b, long c, long d, long e, long f, long g, long h, float real,
-                          double wide) {
+CUresult cuFutureFunction(double* sum, long a, long b, long c, long d, long e, long f, long g, long h,
+                          float real, double wide) {
   if (sum == nullptr) _exit(0);
   *sum = static_cast<double>(a + b + c + d + e + f + g + h) + real + wide;
   return CUDA_SUCCESS;
@@ -39,7 +40,8 @@ CUresult cuGetProcAddress(const char* symbol, void** found, int version, cuuint6
   if (name == "cuCtxSynchronize") give(cuCtxSynchronize_v2);
   if (name == "cuFutureFunction") give(cuFutureFunction);
   if (name == "cuStreamSynchronize") {
-    give(flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM ? cuStreamSynchronize_ptsz : cuStreamSynchronize);
+    give(flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM ? cuStreamSynchronize_ptsz
+                                                                : cuStreamSynchronize);
     if (version >= 99000) give(synchronize_in_future);
   }
   return CUDA_SUCCESS;

@@ -1,4 +1,5 @@
-// Captures, and graphs whose only nodes are host nodes and child graphs. They run in the order of their making.
+// Captures, and graphs whose only nodes are host nodes and child graphs. They run in the order of their
+// making.
 
 #include <atomic>
 #include <deque>
@@ -72,7 +73,8 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
 }
 CUresult cuStreamEndCapture(CUstream /*stream*/, CUgraph* graph) {
   capture.stream = nullptr;
-  return capture.is_spoiled.exchange(false) ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : give(graph, capture.graph);
+  return capture.is_spoiled.exchange(false) ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
+                                            : give(graph, capture.graph);
 }
 
 CUresult cuGraphCreate(CUgraph* graph, unsigned /*flags*/) {
@@ -82,8 +84,8 @@ CUresult cuGraphAddHostNode(CUgraphNode* node, CUgraph graph, const CUgraphNode*
                             const CUDA_HOST_NODE_PARAMS* host) {
   return give(node, &graph->nodes.emplace_back(CUgraphNode_st{*host}));
 }
-CUresult cuGraphAddChildGraphNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* /*after*/, size_t /*count*/,
-                                  CUgraph child) {
+CUresult cuGraphAddChildGraphNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* /*after*/,
+                                  size_t /*count*/, CUgraph child) {
   return give(node, &graph->nodes.emplace_back(CUgraphNode_st{.child = child}));
 }
 
@@ -113,7 +115,8 @@ CUresult cuGraphExecUpdate(CUgraphExec updated, CUgraph graph, CUgraphExecUpdate
   flatten(graph, updated);
   return CUDA_SUCCESS;
 }
-CUresult cuGraphExecHostNodeSetParams(CUgraphExec updated, CUgraphNode node, const CUDA_HOST_NODE_PARAMS* host) {
+CUresult cuGraphExecHostNodeSetParams(CUgraphExec updated, CUgraphNode node,
+                                      const CUDA_HOST_NODE_PARAMS* host) {
   for (auto& [origin, function] : updated->functions) {
     if (origin == node) function = *host;
   }

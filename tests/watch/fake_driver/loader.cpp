@@ -27,7 +27,8 @@ void lookups(const char* neighbour) {
   for (const char* name : {"cuInit", "cuMemAlloc_v2", "cuFutureFunction", "cuNeighbour", "call_driver"}) {
     show_lookup(RTLD_DEFAULT, name);
     show_lookup(library, name);
-    for (const char* way : {"finds_by_default", "finds_next"}) std::cout << find<bool(const char*)>(library, way)(name);
+    for (const char* way : {"finds_by_default", "finds_next"})
+      std::cout << find<bool(const char*)>(library, way)(name);
   }
   std::cout << ' ' << find<int()>(library, "cuNeighbour")() << '\n';
 }
@@ -56,10 +57,11 @@ void plugin(const char* neighbour) {
 }  // namespace
 
 int main(int count, char** arguments) {
-  const std::map<std::string_view, void (*)(const char*)> cases{{"lookups", lookups},
-                                                                {"entry-points", entry_points},
-                                                                {"plugin", plugin<RTLD_LAZY>},
-                                                                {"deep-plugin", plugin<RTLD_LAZY | RTLD_DEEPBIND>}};
+  const std::map<std::string_view, void (*)(const char*)> cases{
+      {"lookups", lookups},
+      {"entry-points", entry_points},
+      {"plugin", plugin<RTLD_LAZY>},
+      {"deep-plugin", plugin < RTLD_LAZY | RTLD_DEEPBIND > }};
   const auto chosen = cases.find(count == 3 ? arguments[1] : "");
   if (chosen == cases.end()) return 64;
   chosen->second(arguments[2]);
