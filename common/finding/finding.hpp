@@ -66,6 +66,8 @@ struct Pending {
     /// The wait on the host that it is in, and who could end that wait, in words.
     std::optional<WaitKind> wait;
     std::string ended_by;
+    /// It is the one that got the signal that ended the process.
+    bool has_got_signal = false;
     /// Empty if it could not be had.
     Stack stack;
   };

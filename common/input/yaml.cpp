@@ -6,14 +6,13 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
-#include <fstream>
 #include <map>
 #include <optional>
 #include <sstream>
-#include <system_error>
 
 #include "common/base/limits.hpp"
 #include "common/input/as_saved.hpp"
+#include "common/input/text_file.hpp"
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
 
@@ -219,19 +218,7 @@ Node parse_yaml(const std::string& document) {
 }
 
 Node read_yaml_file(const std::string& path) {
-  return reading(path, [&] {
-    std::ifstream file(path, std::ios::binary);
-    std::string document(limits::file_bytes + 1, '\0');
-    if (file) file.read(document.data(), static_cast<std::streamsize>(document.size()));
-    if (file.fail() && !file.eof()) {
-      throw InputError("cannot read the file: " + std::generic_category().message(errno));
-    }
-    document.resize(static_cast<std::size_t>(file.gcount()));
-    if (document.size() > limits::file_bytes) {
-      throw InputError({1, 1}, "the file is over the size limit of " + show_size(limits::file_bytes));
-    }
-    return parse_yaml(document);
-  });
+  return reading(path, [&] { return parse_yaml(read_input_file(path)); });
 }
 
 std::string write_yaml(const Node& root) {

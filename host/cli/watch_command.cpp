@@ -88,14 +88,11 @@ class Reporter {
       words += completion_in_words(report);
     if (is_last && !all.was_killed) words += warnings_in_words(report);
     add_text(words);
-    if (is_last && report.is_followed && !report.problem.empty())
-      on_notice(text("{} (process {}) was not watched in full: {}", report.program, report.process,
-                     report.problem));
   }
 
   void on_state(const Watched& state) {
     if (command_.format == Format::json) put_json(state);
-    if (state.processes.empty()) add_text("streamjam: no process is using CUDA now\n");
+    if (state.processes.empty()) add_text("streamjam: no process is being watched now\n");
     for (const ProcessReport& report : state.processes) add_text(finding_in_words(report));
   }
 
@@ -117,6 +114,7 @@ void prepare_watch_files(const WatchCommand& command, const std::vector<std::str
   CommandFiles files{.reports = {command.report, command.junit}, .saved = {command.record}};
   if (!program.empty()) files.inputs = paths_for_program(program.front());
   files.inputs.insert(files.inputs.end(), {command.profile, command.options.injection.cupti, "/dev/stdin"});
+  files.inputs.insert(files.inputs.end(), command.suppressions.begin(), command.suppressions.end());
   // Any argument may name one of the program's files, perhaps as in --input=FILE.
   for (const auto& word : program)
     files.inputs.insert(files.inputs.end(), {word, word.substr(word.find('=') + 1)});
@@ -135,7 +133,8 @@ int watch_command(const WatchCommand& command, const std::vector<std::string>& p
   prepare_watch_files(command, program);
   if (program.empty()) throw InputError("a command is required, as in 'streamjam watch -- ./app'");
   options.profile = load_profile(command.profile);
-  options.must_attach = options.kills || !command.failing.empty();
+  for (const auto& path : command.suppressions) options.suppressions.load(path);
+  options.must_attach = options.kills || options.deadline || !command.failing.empty();
   const std::vector outputs{command.report, command.record, command.junit};
   options.keeps_output = std::ranges::any_of(outputs, is_written_in_place);
 

@@ -15,6 +15,7 @@ struct WatchCommand {
   std::string report;
   std::string record;
   std::string junit;
+  std::vector<std::string> suppressions;
 };
 
 /// Returns an exit status or throws InputError. If a signal ends the program, it ends this process too.

@@ -13,13 +13,19 @@ Json json_of(const Edge& edge) {
 
 Json json_of(const Pending& pending) {
   const auto of_thread = [](const Pending::Thread& thread) -> Json {
-    return {{"name", thread.name},
+    Json json{{"name", thread.name},
             {"call", thread.call},
             {"subject", thread.subject},
             {"file", thread.file},
             {"line", thread.line},
             {"function", thread.function},
             {"stuck_behind_cycle", thread.stuck_behind_cycle}};
+    if (thread.id == 0) return json;
+    json.update({{"id", thread.id},
+                 {"wait", thread.wait ? Json(name_of(*thread.wait)) : Json()},
+                 {"ended_by", thread.wait ? Json(thread.ended_by) : Json()},
+                 {"stack", of_stack(thread.stack)}});
+    return json;
   };
   const auto of_work = [](const Pending::Work& work) -> Json {
     return {{"name", work.name},  {"thread", work.thread}, {"state", name_of(work.state)},
@@ -37,6 +43,13 @@ Json json_of(const Pending& pending) {
 
 Json names_of(const std::vector<Cause>& causes) {
   return array_of(causes, [](Cause cause) { return name_of(cause); });
+}
+
+Json of_stack(const Stack& stack) {
+  return array_of(stack, [](const StackFrame& frame) -> Json {
+    return {{"function", frame.function}, {"file", frame.file}, {"line", frame.line},
+            {"python", frame.is_python}, {"user", frame.is_users}};
+  });
 }
 
 Json of_diagnosis(const Finding& finding) {

@@ -22,6 +22,7 @@ Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
 }
 
+Json of_stack(const Stack& stack);
 Json names_of(const std::vector<Cause>& causes);
 /// An object with `causes`, `cycle` and `fixes`. It also has `reason` and `pending` if the finding has them.
 Json of_diagnosis(const Finding& finding);

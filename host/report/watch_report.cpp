@@ -6,6 +6,7 @@
 #include "common/text/units.hpp"
 #include "host/report/finding_report.hpp"
 #include "host/report/json.hpp"
+#include "host/report/thread_report.hpp"
 
 namespace streamjam {
 namespace {
@@ -24,7 +25,8 @@ std::string headline(const ProcessReport& report) {
     return text("deadlock: {}, in {}", causes,
                 subject_of(report, ", found in " + show_time(report.to_verdict)));
   if (finding.failure)
-    return text("error: {}: {} {}", finding.failure->name, subject_of(report), finding.failure->message);
+    return text("error: {}: {} {}{}", finding.failure->name, subject_of(report), finding.failure->message,
+                causes.empty() ? "" : "; likely " + causes);
   return text("{}: {}{}, in {}", name_of(finding.verdict), finding.reason,
               causes.empty() ? "" : "; likely " + causes, subject_of(report));
 }
@@ -32,11 +34,14 @@ std::string headline(const ProcessReport& report) {
 std::vector<std::string> notes(const ProcessReport& report) {
   const Finding& finding = report.finding;
   std::vector<std::string> lines;
-  if (const auto stuck = finding.pending ? also_stuck(*finding.pending) : ""; !stuck.empty())
-    lines.push_back("also stuck: " + stuck);
+  for (const Clue& clue : finding.earlier) {
+    const auto where = place_in_words(clue.file, clue.line, clue.function);
+    lines.push_back(text("earlier: {}{}", where.empty() ? "" : where + ": ", clue.what));
+  }
   if (const auto inferred = inferred_waits(finding.cycle, report.profile); !inferred.empty())
     lines.push_back(inferred);
-  if (finding.verdict == Verdict::stall) {
+  const auto is_unseen = [](const Edge& edge) { return edge.waits_for == "something unseen" && !edge.waiter.starts_with("thread "); };
+  if (finding.verdict == Verdict::stall && std::ranges::any_of(finding.cycle, is_unseen)) {
     lines.emplace_back(
         "no proof: CUDA shows only which streams are busy, and not what a kernel waits for; one that is slow "
         "looks the same");
@@ -47,60 +52,60 @@ std::vector<std::string> notes(const ProcessReport& report) {
   return lines;
 }
 
-/// A warning's message, and the advice for fixing it.
-std::pair<std::string, std::string_view> words_of(const Warning& warning) {
+std::string message_of(const Warning& warning) {
   const std::string& call = warning.location.call;
   const auto waited = [&](std::string_view what) {
     return text("{} waited for another thread's {}", what, warning.detail);
   };
+  const auto origin = place_in_words(warning.origin.file, warning.origin.line, warning.origin.function);
+  const auto refused = [&](std::string_view why) {
+    return text("{} failed with {}, {}{}", call, warning.detail, why, origin.empty() ? "" : " at " + origin);
+  };
   switch (warning.kind) {
-    case WarningKind::implicit_sync:
-      return {waited(call), "use cudaMallocAsync and cudaFreeAsync, or make this call while the GPU is idle"};
-    case WarningKind::lazy_loading:
-      return {waited("loading a kernel in " + call),
-              "launch each kernel once at the start, or set CUDA_MODULE_LOADING=EAGER"};
-    case WarningKind::blocking_copy:
-      return {waited(call + " with pageable memory"),
-              "copy with cudaMemcpyAsync and pinned memory, from cudaMallocHost"};
+    case WarningKind::implicit_sync: return waited(call);
+    case WarningKind::lazy_loading: return waited("loading a kernel in " + call);
+    case WarningKind::blocking_copy: return waited(call + " with pageable memory");
     case WarningKind::legacy_stream:
-      return {
-          call + " used the legacy default stream beside a blocking stream, so each waits for the other",
-          "create streams with cudaStreamNonBlocking, or build all code with --default-stream per-thread"};
-    case WarningKind::launch_queue_full:
-      return {call + " waited for room in a full launch queue",
-              "queue less work ahead, or set CUDA_SCALE_LAUNCH_QUEUES=4x"};
+      return call + " used the legacy default stream beside a blocking stream, so each waits for the other";
+    case WarningKind::launch_queue_full: return call + " waited for room in a full launch queue";
     case WarningKind::unrecorded_event:
-      return {call + " waited for an event that had never been recorded, which waits for nothing",
-              "record the event before the wait is made"};
-    case WarningKind::failed_launch:
-      return {text("{} failed with {}", call, warning.detail), "check cudaGetLastError after the launch"};
+      return call + " waited for an event that had never been recorded, which waits for nothing";
+    case WarningKind::failed_launch: return text("{} failed with {}", call, warning.detail);
+    case WarningKind::call_in_callback: return refused("since it was made inside a callback that was queued");
+    case WarningKind::spoiled_capture: return refused("and spoiled a capture that another thread began");
+    case WarningKind::cuda_after_fork: return refused("since CUDA had started before the process was forked");
     case WarningKind::pending_at_exit: break;
   }
-  return {text("{} had not finished when the program exited", warning.detail), "synchronize before exiting"};
+  return text("{} had not finished when the program exited", warning.detail);
+}
+
+/// Its problem has been told already, and there is nothing to add.
+bool is_only_unwatched(const ProcessReport& report) {
+  return report.finding.reason == not_watched;
 }
 
 bool has_passed(const ProcessReport& report, const std::vector<WarningKind>& failing) {
   return report.finding.verdict == Verdict::completes && !has_any(report, failing);
 }
 
-Json json_of(const Warning& warning) {
-  const auto [message, fix] = words_of(warning);
+Json json_of(const Warning& warning, Dialect dialect) {
   return {{"warning", name_of(warning.kind)},
-          {"message", message},
-          {"fix", fix},
+          {"message", message_of(warning)},
+          {"fix", advice_for(warning.kind, dialect)},
           {"call", warning.location.call},
           {"file", warning.location.file},
           {"line", warning.location.line},
           {"function", warning.location.function},
           {"count", warning.count},
-          {"seconds_lost", seconds_of(warning.lost)}};
+          {"seconds_lost", seconds_of(warning.lost)},
+{"stack", json::of_stack(warning.location.stack)}};
 }
 
 Json json_of(const ProcessReport& report, const std::vector<WarningKind>& failing) {
   const Finding& finding = report.finding;
   Json json{{"scenario", report.program},
             {"process", report.process},
-            {"watched", report.is_followed},
+            {"watched", report.problem.empty()},
             {"engine", "cuda"},
             {"gpu", report.gpu.empty() ? Json() : Json(report.gpu)},
             {"profile", report.profile},
@@ -116,7 +121,11 @@ Json json_of(const ProcessReport& report, const std::vector<WarningKind>& failin
   }
   if (finding.failure)
     json["error"] = {{"name", finding.failure->name}, {"message", finding.failure->message}};
-  json["warnings"] = json::array_of(report.warnings, [](const Warning& warning) { return json_of(warning); });
+  json["warnings"] = json::array_of(report.warnings, [&](const Warning& warning) { return json_of(warning, report.dialect); });
+  json["earlier"] = json::array_of(finding.earlier, [](const Clue& clue) -> Json {
+    return {{"what", clue.what}, {"file", clue.file}, {"line", clue.line}, {"function", clue.function}};
+  });
+  json["suppressed"] = report.suppressed;
   return json;
 }
 
@@ -128,7 +137,7 @@ bool has_any(const ProcessReport& report, const std::vector<WarningKind>& kinds)
 
 std::string finding_in_words(const ProcessReport& report) {
   const Finding& finding = report.finding;
-  if (finding.verdict == Verdict::completes || !report.is_followed) return "";
+  if (finding.verdict == Verdict::completes || is_only_unwatched(report)) return "";
   if (report.cleared_after) {
     return printable(text("streamjam: the {} in {} cleared after {}", name_of(finding.verdict),
                           subject_of(report), show_time(*report.cleared_after))) +
@@ -136,8 +145,12 @@ std::string finding_in_words(const ProcessReport& report) {
   }
   std::string words = text("streamjam: {}\n\n", printable(headline(report)));
   if (!finding.cycle.empty()) words += draw(cycle_table(finding.cycle), 2) + "\n";
-  if (finding.pending) words += text("  pending:\n{}\n", draw(pending_table(*finding.pending), 4));
-  for (const auto& line : notes(report)) words += text("  {}\n", printable(line));
+  const auto lines = notes(report);
+  for (const auto& line : lines) words += text("  {}\n", printable(line));
+  if (!lines.empty()) words += "\n";
+  words += threads_in_words(finding, report.has_passed_deadline || finding.cycle.empty());
+  if (finding.pending && !finding.pending->streams.empty())
+    words += text("  pending:\n{}", draw(pending_table({.streams = finding.pending->streams}), 4));
   return words;
 }
 
@@ -148,12 +161,11 @@ std::string warnings_in_words(const ProcessReport& report) {
       printable(text("streamjam: {} warning{} in {}", count, count == 1 ? "" : "s", subject_of(report))) +
       "\n";
   for (const Warning& warning : report.warnings) {
-    const auto [message, fix] = words_of(warning);
-    const auto& [call, file, line, function] = warning.location;
+    const auto& [call, file, line, function, stack] = warning.location;
     const auto times = warning.count == 1 ? "once" : text("{} times", warning.count);
     const auto cost = warning.lost > Duration::zero() ? text("{} lost", show_time(warning.lost)) : times;
     words += text("  {}: {} ({}) [{}]\n    fix: {}\n", printable(place_in_words(file, line, function)),
-                  printable(message), cost, name_of(warning.kind), fix);
+                  printable(message_of(warning)), cost, name_of(warning.kind), advice_for(warning.kind, report.dialect));
   }
   return words;
 }
@@ -171,7 +183,7 @@ std::vector<TestCase> cases_of(const Watched& watched, const std::vector<Warning
     cases.push_back(
         {.name = "attach", .status = TestCase::Status::error, .type = "not-watched", .message = problem});
   for (const ProcessReport& report : watched.processes) {
-    if (!report.is_followed) continue;
+    if (is_only_unwatched(report)) continue;
     const bool completes = report.finding.verdict == Verdict::completes;
     cases.push_back(
         {.name = report.program,
@@ -187,7 +199,8 @@ std::string json_report(const Watched& watched, const std::vector<WarningKind>& 
   const auto of_process = [&](const ProcessReport& report) { return json_of(report, failing); };
   return json::document({{"results", json::array_of(watched.processes, of_process)},
                          {"problems", watched.problems},
-                         {"killed", watched.was_killed}});
+                         {"killed", watched.was_killed},
+{"followed", watched.followed}});
 }
 
 }  // namespace streamjam

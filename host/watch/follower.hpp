@@ -1,56 +1,87 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "host/analysis/program/hangs.hpp"
-#include "host/trace/trace_reader.hpp"
-#include "host/watch/listener.hpp"
 #include "host/analysis/program/lost_time.hpp"
 #include "host/analysis/program/process_report.hpp"
+#include "host/trace/observer.hpp"
+#include "host/watch/options.hpp"
 
 namespace streamjam::watched {
 
-/// The watchdog of one process.
+/// The watchdog of one process, from its start or fork until it ends or becomes another program.
 class Follower {
  public:
-  enum class News : std::uint8_t { none, hung, cleared };
+  enum class News : std::uint8_t { none, hung, cleared, ended };
 
-  /// Throws std::runtime_error if the journal is not one.
-  Follower(Listener::Arrival arrival, Profile profile, Duration timeout);
+  /// What is known of a process's end from outside it.
+  struct Ending {
+    /// As waitpid gives it, if this process was the one to be told.
+    std::optional<int> status;
+    /// The command failed, or was told to end. Otherwise a signal that ended an idle process is taken to be the
+    /// program's own way of stopping its workers.
+    bool has_command_failed = false;
+  };
 
-  /// Call it every few milliseconds.
+  /// Owns the descriptor of the trace, and throws std::runtime_error if it is not one. The last two arguments must
+  /// outlive this.
+  Follower(pid_t process, int descriptor, const ProgramOptions& options, Symbols& symbols);
+  void add_gpu_trace(int descriptor);
+
+  /// Call it every few milliseconds, until the process has ended.
   News look();
   /// Time for which the process was stopped does not count towards a stall.
   void restart_clock() { running_since_ = last_sample_ = stamp_now(); }
-  [[nodiscard]] bool has_ended() const { return link_.is_closed(); }
+  /// A signal is about to end the program. Its own handler may unwind the waits that a report should show.
+  void keep_present_waits();
+  void note_end();
 
   [[nodiscard]] const ProcessReport& report() const { return report_; }
-  /// The report, with what is pending now in place of any hang.
+  [[nodiscard]] bool uses_cuda() const { return observer_.reader.gpu_trace() != nullptr; }
+  [[nodiscard]] bool has_ended() const { return has_ended_; }
+  /// Whether it was ended by a signal in a way that is worth a report only if the command fails.
+  [[nodiscard]] bool was_stopped_quietly();
+
+  /// The report, with every thread's present wait in place of any hang.
   ProcessReport present_state();
-  /// Completes the report of a process that has ended, or that is no longer watched. `status` is from
-  /// waitpid, or else 0.
-  void conclude(int status);
+  /// Makes that the report, as a stall, unless it has a hang already. The process is about to be killed.
+  void pass_deadline(const std::string& reason);
+  /// Completes the report of a process that has ended, or that is no longer watched.
+  void conclude(const Ending& ending);
   /// What the latest hang was diagnosed from, or else the present state.
   Observation last_calls();
 
  private:
+  // follower.cpp looks for hangs.
   void ask_cuda(Duration patience);
   void learn_gpu();
   void sample_waits(const Observation& glance);
-  News examine(const Observation& glance);
-  bool confirm_cycle(const Observation& glance);
-  bool find_stall();
-  void declare(Hang hang, Observation observation);
-  bool has_cleared();
-  Finding describe_end(int status);
+  News examine();
+  [[nodiscard]] Observation without_suppressed(Observation observation) const;
+  [[nodiscard]] std::optional<Hang> find_hang(const Observation& observation) const;
+  [[nodiscard]] bool has_stood_still(const Hang& hang, const Observation& observation);
+  bool confirm(const Hang& suspected);
+  bool suppress(const Hang& hang, const Observation& observation);
+  bool has_cleared(const Observation& observation);
 
-  Link link_;
-  TraceReader reader_;
-  Profile profile_;
-  Duration timeout_;
+  // follower_reports.cpp writes the report.
+  void declare(Hang hang, Observation observation);
+  /// Adds the threads, the clues, and the fixes in the program's own terms.
+  void complete(ProcessReport& report, const Observation& observation) const;
+  [[nodiscard]] int fatal_signal(const Ending& ending) const;
+  Observation observe_end();
+  Finding describe_end(const Ending& ending);
+  void add_warnings();
+
+  const ProgramOptions& options_;
+  Observer observer_;
   ProcessReport report_;
   Rules rules_;
   LostTime lost_time_;
+  std::optional<std::uint64_t> started_;
+  bool has_ended_ = false;
 
   Stamp running_since_ = stamp_now();
   Stamp last_sample_ = running_since_;
@@ -58,11 +89,17 @@ class Follower {
   Stamp next_examination_ = 0;
   Stamp next_question_ = 0;
 
-  std::vector<Stamp> suspected_cycle_;
+  /// The waits of the hang that the last examination found, and when they were first found.
+  std::optional<std::vector<Stamp>> suspected_;
   Stamp suspected_since_ = 0;
+  /// When each wait began that a suppression covers.
+  std::set<Stamp> suppressed_;
   /// The current hang, until it clears.
   std::optional<Hang> hang_;
+  Stamp hang_began_ = 0;
   std::optional<Observation> at_hang_;
+  Observation last_examined_;
+  std::optional<Observation> at_signal_;
 };
 
 }  // namespace streamjam::watched

@@ -4,23 +4,16 @@
 #include <system_error>
 
 #include "common/text/format.hpp"
-#include "common/watch/link.hpp"
 
 namespace streamjam::watched {
+namespace {
 
-int Link::receive_trace() const {
-  return Handover().receive(socket_.get());
+template <std::size_t Size>
+std::string string_in(const std::array<char, Size>& letters) {
+  return {letters.data(), strnlen(letters.data(), Size)};
 }
 
-void Link::request_answers() const {
-  send(socket_.get(), "?", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-}
-
-bool Link::is_closed() const {
-  char byte = 0;
-  const auto received = recv(socket_.get(), &byte, 1, MSG_PEEK | MSG_DONTWAIT);
-  return received == 0 || (received < 0 && errno == ECONNRESET);
-}
+}  // namespace
 
 Listener::Listener()
     : name_(text("streamjam-{}-{:08x}", getpid(), std::random_device()())),
@@ -31,18 +24,27 @@ Listener::Listener()
 }
 
 std::vector<Listener::Arrival> Listener::arrivals() {
-  while (true) {
+  // Each needs two descriptors, so a long queue is taken a part at a time.
+  constexpr std::size_t most_at_once = 256;
+  for (std::size_t taken = 0; taken < most_at_once; ++taken) {
     Descriptor accepted(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (accepted.get() < 0) break;
-    if (is_own_user(accepted.get())) connected_.emplace_back(std::move(accepted));
+    if (peer_of(accepted.get()) >= 0) connected_.push_back(std::move(accepted));
   }
   std::vector<Arrival> arrived;
-  for (Link& link : std::exchange(connected_, {})) {
-    if (const int journal = link.receive_trace(); journal >= 0 || link.is_closed()) {
-      arrived.push_back({std::move(link), journal});
-    } else {
-      connected_.push_back(std::move(link));
+  for (Descriptor& link : std::exchange(connected_, {})) {
+    Envelope envelope;
+    Arrival arrival{.process = peer_of(link.get())};
+    const auto received = envelope.receive(link.get(), arrival.descriptor);
+    if (received < 0 && errno == EAGAIN) connected_.push_back(std::move(link));
+    // A process that was killed between connecting and sending has nothing left to watch.
+    if (received <= 0) continue;
+    const Message& message = envelope.message;
+    if (received == sizeof message && message.version == Message::this_version) {
+      arrival = {message.process != 0 ? message.process : arrival.process, message.kind, string_in(message.program),
+                 string_in(message.reason), arrival.descriptor};
     }
+    arrived.push_back(std::move(arrival));
   }
   return arrived;
 }

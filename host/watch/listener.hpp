@@ -1,35 +1,26 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "common/watch/link.hpp"
 #include "host/process/descriptor.hpp"
 
 namespace streamjam::watched {
 
-/// The watcher's end of one process's socket.
-class Link {
- public:
-  explicit Link(Descriptor socket) : socket_(std::move(socket)) {}
-
-  /// The descriptor of its journal, for the caller to own, or -1 if that has not come.
-  [[nodiscard]] int receive_trace() const;
-  /// Tells the process to query CUDA for the state of its streams. Never blocks.
-  void request_answers() const;
-  /// The process has ended, or has become another program.
-  [[nodiscard]] bool is_closed() const;
-
- private:
-  Descriptor socket_;
-};
-
-/// Accepts a connection from each process of this user that starts CUDA with our library injected.
+/// Takes the messages that this user's processes send from the injected library.
 class Listener {
  public:
   struct Arrival {
-    Link link;
-    /// For the caller to own. -1 if the process left without handing one over.
-    int journal;
+    /// The process that the message is about.
+    pid_t process = 0;
+    /// Nothing if the message is not one that this version knows.
+    std::optional<Message::Kind> kind;
+    std::string program;
+    std::string reason;
+    /// For the caller to own. -1 if the message came with none.
+    int descriptor = -1;
   };
 
   /// Throws std::system_error.
@@ -37,13 +28,14 @@ class Listener {
 
   /// The socket's name, which a process finds in its environment.
   [[nodiscard]] const std::string& name() const { return name_; }
-  /// Those that have arrived since the last call. Never blocks.
+  /// Those that have come since the last call, each process's in the order sent. Never blocks.
   std::vector<Arrival> arrivals();
 
  private:
   std::string name_;
   Descriptor socket_;
-  std::vector<Link> connected_;
+  /// Connections whose message has yet to come.
+  std::vector<Descriptor> connected_;
 };
 
 }  // namespace streamjam::watched

@@ -126,7 +126,7 @@ void Program::stop_with_command(int signal) {
     // Someone may resume or kill the command alone, and a stopped process would not notice.
     waker_ = fork_process([this] {
       for (;; std::this_thread::sleep_for(100ms)) {
-        if (!is_stopped(id_)) kill(getppid(), SIGCONT);
+        if (!state_of_process(id_).is_stopped) kill(getppid(), SIGCONT);
       }
     });
   } catch (const std::system_error&) {
@@ -140,6 +140,12 @@ std::optional<int> Program::status_of(pid_t process) const {
   if (process == id_) return status_;
   const auto orphan = std::ranges::find(orphans_, process, &std::pair<pid_t, int>::first);
   return orphan != orphans_.end() ? std::optional(orphan->second) : std::nullopt;
+}
+
+std::vector<pid_t> Program::processes() const {
+  std::vector<pid_t> all = descendants_of(getpid());
+  std::erase_if(all, [&](pid_t process) { return process == waker_ || process == signal_origin_.id(); });
+  return all;
 }
 
 void Program::kill_all() {

@@ -35,6 +35,8 @@ class Program {
   [[nodiscard]] const std::optional<int>& status() const { return status_; }
   /// The same for the command, or for one of the latest processes that ended after their parents had.
   [[nodiscard]] std::optional<int> status_of(pid_t process) const;
+  /// The command and all that it started, as far as they have not ended.
+  [[nodiscard]] std::vector<pid_t> processes() const;
   /// Kills the command and all that it started, and gives them a moment to go.
   void kill_all();
 

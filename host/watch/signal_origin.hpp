@@ -15,6 +15,8 @@ class SignalOrigin {
 
   /// Call it once for each signal that this process takes. False if there is no way to tell.
   bool has_also_got(int signal);
+  /// That of the idle child, or 0.
+  [[nodiscard]] pid_t id() const { return id_; }
 
  private:
   void start();

@@ -1,10 +1,8 @@
 #include "host/watch/watch.hpp"
 
-#include <list>
-
 #include "common/text/format.hpp"
-#include "host/watch/follower.hpp"
-#include "host/watch/program.hpp"
+#include "common/text/units.hpp"
+#include "host/watch/roster.hpp"
 
 namespace streamjam {
 namespace {
@@ -15,16 +13,19 @@ using namespace watched;
 class Watcher {
  public:
   Watcher(const ProgramOptions& options, const WatchListeners& listeners)
-      : options_(options), listeners_(listeners) {}
+      : options_(options), listeners_(listeners), roster_(options, listeners, all_) {}
 
   Watched run() && {
-    const Injection injection = plan_injection(options_.injection, listener_.name());
+    const Injection injection = plan_injection(options_.injection, listener_.name(), options_.command.front());
+    is_preloaded_ = injection.variables.contains("LD_PRELOAD");
     if (!injection.caveat.empty()) listeners_.on_notice(injection.caveat);
     if (!injection.problem.empty()) {
-      add_problem("cannot watch: " + injection.problem);
+      roster_.add_problem("cannot watch: " + injection.problem);
       if (options_.must_attach) return std::move(all_);
     }
     Program program(options_.command, injection.variables, options_.state_signal);
+    if (!injection.unfollowed.empty())
+      roster_.add_unfollowed(std::string(file_name(options_.command.front())), program.id(), injection.unfollowed);
     let_go_of(STDIN_FILENO);
     if (!options_.keeps_output) let_go_of(STDOUT_FILENO);
     while (!program.status() && watch_a_while(program)) {
@@ -32,48 +33,60 @@ class Watcher {
     if (options_.must_attach) watch_survivors(program);
     all_.status = program.status();
     guarded([&] {
-      admit();
-      for (Followed& followed : followed_) conclude(followed, program);
+      while (admit(program)) {
+      }
+      roster_.conclude_all(program);
     });
     if (all_.was_killed) program.kill_all();
-    if (all_.processes.empty() && all_.problems.empty())
-      add_problem("nothing was watched: no process of this command started CUDA");
+    if (all_.followed == 0 && all_.problems.empty() && injection.unfollowed.empty())
+      roster_.add_problem(is_preloaded_ ? "nothing was watched: no process of this command loaded the library"
+                                        : "nothing was watched: no process of this command started CUDA");
     return std::move(all_);
   }
 
  private:
-  struct Followed {
-    Followed(Listener::Arrival arrival, const ProgramOptions& options, Index place)
-        : follower(std::move(arrival), options.profile, options.timeout), index(place) {}
-
-    Follower follower;
-    /// Its place among the reports.
-    Index index;
-    std::optional<Clock::time_point> ended;
-  };
-
   /// Returns whether to go on.
   bool watch_a_while(Program& program) {
-    const auto waking = program.wait(followed_.empty() ? 20ms : 5ms);
-    if (waking == Program::Waking::resumed) {
-      for (Followed& followed : followed_) followed.follower.restart_clock();
-    }
+    const auto waking = program.wait(roster_.has_any_used_cuda() ? 5ms : 20ms);
+    if (waking == Program::Waking::resumed) roster_.restart_clocks();
     guarded([&] {
-      look(program);
-      if (waking == Program::Waking::own_signal) show_state();
+      if (waking == Program::Waking::ending_signal) roster_.note_ending_signal();
+      admit(program);
+      all_.was_killed = roster_.look(program) && options_.kills;
+      if (is_preloaded_ && Clock::now() >= next_search_) {
+        roster_.look_for_strangers(program);
+        next_search_ = Clock::now() + 1s;
+      }
+      if (waking == Program::Waking::own_signal)
+        listeners_.on_state({.processes = roster_.present_states(), .problems = all_.problems});
     });
+    check_deadline(program);
     return !all_.was_killed && waking != Program::Waking::interrupted;
+  }
+
+  void check_deadline(const Program& program) {
+    if (all_.was_killed || !options_.deadline || Clock::now() < began_ + *options_.deadline) return;
+    if (program.status() && roster_.survivors().empty()) return;
+    all_.was_killed = true;
+    guarded([&] { roster_.pass_deadline(text("the deadline of {} has passed", show_time(*options_.deadline))); });
   }
 
   void watch_survivors(Program& program) {
     const auto give_up = Clock::now() + options_.timeout + 1s;
-    while (!all_.was_killed && !followed_.empty() && Clock::now() < give_up && watch_a_while(program)) {
+    // The command's last child may still be on its way here.
+    guarded([&] {
+      admit(program);
+      all_.was_killed = all_.was_killed || (roster_.look(program) && options_.kills);
+    });
+    const auto has_survivors = [&] {
+      return roster_.has_any_used_cuda() ? !roster_.survivors().empty() : !program.processes().empty();
+    };
+    while (!all_.was_killed && has_survivors() && Clock::now() < give_up && watch_a_while(program)) {
     }
-    if (all_.was_killed) return;
-    for (const Followed& followed : followed_) {
-      const ProcessReport& report = followed.follower.report();
-      add_problem(text("{} (process {}) outlived the command, and was not watched to its end", report.program,
-                       report.process));
+    if (all_.was_killed || !has_survivors()) return;
+    for (const ProcessReport* report : roster_.survivors()) {
+      if (!options_.suppressions.covers(Suppressions::unfollowed, report->program))
+        roster_.add_problem(text("{} (process {}) outlived the command, and was not watched to its end", report->program, report->process));
     }
   }
 
@@ -82,85 +95,27 @@ class Watcher {
     try {
       action();
     } catch (const std::exception& error) {
-      followed_.clear();
-      add_problem(text("gave up watching: {}", error.what()));
+      roster_.forget_all();
+      is_preloaded_ = false;
+      roster_.add_problem(text("gave up watching: {}", error.what()));
     }
   }
 
-  void add_problem(const std::string& problem) { listeners_.on_notice(all_.problems.emplace_back(problem)); }
-
-  void admit() {
-    for (auto& arrival : listener_.arrivals()) {
-      try {
-        if (arrival.journal < 0)
-          throw std::runtime_error(
-              text("it made no journal, which needs {} MiB under both 'ulimit -v' and 'ulimit -f'",
-                   (sizeof(Trace) >> 20U) + 1));
-        const Followed& followed =
-            followed_.emplace_back(std::move(arrival), options_, all_.processes.size());
-        const ProcessReport& report = all_.processes.emplace_back(followed.follower.report());
-        if (!report.is_followed)
-          add_problem(
-              text("cannot watch {} (process {}): {}", report.program, report.process, report.problem));
-      } catch (const std::runtime_error& error) {
-        add_problem(text("cannot watch a process: {}", error.what()));
-      }
-    }
-  }
-
-  void look(const Program& program) {
-    admit();
-    followed_.remove_if([&](Followed& followed) {
-      if (!followed.follower.has_ended()) {
-        const auto news = followed.follower.look();
-        if (news != Follower::News::none) announce(followed, false);
-        if (news == Follower::News::hung) on_hang(followed);
-        return false;
-      }
-      // The command's own status says whether it crashed, and comes a little after its socket's end.
-      if (!followed.ended) followed.ended = Clock::now();
-      if (followed.follower.report().process == program.id() && !program.status() &&
-          Clock::now() < *followed.ended + 5s)
-        return false;
-      conclude(followed, program);
-      return true;
-    });
-  }
-
-  void on_hang(Followed& followed) {
-    if (listeners_.on_calls && !std::exchange(has_hung_, true))
-      listeners_.on_calls(followed.follower.last_calls(), followed.follower.report());
-    all_.was_killed = options_.kills;
-  }
-
-  void conclude(Followed& followed, const Program& program) {
-    followed.follower.conclude(
-        followed.follower.report().process == program.id() ? program.status().value_or(0) : 0);
-    announce(followed, true);
-    if (listeners_.on_calls && !has_hung_ && followed.follower.report().is_followed)
-      listeners_.on_calls(followed.follower.last_calls(), followed.follower.report());
-  }
-
-  void announce(const Followed& followed, bool is_last) {
-    all_.processes[followed.index] = followed.follower.report();
-    listeners_.on_news(followed.follower.report(), is_last, all_);
-  }
-
-  void show_state() {
-    Watched state{.problems = all_.problems};
-    for (Followed& followed : followed_) {
-      if (followed.follower.report().is_followed)
-        state.processes.push_back(followed.follower.present_state());
-    }
-    listeners_.on_state(state);
+  /// Returns whether anything had arrived.
+  bool admit(const Program& program) {
+    const auto arrivals = listener_.arrivals();
+    for (const auto& arrival : arrivals) roster_.admit(arrival, program);
+    return !arrivals.empty();
   }
 
   const ProgramOptions& options_;
   const WatchListeners& listeners_;
   Listener listener_;
-  std::list<Followed> followed_;
   Watched all_;
-  bool has_hung_ = false;
+  Roster roster_;
+  bool is_preloaded_ = false;
+  Clock::time_point began_ = Clock::now();
+  Clock::time_point next_search_ = began_ + 1s;
 };
 
 }  // namespace

@@ -1,41 +1,25 @@
 #pragma once
 
-#include <csignal>
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "common/driver/profile.hpp"
-#include "host/watch/injection.hpp"
+#include "host/watch/options.hpp"
 #include "host/analysis/program/process_report.hpp"
 
 namespace streamjam {
 
-struct ProgramOptions {
-  std::vector<std::string> command;
-  Profile profile;
-  Duration timeout = std::chrono::seconds(10);
-  /// At the first hang, the command and all that it started are killed.
-  bool kills = false;
-  /// The command is not run if it is already known that it cannot be watched. Processes that outlive it are
-  /// watched for one more timeout, and are a problem if they outlast that.
-  bool must_attach = false;
-  /// A report may go to standard output, so this process keeps it open.
-  bool keeps_output = false;
-  /// Sent to this process, it asks for the present state.
-  int state_signal = SIGUSR1;
-  watched::InjectionOptions injection;
-};
-
 /// All that is known of a watched command.
 struct Watched {
-  /// In the order that they started CUDA.
+  /// Those that started CUDA and those with something to tell, or else the command's own.
   std::vector<ProcessReport> processes;
   /// Why no process, or not every process, was watched.
   std::vector<std::string> problems;
   /// As waitpid gives it, if the command has ended.
   std::optional<int> status;
   bool was_killed = false;
+  /// How many programs were followed, with a report or without.
+  Index followed = 0;
 };
 
 /// Hears of things as they happen. None of these may throw.

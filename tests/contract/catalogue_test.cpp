@@ -58,7 +58,8 @@ TEST(CatalogueList, ExplainsAndShowsEveryCause) {
   for (Index index = 0; index < explanations().size(); ++index) {
     const auto cause = static_cast<Cause>(index);
     EXPECT_EQ(explanations()[index].cause, cause);
-    EXPECT_THAT(scenarios_showing(cause), Not(IsEmpty())) << name_of(cause);
+    const bool needs_a_program = cause == Cause::gil || cause == Cause::fork || cause == Cause::exit;
+    EXPECT_EQ(scenarios_showing(cause).empty(), needs_a_program) << name_of(cause);
   }
 }
 

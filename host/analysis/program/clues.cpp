@@ -11,6 +11,11 @@
 namespace streamjam::watched {
 namespace {
 
+bool is_refusal(const Incident& incident) {
+  return incident.kind == IncidentKind::spoiled_capture || incident.kind == IncidentKind::cuda_after_fork ||
+         incident.kind == IncidentKind::call_in_callback;
+}
+
 class ClueFinder {
  public:
   ClueFinder(Finding& finding, const Observation& observation) : finding_(finding), observation_(observation) {}
@@ -124,11 +129,12 @@ void add_clues(Finding& finding, const Observation& observation) {
   ClueFinder(finding, observation).add_all();
 }
 
+bool has_refused_call(const std::vector<Observation::Happening>& incidents) {
+  return std::ranges::any_of(incidents, is_refusal);
+}
+
 std::optional<Failure> failure_behind_exit(const Observation& observation) {
-  const auto refused = std::ranges::find_if(observation.incidents, [](const Incident& incident) {
-    return incident.kind == IncidentKind::spoiled_capture || incident.kind == IncidentKind::cuda_after_fork ||
-           incident.kind == IncidentKind::call_in_callback;
-  });
+  const auto refused = std::ranges::find_if(observation.incidents, is_refusal);
   if (refused == observation.incidents.end()) return std::nullopt;
   const Location& at = observation.location_of(refused->site);
   return Failure{.name = refused->error_name,

@@ -11,6 +11,9 @@
 
 namespace streamjam {
 
+/// The reason of a process that seemed to complete, but was not followed in full.
+inline constexpr const char* not_watched = "not watched";
+
 /// Everything that a report says about one watched process.
 struct ProcessReport {
   std::string program;
@@ -29,6 +32,8 @@ struct ProcessReport {
   Duration to_verdict{};
   /// How long the hang had lasted when it cleared.
   std::optional<Duration> cleared_after;
+  /// It was still running at the deadline, and was killed for that.
+  bool has_passed_deadline = false;
   std::vector<Warning> warnings;
   /// How many hangs and warnings a suppressions file has left out.
   Index suppressed = 0;

@@ -93,6 +93,11 @@ std::optional<Hang> find_standstill(const Observation& observation, const Rules&
   if (std::ranges::none_of(observation.threads, is_alive)) return std::nullopt;
   hang.finding = waits.awaits_gpu ? describe_on_gpu(observation, rules)
                                   : describe_on_host(ContextSnapshot(observation, rules, observation.active_domains().front(), dwell));
+  if (!hang.finding.pending) return hang;
+  for (Pending::Thread& thread : hang.finding.pending->threads) {
+    const auto is_its_own = [&](const Edge& edge) { return edge.waiter == "thread " + thread.name; };
+    thread.stuck_behind_cycle = std::ranges::none_of(hang.finding.cycle, is_its_own);
+  }
   return hang;
 }
 

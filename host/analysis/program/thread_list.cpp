@@ -66,6 +66,7 @@ std::vector<Pending::Thread> list_threads(const Observation& observation, const 
   for (const Pending::Thread& thread : diagnosed) {
     if (thread.stuck_behind_cycle) stuck.insert(thread.name);
   }
+  const Incident* fatal = observation.incident(IncidentKind::fatal_signal);
   const HostWaits waits(observation, Duration::zero());
   std::vector<Pending::Thread> threads;
   for (Id index = 0; index < observation.threads.size(); ++index) {
@@ -81,6 +82,7 @@ std::vector<Pending::Thread> list_threads(const Observation& observation, const 
                                                                    .function = at.function,
                                                                    .id = observed.id,
                                                                    .stack = at.stack});
+    thread.has_got_signal = fatal != nullptr && fatal->thread == index;
     thread.stuck_behind_cycle = stuck.contains(thread.name);
     if (observed.is_waiting(observation.now)) {
       thread.call = waiting_function_of(observed, observation);

@@ -1,0 +1,172 @@
+// The part of a Follower that writes the process's report.
+
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "common/text/format.hpp"
+#include "common/text/units.hpp"
+#include "common/watch/link.hpp"
+#include "host/analysis/program/clues.hpp"
+#include "host/analysis/program/thread_list.hpp"
+#include "host/analysis/program/warnings.hpp"
+#include "host/process/child_process.hpp"
+#include "host/watch/follower.hpp"
+
+namespace streamjam::watched {
+namespace {
+
+std::string reason_of(const Hang& hang, Duration timeout) {
+  const std::string time = show_time(timeout);
+  switch (hang.kind) {
+    case Hang::Kind::blocked_call: return "a call has been blocked for " + time;
+    case Hang::Kind::held_work: return "work has been held up for " + time;
+    case Hang::Kind::abandoned_lock: return text("a thread has waited for {} for a lock whose holder cannot release it", time);
+    case Hang::Kind::standstill:
+      return hang.waits.empty() ? "the program's threads have all ended, and the driver's keep the process alive"
+                                : "every thread has been waiting for " + time;
+    case Hang::Kind::cycle: break;
+  }
+  return "";
+}
+
+bool is_using_gpu(const Observation& observation) {
+  return std::ranges::any_of(observation.streams, [](const auto& stream) { return !stream.work.empty(); }) ||
+         std::ranges::any_of(observation.threads, [&](const auto& thread) { return thread.open_call(observation.now) != nullptr; });
+}
+
+const Incident* find_incident(const std::vector<Observation::Happening>& incidents, IncidentKind kind) {
+  const auto found = std::ranges::find(incidents, kind, &Incident::kind);
+  return found != incidents.end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+void Follower::declare(Hang hang, Observation observation) {
+  hang_began_ = hang.waits.empty() ? suspected_since_ : std::ranges::max(hang.waits);
+  report_.finding = hang.finding;
+  report_.finding.reason = reason_of(hang, options_.timeout);
+  report_.cleared_after.reset();
+  complete(report_, observation);
+  report_.to_verdict = Duration(stamp_now() - hang_began_);
+  hang_ = std::move(hang);
+  at_hang_ = std::move(observation);
+}
+
+void Follower::complete(ProcessReport& report, const Observation& observation) const {
+  Finding& finding = report.finding;
+  if (!finding.pending) finding.pending = Pending{.streams = pending_work_in(observation, rules_)};
+  finding.pending->threads = list_threads(observation, finding.pending->threads);
+  add_clues(finding, observation);
+  report.dialect = dialect_of(observation);
+  translate(finding.fixes, report.dialect);
+}
+
+ProcessReport Follower::present_state() {
+  ask_cuda(std::chrono::milliseconds(20));
+  observer_.ask_for_stacks(false);
+  ProcessReport state = report_;
+  state.finding = {.verdict = Verdict::inconclusive, .reason = "still running"};
+  state.cleared_after.reset();
+  complete(state, observer_.observe_in_full());
+  return state;
+}
+
+void Follower::pass_deadline(const std::string& reason) {
+  ask_cuda(std::chrono::milliseconds(20));
+  observer_.ask_for_stacks(true);
+  report_.has_passed_deadline = true;
+  if (hang_) return;
+  report_.finding = {.verdict = Verdict::stall, .reason = reason};
+  report_.cleared_after.reset();
+  report_.to_verdict = options_.deadline.value_or(Duration());
+  complete(report_, observer_.observe_in_full());
+}
+
+void Follower::keep_present_waits() {
+  at_signal_ = last_examined_;
+}
+
+int Follower::fatal_signal(const Ending& ending) const {
+  if (ending.status) return WIFSIGNALED(*ending.status) ? WTERMSIG(*ending.status) : 0;
+  const auto incidents = observer_.reader.read_incidents();
+  const Incident* fatal = find_incident(incidents, IncidentKind::fatal_signal);
+  return fatal != nullptr ? fatal->number % NSIG : 0;
+}
+
+bool Follower::was_stopped_quietly() {
+  const int signal = fatal_signal({});
+  return signal != 0 && !at_hang_ && (!uses_cuda() || (!is_fault(signal) && !is_using_gpu(observer_.observe())));
+}
+
+Observation Follower::observe_end() {
+  observer_.ask_for_stacks(false);
+  Observation observation = observer_.observe_in_full();
+  if (!at_signal_) return observation;
+  for (Index index = 0; index < std::min(at_signal_->threads.size(), observation.threads.size()); ++index) {
+    const Observation::Thread& then = at_signal_->threads[index];
+    Observation::Thread& now = observation.threads[index];
+    const bool has_left_its_wait = then.waiting_since(at_signal_->now) != never && now.waiting_since(observation.now) == never;
+    if (has_left_its_wait && then.handle == now.handle) now = then;
+  }
+  observer_.name_all(observation);
+  return observation;
+}
+
+/// Returns `completes` if there is nothing to tell.
+Finding Follower::describe_end(const Ending& ending) {
+  const auto incidents = observer_.reader.read_incidents();
+  const Trace& trace = observer_.reader.trace();
+  const int signal = fatal_signal(ending);
+  const bool has_exited = load(trace.exited) != 0 || find_incident(incidents, IncidentKind::exit) != nullptr;
+  const int exit_status = ending.status ? WEXITSTATUS(*ending.status) : trace.exit_status;
+  if (is_fault(signal) || (at_signal_ && at_signal_->now + options_.timeout.count() < stamp_now())) at_signal_.reset();
+
+  if (signal != 0 && !ending.status && !ending.has_command_failed && was_stopped_quietly()) return {};
+  if (is_fault(signal)) return {.verdict = Verdict::error, .failure = Failure{"crash", end_in_words(signal)}};
+  if (signal != 0) return {.verdict = Verdict::inconclusive, .reason = "it " + end_in_words(signal)};
+  if (!has_ended_) return {.verdict = Verdict::inconclusive, .reason = "still running when the watch ended"};
+  if (at_signal_ && exit_status != 0)
+    return {.verdict = Verdict::inconclusive, .reason = text("it exited with status {} after a signal", exit_status)};
+  if (exit_status != 0 && has_refused_call(incidents))
+    return {.verdict = Verdict::error, .failure = failure_behind_exit(observer_.observe_in_full())};
+  // It is normal for Python's worker processes to end without calling exit().
+  if (!has_exited && is_using_gpu(observer_.observe())) return {.verdict = Verdict::inconclusive, .reason = "ended abruptly"};
+  if (!report_.problem.empty()) return {.verdict = Verdict::inconclusive, .reason = not_watched};
+  return {};
+}
+
+void Follower::add_warnings() {
+  Observation observation = observer_.observe();
+  observation.incidents = observer_.reader.read_incidents();
+  report_.warnings = collect_warnings(observation, load(observer_.reader.trace().exited), lost_time_, rules_,
+                                      [&](Id site) -> const Location& { return observation.locations[site] = observer_.locate(site); });
+  report_.suppressed += std::erase_if(report_.warnings, [&](const Warning& warning) {
+    return options_.suppressions.covers(name_of(warning.kind), warning.location.stack);
+  });
+  report_.dialect = std::max(report_.dialect, dialect_of(observation));
+}
+
+void Follower::conclude(const Ending& ending) {
+  ask_cuda({});
+  report_.problem = observer_.reader.problem();
+  add_warnings();
+  if (report_.has_passed_deadline) return;
+  // The waits of a hang stay in the trace when a signal ends the process.
+  if (hang_ && (!has_ended_ || !has_cleared(observer_.observe()) || fatal_signal(ending) != 0)) {
+    report_.cleared_after.reset();
+    return;
+  }
+  // A hang that cleared says more than a normal end.
+  Finding end = describe_end(ending);
+  if (at_hang_ && end.verdict == Verdict::completes) return;
+  report_.finding = std::move(end);
+  report_.cleared_after.reset();
+  if (report_.finding.verdict != Verdict::completes) complete(report_, observe_end());
+}
+
+Observation Follower::last_calls() {
+  return at_hang_ ? *at_hang_ : observer_.observe_in_full();
+}
+
+}  // namespace streamjam::watched
