@@ -36,6 +36,10 @@ if(TARGET streamjam_inject)
     # glibc's fortified headers would define some of the functions that are hooked.
     target_compile_options(${target} PRIVATE -O2 -U_FORTIFY_SOURCE)
   endforeach()
+  foreach(layer gpu handlers driver)
+    # A wide load of arguments that were stored one by one stalls the processor.
+    target_compile_options(streamjam_device_inject_${layer} PRIVATE -fno-tree-vectorize)
+  endforeach()
   streamjam_link_portably(streamjam_inject)
   target_link_options(streamjam_inject PRIVATE
     LINKER:--version-script=${PROJECT_SOURCE_DIR}/device/inject/library/exports.map,--exclude-libs=ALL,-z,nodelete,-z,now,-z,defs)

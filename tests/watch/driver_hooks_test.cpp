@@ -170,6 +170,7 @@ TEST_F(DriverHooks, NoteCudaAfterAForkUnlessTheChildOnlyTidiesUp) {
   follow("calls forks");
   EXPECT_THAT(incidents(1), IsEmpty());
   EXPECT_THAT(incidents(2), ElementsAre("cuda-after-fork cuStreamSynchronize CUDA_ERROR_NOT_INITIALIZED ()"));
+  EXPECT_THAT(incidents(3), ElementsAre("cuda-after-fork cuCtxGetCurrent CUDA_ERROR_NOT_INITIALIZED ()"));
   EXPECT_FALSE(traces.at(2).gpu);
 }
 

@@ -34,13 +34,4 @@ void report_problem(std::string_view problem);
 /// Adds the incident, as this thread's, or counts it if its site already has one of the kind.
 void note_incident(Incident incident);
 
-/// Writes so that a reader can tell a torn entry.
-inline void publish(Entry& slot, Entry entry) {
-  const Stamp entered = std::exchange(entry.entered, 0);
-  store(slot.entered, 0);
-  std::atomic_thread_fence(std::memory_order_release);
-  slot = entry;
-  store(slot.entered, entered);
-}
-
 }  // namespace streamjam::inject

@@ -1,4 +1,4 @@
-// The one function through which all of the program's calls of the driver pass.
+// Where the thunks lead.
 
 #include <dlfcn.h>
 
@@ -33,6 +33,7 @@ using Words = std::array<Word, 20>;
 
 [[gnu::noinline, gnu::cold]] const DriverFunction* describe(Target& target) {
   auto made = std::make_unique<DriverFunction>(describe_function(target.symbol.data()));
+  if (made->is_tiny) use_tiny_hook(target);
   const DriverFunction* earlier = nullptr;
   return target.function.compare_exchange_strong(earlier, made.get()) ? made.release() : earlier;
 }
@@ -56,7 +57,7 @@ class HookedCall {
   HookedCall& operator=(const HookedCall&) = delete;
 
   /// It also runs if the thread is cancelled inside the driver.
-  ~HookedCall() {
+  [[gnu::always_inline]] ~HookedCall() {
     try {
       if (caller_ == nullptr) {
         leave_without_entry();
@@ -87,7 +88,7 @@ class HookedCall {
     if (function->only_informs) return;
     Caller* caller = this_caller();
     const auto kernel = function->handler.asks_about;
-    if (caller == nullptr || (kernel && caller->has_asked_about(std::bit_cast<const void*>(words_[*kernel]))))
+    if (caller == nullptr || (kernel && caller->has_asked_about(std::bit_cast<const void*>(words_[*kernel]), function->handler)))
       return;
     caller->enter(*function, arguments());
     caller_ = caller;
@@ -113,8 +114,18 @@ class HookedCall {
 
 }  // namespace
 
+/// Does what streamjam_hook would for a function that is_tiny, in a fraction of the time.
+extern "C" [[gnu::used, gnu::hot]] Word streamjam_tiny_hook(Word w0, Word w1, Word w2, const Target& target) {
+  const bool was_inside = std::exchange(this_thread.is_inside, true);
+  const Word returned = reinterpret_cast<Word (*)(Word, Word, Word)>(target.real.load())(w0, w1, w2);
+  const auto result = static_cast<CUresult>(returned);
+  if (result != CUDA_SUCCESS && !was_inside) note_refusal(target.name.data(), result);
+  this_thread.is_inside = was_inside;
+  return returned;
+}
+
 /// The thunks jump here, with their number in place of the last argument.
-extern "C" [[gnu::used]] Word streamjam_hook(Word w0, Word w1, Word w2, Word w3, Word w4, Word w5, Word w6,
+extern "C" [[gnu::used, gnu::hot]] Word streamjam_hook(Word w0, Word w1, Word w2, Word w3, Word w4, Word w5, Word w6,
                                              Word w7, Word w8, Word w9, Word w10, Word w11, Word w12,
                                              Word w13, Word w14, Word w15, Word w16, Word w17, Word w18,
                                              Word w19, double f0, double f1, double f2, double f3, double f4,

@@ -47,6 +47,13 @@ R"(
 #if defined(__x86_64__)
 R"(
 .Lpass_number:
+  leaq streamjam_tiny_targets(%rip), %r10
+  movq (%r10,%r11,8), %r10
+  testq %r10, %r10
+  jz 1f
+  movq %r10, %rcx
+  jmp streamjam_tiny_hook
+1:
   movq %r11, %xmm7
   jmp streamjam_hook
 )"
@@ -61,6 +68,9 @@ namespace streamjam::inject {
 
 constexpr std::size_t most_thunks = 4096;
 extern "C" [[gnu::visibility("hidden")]] std::array<std::array<std::byte, 16>, most_thunks> streamjam_thunks;
+extern "C" {
+[[gnu::used]] constinit std::array<std::atomic<const Target*>, most_thunks> streamjam_tiny_targets{};
+}
 
 namespace {
 
@@ -85,6 +95,10 @@ void Target::lead_to(void* address, std::string_view exported_as) {
 
 Target& target_of(std::size_t thunk) {
   return targets[thunk];
+}
+
+void use_tiny_hook(const Target& target) {
+  streamjam_tiny_targets[static_cast<std::size_t>(&target - targets.data())] = &target;
 }
 
 const char* exported_name(std::size_t thunk) {

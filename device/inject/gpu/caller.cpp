@@ -1,6 +1,7 @@
 #include "device/inject/gpu/caller.hpp"
 
 #include "common/driver/call_table.hpp"
+#include "device/inject/gpu/publish.hpp"
 #include "device/inject/gpu/refusals.hpp"
 
 namespace streamjam::inject {
@@ -47,10 +48,12 @@ bool is_worth_keeping(const Entry& entry) {
   kept_from_prober_.reset();
 }
 
-bool Caller::has_asked_about(const void* kernel) {
-  const std::uint64_t epoch = process.kernels.epoch();
-  const auto before = std::exchange(asked_about_.place_of(kernel), {kernel, epoch});
-  return before.handle == kernel && before.value == epoch;
+bool Caller::has_asked_about(const void* kernel, const Handler& handler) {
+  // A question whose answer a handler reads is counted apart from the others.
+  auto& known = (handler.after != nullptr ? looked_up_ : asked_about_).place_of(kernel);
+  const KnownKernel now{.epoch = process.kernels.epoch(), .domain = current_domain()};
+  const auto before = std::exchange(known, {kernel, now});
+  return before.handle == kernel && before.value.epoch == now.epoch && before.value.domain == now.domain;
 }
 
 CUcontext Caller::context() {
@@ -100,9 +103,8 @@ void Caller::queue(CUstream handle, WorkKind kind) {
   if (!entry.is_work) entry.call = Call::capture;
 }
 
-[[gnu::hot, gnu::flatten]] void Caller::launch(CUstream handle, const void* function, Shape shape) {
+[[gnu::hot, gnu::flatten]] void Caller::launch(CUstream handle, const void* function) {
   queue(handle, WorkKind::kernel);
-  entry.shape = shape;
   auto& known = kernels_.place_of(function);
   const KnownKernel& kernel = known.value;
   if (known.handle == function && kernel.domain == entry.domain && kernel.epoch == process.kernels.epoch() &&

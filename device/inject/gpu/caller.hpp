@@ -23,12 +23,12 @@ class Caller {
   void leave(CUresult returned, Arguments arguments);
   /// Whether this thread has lately asked about the kernel, which is therefore loaded. It notes this time
   /// too.
-  bool has_asked_about(const void* kernel);
+  bool has_asked_about(const void* kernel, const Handler& handler);
 
   void use_stream(CUstream handle);
   /// In a stream that is being captured this is no work, and the call is written as a `capture`.
   void queue(CUstream handle, WorkKind kind);
-  void launch(CUstream handle, const void* function, Shape shape);
+  void launch(CUstream handle, const void* function);
   /// The call is about to load this kernel, or has loaded it.
   void begin_load(const char* name);
   void end_load(const void* function);
@@ -96,7 +96,8 @@ class Caller {
   Id last_domain_ = 0;
   RecentHandles<KnownStream, 128> streams_;
   RecentKernels kernels_;
-  RecentHandles<std::uint64_t, 256> asked_about_;
+  RecentHandles<KnownKernel, 256> asked_about_;
+  RecentHandles<KnownKernel, 256> looked_up_;
 };
 
 }  // namespace streamjam::inject

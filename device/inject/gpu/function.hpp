@@ -41,6 +41,8 @@ struct DriverFunction {
   bool is_per_thread = false;
   /// It never blocks and changes nothing that matters, so its calls get no entry.
   bool only_informs = false;
+  /// It also takes at most three words, and a framework calls it many times for each launch.
+  bool is_tiny = false;
 };
 
 }  // namespace streamjam::inject

@@ -1,6 +1,7 @@
 #include "device/inject/gpu/graphs.hpp"
 
 #include "device/inject/gpu/host_functions.hpp"
+#include "device/inject/gpu/publish.hpp"
 #include "device/inject/gpu/streams.hpp"
 
 namespace streamjam::inject {

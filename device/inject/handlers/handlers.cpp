@@ -32,6 +32,12 @@ bool only_informs(std::string_view name) {
              "cuTensorMap", "cuFuncGetName", "cuKernelGetName", "cuModuleGetLoadingMode"});
 }
 
+bool is_tiny(std::string_view symbol) {
+  constexpr std::array<std::string_view, 7> symbols{"cuCtxGetDevice", "cuCtxGetDevice_v2", "cuCtxGetCurrent", "cuCtxSetCurrent",
+      "cuDeviceGetAttribute", "cuDevicePrimaryCtxGetState", "cuStreamIsCapturing"};
+  return std::ranges::count(symbols, symbol) > 0;
+}
+
 /// If the library took no notice of one of these, it could later crash the program or spoil its capture.
 bool must_be_understood(std::string_view name) {
   return starts_with_any(name, {"cuStreamBegin", "cuStreamDestroy", "cuCtxDestroy", "cuGreenCtxDestroy",
@@ -59,6 +65,7 @@ DriverFunction describe_function(std::string_view symbol) {
     function.handler.before = miss_call;
   } else {
     function.only_informs = only_informs(symbol);
+    function.is_tiny = is_tiny(symbol);
   }
   return function;
 }

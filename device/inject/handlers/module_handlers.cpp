@@ -24,6 +24,8 @@ void add_kernel_lookups(Handlers& handlers) {
                  kernels.note_loaded(kernel);
                  caller.end_load(*function);
                });
+  // cuDNN makes this call before many of its launches.
+  handlers.at("cuKernelGetFunction").asks_about = 1;
 }
 
 /// Libraries make these calls before many of their launches. Only the first for a kernel can load it.

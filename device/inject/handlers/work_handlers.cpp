@@ -8,10 +8,13 @@
 namespace streamjam::inject {
 namespace {
 
-Shape shape_of(const CUlaunchConfig& launch) {
+[[gnu::always_inline]] inline void launch_kernel(Caller& caller, CUfunction function, const CUlaunchConfig& launch) {
   const auto blocks = std::uint64_t{launch.gridDimX} * launch.gridDimY * launch.gridDimZ;
-  return {static_cast<std::uint32_t>(std::min<std::uint64_t>(blocks, no_id)),
-          launch.blockDimX * launch.blockDimY * launch.blockDimZ, launch.sharedMemBytes};
+  Shape& shape = caller.entry.shape;
+  shape.grid = static_cast<std::uint32_t>(std::min<std::uint64_t>(blocks, no_id));
+  shape.block = launch.blockDimX * launch.blockDimY * launch.blockDimZ;
+  shape.shared = launch.sharedMemBytes;
+  caller.launch(launch.hStream, function);
 }
 
 /// Such an event may fire before its kernel ends, so it says nothing about the stream.
@@ -37,13 +40,12 @@ void add_launches(Handlers& handlers) {
   handlers.add({"cuLaunchKernel", "cuLaunchCooperativeKernel"}, Call::launch,
                [](Caller& caller, CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, CUstream stream) {
-                 caller.launch(stream, function,
-                               shape_of({grid_x, grid_y, grid_z, block_x, block_y, block_z, shared}));
+                 launch_kernel(caller, function, {grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream});
                });
   handlers.add(
       {"cuLaunchKernelEx"}, Call::launch,
       [](Caller& caller, const CUlaunchConfig* launch, CUfunction function) {
-        if (launch != nullptr) caller.launch(launch->hStream, function, shape_of(*launch));
+        if (launch != nullptr) launch_kernel(caller, function, *launch);
       },
       [](Caller& caller, const CUlaunchConfig* launch) { note_events_of(caller, *launch); });
   handlers.add({"cuLaunchHostFunc", "cuLaunchHostFunc_v2"}, Call::host_function,

@@ -116,6 +116,10 @@ void forks() {
   wait(nullptr);
   if (fork() == 0) _exit(cuStreamSynchronize(stream));
   wait(nullptr);
+  // This is the call at which the runtime gives up.
+  CUcontext context = nullptr;
+  if (cuCtxGetCurrent(&context) == CUDA_SUCCESS && fork() == 0) _exit(cuCtxGetCurrent(&context));
+  wait(nullptr);
 }
 
 void end_main_thread() {
