@@ -131,13 +131,13 @@ class Frames(unittest.TestCase):
     def test_a_signal_at_every_instruction(self):
         class Made:
             def __init__(self):
-                self.values = list(value for value in range(2))
+                self.values = tuple(value for value in range(2))
 
         # Its frame needs a block of its own, which is unmapped as it returns.
         large = evaluated("def result():\n return\n" + "".join(f" v{n} = 0\n" for n in range(2100)))
 
         with_gil.probe_start_stepping()
-        list(map(lambda _: Made(), [0]))
+        sorted([0], key=lambda _: Made())
         large()
         self.assertGreater(with_gil.probe_stop_stepping(), 1000)
 
@@ -164,7 +164,9 @@ class Keys(unittest.TestCase):
 
 class Code(unittest.TestCase):
     def test_only_the_interpreter_is_its_code(self):
-        self.assertTrue(with_gil.probe_is_interpreter_code(probe.address_of(ctypes.pythonapi.PyEval_EvalCode)))
+        self.assertTrue(
+            with_gil.probe_is_interpreter_code(probe.address_of(ctypes.pythonapi.PyEval_EvalCode))
+        )
         self.assertFalse(with_gil.probe_is_interpreter_code(probe.address_of(with_gil.getpid)))
         self.assertFalse(with_gil.probe_is_interpreter_code(None))
 

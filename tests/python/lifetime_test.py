@@ -47,8 +47,8 @@ class Lifetime(unittest.TestCase):
         source = """
             import os, sys, probe
             class Late:
-                def __del__(self, write=os.write, read=probe.without_gil.probe_stack, is_late=sys.is_finalizing):
-                    write(1, read(1) if is_late() else b"too soon")
+                def __del__(self, write=os.write, read=probe.without_gil.probe_stack, sys=sys):
+                    write(1, read(1) if sys.is_finalizing() else b"too soon")
             late = Late()
             """
         self.assertEqual(output_of(source), "<string>\t__del__\t5\tentry\n")
@@ -57,13 +57,17 @@ class Lifetime(unittest.TestCase):
     def test_a_sub_interpreter(self):
         source = """
             import _testcapi, probe
-            _testcapi.run_in_subinterp("import ctypes as c; f = c.CDLL(None).probe_stack; f.restype = c.c_char_p\\n"
-                                       "def inside(): print(f(1).split()[1].decode(), flush=True)\\ninside()")
+            _testcapi.run_in_subinterp(
+                "import ctypes; read = ctypes.CDLL(None).probe_stack; read.restype = ctypes.c_char_p\\n"
+                "def inside(): print(read(1).split()[1].decode(), flush=True)\\n"
+                "inside()")
             ours, theirs = probe.both_stacks()
             print(ours == theirs)
             """
         # Before 3.12, a thread is known only by the state that it has in its first interpreter.
-        self.assertEqual(output_of(source).split(), ["inside" if sys.version_info >= (3, 12) else "<module>", "True"])
+        self.assertEqual(
+            output_of(source).split(), ["inside" if sys.version_info >= (3, 12) else "<module>", "True"]
+        )
 
     def test_an_interpreter_that_is_loaded_late_and_restarted(self):
         library = "{}/libpython{}.so.1.0".format(*sysconfig.get_config_vars("LIBDIR", "LDVERSION"))
@@ -72,7 +76,9 @@ class Lifetime(unittest.TestCase):
         command = [os.environ["STREAMJAM_EMBEDDER"], library]
         output = subprocess.check_output(command, env={"PYTHONHOME": sys.base_prefix}, text=True)
         each_round = "running: key <string> <module> 2 entry finalized: no key "
-        self.assertEqual(" ".join(output.split()), f"not loaded: no key loaded: no key {each_round * 2}closed: no key")
+        self.assertEqual(
+            " ".join(output.split()), f"not loaded: no key loaded: no key {each_round * 2}closed: no key"
+        )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,15 @@ SKIPPED = 77
 class Seen(ctypes.Structure):
     _fields_ = [
         (name, c_uint64)
-        for name in ("thread", "gil_waits", "gil_holder", "gil_switches", "is_in_semaphore", "parked_for", "ender")
+        for name in (
+            "thread",
+            "gil_waits",
+            "gil_holder",
+            "gil_switches",
+            "is_in_semaphore",
+            "parked_for",
+            "ender",
+        )
     ]
 
 

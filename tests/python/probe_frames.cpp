@@ -34,7 +34,8 @@ const char* kept(std::string text) {
 void read_at_this_instruction(int /*signal*/, siginfo_t* /*info*/, [[maybe_unused]] void* context) {
   const python::CarefulReads careful_reads;
   bool has_frames = false;
-  python::visit_frames(2, [](const python::Frame&, void* found) { *static_cast<bool*>(found) = true; }, &has_frames);
+  python::visit_frames(
+      2, [](const python::Frame&, void* found) { *static_cast<bool*>(found) = true; }, &has_frames);
   if (has_frames) ++steps_with_frames;
 #ifdef __x86_64__
   constexpr greg_t trap_flag = 0x100;
@@ -47,11 +48,21 @@ void read_at_this_instruction(int /*signal*/, siginfo_t* /*info*/, [[maybe_unuse
 
 extern "C" {
 
-const char* probe_unsupported_version() { return kept(std::string(python::unsupported_version())); }
-bool probe_had_frames_at_load() { return had_frames_at_load; }
-bool probe_is_interpreter_code(const void* address) { return python::is_interpreter_code(address); }
-std::uint64_t probe_key() { return python::stack_key(); }
-const char* probe_stack(int most) { return kept(stack_text(most)); }
+const char* probe_unsupported_version() {
+  return kept(std::string(python::unsupported_version()));
+}
+bool probe_had_frames_at_load() {
+  return had_frames_at_load;
+}
+bool probe_is_interpreter_code(const void* address) {
+  return python::is_interpreter_code(address);
+}
+std::uint64_t probe_key() {
+  return python::stack_key();
+}
+const char* probe_stack(int most) {
+  return kept(stack_text(most));
+}
 
 std::uint64_t probe_careful_key() {
   const python::CarefulReads careful_reads;

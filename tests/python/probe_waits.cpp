@@ -35,17 +35,22 @@ Function* next(const char* name) {
 
 extern "C" {
 
-void* probe_seen() { return &seen; }
-const char* probe_newest_thread_name() { return newest_name.data(); }
+void* probe_seen() {
+  return &seen;
+}
+const char* probe_newest_thread_name() {
+  return newest_name.data();
+}
 
-/// Called with the GIL, it keeps it until the chosen thread has waited for it anew, and gives the holder seen.
+/// Called with the GIL, it keeps it until the chosen thread has waited for it anew, and gives the holder
+/// seen.
 pthread_t probe_keep_gil_until_wanted() {
   for (const std::uint64_t enough = seen.gil_waits + 2; seen.gil_waits < enough;) sched_yield();
   return seen.gil_holder;
 }
 
 bool probe_takes_lookalike_for_gil(const void* caller) {
-  struct {
+  const struct {
     pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
     pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   } pair;
@@ -82,10 +87,13 @@ int sem_wait(sem_t* semaphore) {
   return result;
 }
 
-int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*), void* argument) noexcept {
-  static auto* const create = next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)>("pthread_create");
+int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*),
+                   void* argument) noexcept {
+  static auto* const create =
+      next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)>("pthread_create");
   std::array<char, newest_name.size() - 1> room{};
-  *std::ranges::copy(python::name_of_new_thread(__builtin_return_address(0), room), newest_name.begin()).out = '\0';
+  *std::ranges::copy(python::name_of_new_thread(__builtin_return_address(0), room), newest_name.begin()).out =
+      '\0';
   return create(thread, attributes, run, argument);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -63,7 +63,9 @@ class Gil(unittest.TestCase):
             self.assertGreater(seen.gil_switches, switches)
 
     def test_another_condition_beside_its_mutex_is_not_it(self):
-        self.assertFalse(with_gil.probe_takes_lookalike_for_gil(probe.address_of(ctypes.pythonapi.PyEval_EvalCode)))
+        self.assertFalse(
+            with_gil.probe_takes_lookalike_for_gil(probe.address_of(ctypes.pythonapi.PyEval_EvalCode))
+        )
 
 
 class Parking(unittest.TestCase):
@@ -88,7 +90,9 @@ class Parking(unittest.TestCase):
         joined = threading.Thread(target=stop.wait)
         joined.start()
         parked_for, ender = parking_of(joined.join, stop.set)
-        self.assertEqual((bool(parked_for), ender), (True, joined.ident) if sys.version_info >= (3, 13) else (False, 0))
+        self.assertEqual(
+            (bool(parked_for), ender), (True, joined.ident) if sys.version_info >= (3, 13) else (False, 0)
+        )
 
     def test_a_queue_has_no_ender(self):
         items = queue.SimpleQueue()
@@ -125,7 +129,7 @@ class Names(unittest.TestCase):
                 return super().__getattribute__(name)
 
         class Computed(threading.Thread):
-            _name = property(lambda self: self._ident and "late" or calls.append("getter"), lambda *_: None)
+            _name = property(lambda self: "late" if self._ident else calls.append("getter"), lambda *_: None)
 
         self.assertEqual(name_seen_for(Spying(name="spy")), "spy")
         self.assertEqual(name_seen_for(Computed()), "")
@@ -139,7 +143,9 @@ class Names(unittest.TestCase):
         except KeyError as error:
             self.assertEqual(name_seen_for(threading.Thread(name="audited")), "audited")
             self.assertIs(sys.exc_info()[1], error)
-        self.assertEqual([event for event in events if not event.startswith(("_thread.start", "ctypes."))], [])
+        self.assertEqual(
+            [event for event in events if not event.startswith(("_thread.start", "ctypes."))], []
+        )
 
 
 if __name__ == "__main__":

@@ -5,9 +5,9 @@
 
 #include "device/inject/python/layout.hpp"
 
-// A code object can be freed, and another made at its address. From 3.12 on, each has a number that tells them
-// apart. Older ones have nothing of the kind, and hashing their names and lines at every launch would be too
-// slow, so we count how many have been freed at each address.
+// A code object can be freed, and another made at its address. From 3.12 on, each has a number that tells
+// them apart. Older ones have nothing of the kind, and hashing their names and lines at every launch would be
+// too slow, so we count how many have been freed at each address.
 namespace streamjam::inject::python {
 
 /// Addresses share the counters. That can only make one code object look like two.

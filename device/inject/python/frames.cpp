@@ -40,7 +40,9 @@ bool is_entry(Address frame, const Layout& layout, Memory memory) {
 }  // namespace
 
 CarefulReads::CarefulReads() : was_careful_(std::exchange(reads_carefully, true)) {}
-CarefulReads::~CarefulReads() { reads_carefully = was_careful_; }
+CarefulReads::~CarefulReads() {
+  reads_carefully = was_careful_;
+}
 
 std::uint64_t stack_key() {
   const Interpreter* python = supported_interpreter.load(std::memory_order_acquire);

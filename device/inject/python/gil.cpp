@@ -30,7 +30,8 @@ bool is_gil(Address candidate, const Interpreter& python) {
 
 }  // namespace
 
-std::optional<Gil> gil_behind(const pthread_cond_t* condition, const pthread_mutex_t* mutex, const void* caller) {
+std::optional<Gil> gil_behind(const pthread_cond_t* condition, const pthread_mutex_t* mutex,
+                              const void* caller) {
   const Address candidate = address_of(condition) - offsetof(GilState, condition);
   if (address_of(mutex) != candidate + offsetof(GilState, mutex) || !is_interpreter_code(caller)) return {};
   const Interpreter* python = supported_interpreter.load(std::memory_order_acquire);

@@ -87,7 +87,8 @@ void adopt(const Symbols& symbols, std::string_view version) {
   python.code_type = symbols.address("PyCode_Type");
   // The structures of an alpha or a beta may differ from those of the release.
   const bool is_early = version.find_first_of("ab") != std::string_view::npos;
-  const bool is_usable = !is_early && python.runtime != 0 && python.code_type != 0 && find_api(symbols, python.api);
+  const bool is_usable =
+      !is_early && python.runtime != 0 && python.code_type != 0 && find_api(symbols, python.api);
   if (const auto layout = is_usable ? layout_of(minor, python.runtime, python.code_type) : std::nullopt) {
     python.layout = *layout;
     if (layout->code_version == 0) count_freed_code(python.code_type);
@@ -105,7 +106,8 @@ bool look_in(void* library) {
   const char* (*describe)() = nullptr;
   if (!symbols.find(describe, "Py_GetVersion")) return false;
   if (is_found.exchange(true)) return true;
-  // The text lies in the interpreter's own module, whereas a symbol's address may be that of a copy or a stub.
+  // The text lies in the interpreter's own module, whereas a symbol's address may be that of a copy or a
+  // stub.
   const std::string_view description = describe();
   adopt_module_of(description.data());  // NOLINT(bugprone-suspicious-stringview-data-usage): it is not read.
   adopt(symbols, description.substr(0, description.find(' ')));
@@ -127,7 +129,9 @@ void look_for_interpreter() {
   errno = earlier_errno;
 }
 
-std::string_view unsupported_version() { return {refused_version.data(), refused_version_size}; }
+std::string_view unsupported_version() {
+  return {refused_version.data(), refused_version_size};
+}
 
 bool is_interpreter_code(const void* address) {
   const Address size = module_size.load(std::memory_order_acquire);

@@ -55,7 +55,9 @@ std::uint64_t published_word(Address runtime, int word) {
   return trusted_memory.read<std::uint64_t>(runtime + (word * sizeof(std::uint64_t)));
 }
 
-bool publishes_offsets(Address runtime) { return std::string_view(pointer_to<char>(runtime), 8) == "xdebugpy"; }
+bool publishes_offsets(Address runtime) {
+  return std::string_view(pointer_to<char>(runtime), 8) == "xdebugpy";
+}
 
 /// A build with other options, such as Py_TRACE_REFS, has its fields elsewhere.
 bool fits(const Layout& layout, Address code_type) {

@@ -60,7 +60,9 @@ struct Layout {
 };
 
 /// From 3.14 on, a frame's references to objects have flags in their low bits.
-inline Address without_flags(Address reference) { return reference & ~Address{3}; }
+inline Address without_flags(Address reference) {
+  return reference & ~Address{3};
+}
 
 /// `runtime` is the address of _PyRuntime, in Python 3.`minor`.
 bool is_free_threaded(int minor, Address runtime);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <utility>
 
 namespace streamjam::inject::python {
 namespace {
@@ -23,7 +24,7 @@ bool try_to_copy(void* to, Address from, std::size_t size) {
   const iovec source{pointer_to(from), size};
   // The process's id would not do once its main thread has ended.
   const ssize_t copied = process_vm_readv(gettid(), &target, 1, &source, 1, 0);
-  if (copied >= 0 || errno == EFAULT) return copied == static_cast<ssize_t>(size);
+  if (copied >= 0 || errno == EFAULT) return std::cmp_equal(copied, size);
   // Some kernels lack that call. No copy is longer than a page, so its two ends are all there is to test.
   if (!is_readable(from) || !is_readable(from + size - 1)) return false;
   std::memcpy(to, source.iov_base, size);

@@ -9,7 +9,9 @@ namespace streamjam::inject::python {
 
 using Address = std::uintptr_t;
 
-inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
+inline Address address_of(const void* pointer) {
+  return reinterpret_cast<Address>(pointer);
+}
 
 template <typename Value = void>
 Value* pointer_to(Address address) {

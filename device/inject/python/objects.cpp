@@ -37,7 +37,8 @@ std::size_t write_utf8(std::uint32_t character, std::span<char> room) {
   if ((character >= 0xd800 && character <= 0xdfff) || character > 0x10ffff) character = 0xfffd;
   constexpr std::array<std::uint32_t, 3> first_of_next_size{0x80, 0x800, 0x10000};
   constexpr std::array<std::uint32_t, 4> lead_bits{0, 0xc0, 0xe0, 0xf0};
-  const std::size_t more = std::ranges::upper_bound(first_of_next_size, character) - first_of_next_size.begin();
+  const std::size_t more =
+      std::ranges::upper_bound(first_of_next_size, character) - first_of_next_size.begin();
   if (more >= room.size()) return 0;
   for (std::size_t place = more; place > 0; --place, character >>= 6)
     room[place] = static_cast<char>(0x80 | (character & 0x3f));
@@ -50,15 +51,16 @@ int line_in_pairs(ByteReader& table, int line, std::int64_t instruction) {
   constexpr int no_line = -128;
   for (std::int64_t end = 0; !table.is_at_end();) {
     end += table.take();
-    const int change = static_cast<std::int8_t>(table.take());  // NOLINT(bugprone-signed-char-misuse): signed.
+    const int change =
+        static_cast<std::int8_t>(table.take());  // NOLINT(bugprone-signed-char-misuse): signed.
     if (change != no_line) line += change;
     if (end > instruction * 2) return change == no_line ? 0 : line;
   }
   return 0;
 }
 
-/// Each byte has six bits of the number, lowest first, and a bit that says that more follow. The number's lowest
-/// bit is its sign.
+/// Each byte has six bits of the number, lowest first, and a bit that says that more follow. The number's
+/// lowest bit is its sign.
 std::int64_t take_signed_number(ByteReader& table) {
   std::int64_t bits = 0;
   for (int shift = 0; shift < 36; shift += 6) {
@@ -69,8 +71,8 @@ std::int64_t take_signed_number(ByteReader& table) {
   return (bits & 1) != 0 ? -(bits >> 1) : bits >> 1;
 }
 
-/// From 3.11 on, only an entry's first byte has its top bit set. That byte has the entry's form, and the length
-/// of its run of instructions. The bytes that we skip give columns.
+/// From 3.11 on, only an entry's first byte has its top bit set. That byte has the entry's form, and the
+/// length of its run of instructions. The bytes that we skip give columns.
 int line_in_locations(ByteReader& table, std::int64_t line, std::int64_t instruction) {
   constexpr int same_line = 10;
   constexpr int two_lines_on = 12;
@@ -91,7 +93,8 @@ int line_in_locations(ByteReader& table, std::int64_t line, std::int64_t instruc
 
 std::string_view text_of(Address string, std::span<char> room, const Layout& layout, Memory memory) {
   constexpr Address is_string_type = 1U << 28;
-  if ((memory.read(memory.read(string + offset::object_type) + offset::type_flags) & is_string_type) == 0) return {};
+  if ((memory.read(memory.read(string + offset::object_type) + offset::type_flags) & is_string_type) == 0)
+    return {};
   const auto state = memory.read<std::uint8_t>(string + offset::string_state);
   const std::size_t width = (state >> 2) & 7;
   const bool is_compact = (state & 0x20) != 0;
@@ -105,7 +108,8 @@ std::string_view text_of(Address string, std::span<char> room, const Layout& lay
   std::size_t size = 0;
   while (!characters.is_at_end()) {
     std::uint32_t character = 0;
-    for (std::size_t byte = 0; byte < width; ++byte) character |= std::uint32_t{characters.take()} << (8 * byte);
+    for (std::size_t byte = 0; byte < width; ++byte)
+      character |= std::uint32_t{characters.take()} << (8 * byte);
     const std::size_t written = write_utf8(character, room.subspan(size));
     if (written == 0) break;
     size += written;

@@ -88,7 +88,7 @@ std::optional<Parking> parking_behind(const sem_t* semaphore) {
   const Interpreter* python = supported_interpreter.load(std::memory_order_acquire);
   if (python == nullptr || python->layout.minor < 13 || !is_in_ring(candidate + offsetof(WaitEntry, links)))
     return {};
-  const WaitEntry& entry = *pointer_to<WaitEntry>(candidate);
+  const auto entry = doubtful_memory.read<WaitEntry>(candidate);
   if (entry.argument == 0) return Parking{pointer_to(entry.object), thread_that_sets(entry.object)};
   return Parking{pointer_to(entry.object), python->layout.minor >= 14 ? owner_of(entry.object) : 0};
 }

@@ -59,7 +59,8 @@ struct Gil {
 };
 
 /// The GIL, if a timed wait on `condition` from `caller` is a wait for it. This thread must hold `mutex`.
-std::optional<Gil> gil_behind(const pthread_cond_t* condition, const pthread_mutex_t* mutex, const void* caller);
+std::optional<Gil> gil_behind(const pthread_cond_t* condition, const pthread_mutex_t* mutex,
+                              const void* caller);
 
 /// Newer interpreters park a thread on a semaphore of its own, whatever it waits for.
 struct Parking {

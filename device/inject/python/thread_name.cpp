@@ -30,7 +30,8 @@ Address thread_being_started(const Interpreter& python) {
 /// A new reference, or 0. It skips __getattribute__ and refuses a property, since those are the user's code.
 Address stored_attribute(Address object, Address name, const Api& api) {
   const Address in_type = api.find_in_type(trusted_memory.read(object + offset::object_type), name);
-  if (in_type != 0 && trusted_memory.read(trusted_memory.read(in_type + offset::object_type) + offset::type_getter) != 0)
+  if (in_type != 0 &&
+      trusted_memory.read(trusted_memory.read(in_type + offset::object_type) + offset::type_getter) != 0)
     return 0;
   return api.plain_attribute(object, name, 0, 1);
 }

@@ -37,9 +37,11 @@ inline Address innermost_frame(const Interpreter& python, Memory memory) {
   if (code == 0 || memory.read(code + offset::object_type) != python.code_type ||
       memory.read<std::uint32_t>(code + offset::object_references) == 0)
     return {};
-  if (layout.minor == 10) return RunningFrame{frame, code, memory.read<int>(frame + layout.frame_instruction)};
+  if (layout.minor == 10)
+    return RunningFrame{frame, code, memory.read<int>(frame + layout.frame_instruction)};
   const Address first = code + layout.code_instructions;
-  const auto instruction = static_cast<std::int64_t>(memory.read(frame + layout.frame_instruction) - first) >> 1;
+  const auto instruction =
+      static_cast<std::int64_t>(memory.read(frame + layout.frame_instruction) - first) >> 1;
   if (instruction < memory.read<int>(code + layout.code_first_traceable) &&
       memory.read<std::uint8_t>(frame + layout.frame_owner) != owned_by_generator)
     return {};
