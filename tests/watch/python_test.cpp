@@ -106,6 +106,13 @@ class WatchingPython : public Watching {
   }
 };
 
+int line_in_hangs_py(const std::string& comment) {
+  std::ifstream source(STREAMJAM_SOURCE_DIR "/tests/watch/programs/hangs.py");
+  int number = 1;
+  for (std::string line; std::getline(source, line) && !line.ends_with("# " + comment);) ++number;
+  return number;
+}
+
 void expect_python_thread(const json& threads, const StuckPythonThread& expected) {
   SCOPED_TRACE(expected.name);
   const auto thread =
@@ -115,7 +122,7 @@ void expect_python_thread(const json& threads, const StuckPythonThread& expected
   EXPECT_FALSE(thread->at("stack").empty());
   if (expected.mark.empty()) return;
   EXPECT_THAT(thread->value("file", ""), ::testing::EndsWith("hangs.py"));
-  EXPECT_EQ(thread->at("line"), line_marked("programs/hangs.py", expected.mark));
+  EXPECT_EQ(thread->at("line"), line_in_hangs_py(expected.mark));
   EXPECT_EQ(thread->at("function"), expected.function);
 }
 
