@@ -1,5 +1,7 @@
 #include "host/symbols/native_stack.hpp"
 
+#include <ranges>
+
 #include "common/text/format.hpp"
 #include "host/symbols/names.hpp"
 
@@ -26,12 +28,15 @@ bool is_stub_of(const NativeFrame& stub, const std::string& kernel) {
 
 void drop_start_up_frames(NativeFrames& frames) {
   // In a stripped program, _start has no name. It is what calls __libc_start_main.
-  const auto is_libc_start = [](const NativeFrame& frame) { return frame.symbol.starts_with("__libc_start_"); };
+  const auto is_libc_start = [](const NativeFrame& frame) {
+    return frame.symbol.starts_with("__libc_start_");
+  };
   frames.erase(std::ranges::find_if(frames, is_libc_start), frames.end());
   // A stripped C library has no names for the others.
   while (!frames.empty()) {
     const NativeFrame& last = frames.back();
-    if (!is_start_up(last) && !(last.module_kind == ModuleKind::c_library && last.symbol.empty())) break;
+    const bool is_unnamed_in_libc = last.module_kind == ModuleKind::c_library && last.symbol.empty();
+    if (!is_start_up(last) && !is_unnamed_in_libc) break;
     frames.pop_back();
   }
 }
@@ -57,12 +62,13 @@ void name_lambdas(NativeFrames& frames) {
 
 void disown_cuda_frames(NativeFrames& frames, const std::string& kernel) {
   bool is_inside_api = false;
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    is_inside_api = frame->is_cuda_api || (is_inside_api && frame->shown.line == 0);
-    if (is_inside_api) frame->shown.is_users = false;
+  for (NativeFrame& frame : std::views::reverse(frames)) {
+    is_inside_api = frame.is_cuda_api || (is_inside_api && frame.shown.line == 0);
+    if (is_inside_api) frame.shown.is_users = false;
   }
 
-  const auto first = std::ranges::find_if(frames, [](const NativeFrame& frame) { return frame.shown.is_users; });
+  const auto first =
+      std::ranges::find_if(frames, [](const NativeFrame& frame) { return frame.shown.is_users; });
   if (first == frames.end() || first->shown.function.starts_with(lambda_prefix)) return;
   const std::string name = without_template_arguments(first->shown.function);
   if (name == without_template_arguments(kernel) ||
