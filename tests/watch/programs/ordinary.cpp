@@ -124,8 +124,8 @@ void signal_settings(bool /*is_fixed*/) {
 
 /// The child shares this process's memory until it has called exec or ended.
 [[gnu::noinline]] int status_after_vfork(const char* program) {
-  // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork,bugprone-unsafe-functions): it is what is
-  // tested.
+  // vfork is what is tested.
+  // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork,bugprone-unsafe-functions)
   const pid_t child = vfork();
   if (child == 0) {
     execlp(program, program, nullptr);
