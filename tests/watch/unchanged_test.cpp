@@ -49,7 +49,7 @@ class UnchangedCase : public Unchanged, public ::testing::WithParamInterface<std
 INSTANTIATE_TEST_SUITE_P(host, UnchangedCase,
                          ::testing::Values("unlocked-by-another", "return-values", "priority-ceiling",
                                            "signal-settings", "vfork", "idle-server", "cancel", "exceptions",
-                                           "long-jump"),
+                                           "long-jump", "fork-while-cancelled"),
                          [](const auto& named) { return as_test_name(named.param); });
 
 TEST_P(UnchangedCase, PrintsTheSame) {

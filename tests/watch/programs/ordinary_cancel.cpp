@@ -83,6 +83,19 @@ void cancel(bool /*is_fixed*/) {
   const std::scoped_lock is_free(mutex);
 }
 
+/// Neither fork nor exec is a cancellation point.
+void fork_while_cancelled(bool /*is_fixed*/) {
+  start("forker", [] {
+    pthread_cancel(pthread_self());
+    const pid_t child = fork();
+    if (child == 0) _exit(execlp("false", "false", nullptr));
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr);
+    int status = 0;
+    waitpid(child, &status, 0);
+    std::printf("status %x\n", status);
+  }).join();
+}
+
 int static_that_may_throw(bool throws) {
   static const int value = throws ? throw std::runtime_error("static threw") : 7;
   return value;
@@ -127,7 +140,10 @@ void long_jump(bool /*is_fixed*/) {
 }  // namespace
 
 Cases cancellations() {
-  return {{"cancel", cancel}, {"exceptions", exceptions}, {"long-jump", long_jump}};
+  return {{"cancel", cancel},
+          {"fork-while-cancelled", fork_while_cancelled},
+          {"exceptions", exceptions},
+          {"long-jump", long_jump}};
 }
 
 }  // namespace host_cases
