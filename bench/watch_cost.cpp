@@ -12,7 +12,11 @@
 namespace streamjam::bench {
 namespace {
 
-/// bench/watch/launch_loop.cu, which stays alive between rounds.
+std::vector<std::string> launch_loop(std::int64_t threads, std::int64_t microseconds, std::int64_t launches) {
+  return {STREAMJAM_LAUNCH_LOOP, std::to_string(threads), std::to_string(microseconds), std::to_string(launches / threads)};
+}
+
+/// A program of bench/watch, which stays alive between rounds.
 class Loop {
  public:
   struct Round {
@@ -20,9 +24,7 @@ class Loop {
     double resident_mib = 0;
   };
 
-  Loop(bool is_watched, std::int64_t threads, std::int64_t microseconds, std::int64_t launches) {
-    std::vector<std::string> command{STREAMJAM_LAUNCH_LOOP, std::to_string(threads),
-                                     std::to_string(microseconds), std::to_string(launches / threads)};
+  Loop(bool is_watched, std::vector<std::string> command) {
     if (is_watched) command.insert(command.begin(), {testing::launcher().program, "watch", "--kill", "--"});
     Pipe input = Pipe::create();
     Pipe output = Pipe::create();
@@ -42,8 +44,8 @@ class Loop {
       for (char letter = 0; read(output_.get(), &letter, 1) == 1 && letter != '\n';) line += letter;
     }
     Round round;
-    if (!(std::istringstream(line) >> round.seconds >> round.resident_mib))
-      throw std::runtime_error("the loop did not run");
+    std::istringstream(line) >> round.seconds >> round.resident_mib;
+    if (round.seconds <= 0) throw std::runtime_error("the loop did not run");
     round.resident_mib /= 1024;
     return round;
   }
@@ -61,39 +63,54 @@ class Loop {
   pid_t child_ = 0;
 };
 
-/// Each iteration is a fresh pair of processes, since one process can be some percent faster than the next.
-void of_launch_rate(benchmark::State& state) {
-  constexpr int rounds = 7;
-  const std::int64_t launches = state.range(1) == 0 ? 16'000 : 500;
+/// The seconds of each round.
+struct Rounds {
+  std::vector<double> unwatched;
+  /// Unwatched over watched.
   std::vector<double> ratios;
-  std::vector<double> rates;
+};
+
+/// Each iteration is a fresh pair of processes, since one process can be some percent faster than the next.
+Rounds alternate(benchmark::State& state, const std::vector<std::string>& command) {
+  constexpr int rounds = 7;
+  Rounds all;
   while (state.KeepRunning()) {
-    std::array loops{Loop(false, state.range(0), state.range(1), launches),
-                     Loop(true, state.range(0), state.range(1), launches)};
+    std::array loops{Loop(false, command), Loop(true, command)};
     for (Loop& loop : loops) loop.round();
     std::array<double, 2> seconds{};
     for (int round = 0; round < rounds; ++round) {
       for (const int turn : {round % 2, 1 - (round % 2)}) seconds.at(turn) = loops.at(turn).round().seconds;
-      ratios.push_back(seconds[0] / seconds[1]);
-      rates.push_back(static_cast<double>(launches) / seconds[0]);
+      all.ratios.push_back(seconds[0] / seconds[1]);
+      all.unwatched.push_back(seconds[0]);
     }
     state.SetIterationTime(seconds[1]);
   }
-  state.counters = {{"unwatched", median(rates)},
-                    {"ratio", median(ratios)},
-                    {"ratio_q1", quantile(ratios, 0.25)},
-                    {"ratio_q3", quantile(ratios, 0.75)}};
+  state.counters = {{"ratio", median(all.ratios)},
+                    {"ratio_q1", quantile(all.ratios, 0.25)},
+                    {"ratio_q3", quantile(all.ratios, 0.75)}};
+  return all;
+}
+
+void of_launch_rate(benchmark::State& state) {
+  const std::int64_t launches = state.range(1) == 0 ? 16'000 : 500;
+  const Rounds rounds = alternate(state, launch_loop(state.range(0), state.range(1), launches));
+  state.counters["unwatched"] = static_cast<double>(launches) / median(rounds.unwatched);
+}
+
+void of_lock(benchmark::State& state) {
+  const Rounds rounds = alternate(state, {STREAMJAM_LOCK_LOOP});
+  state.counters["unwatched_ns"] = median(rounds.unwatched) * 1e9;
 }
 
 void of_memory(benchmark::State& state) {
   while (state.KeepRunning()) {
-    Loop loop(true, 8, 0, 1'000'000);
+    Loop loop(true, launch_loop(8, 0, 1'000'000));
     state.counters = {{"program_mib_1M", loop.round().resident_mib},
                       {"watcher_mib_1M", loop.own_resident_mib()}};
     for (int million = 2; million <= 10; ++million)
       state.counters["program_mib_10M"] = loop.round().resident_mib;
     state.counters["watcher_mib_10M"] = loop.own_resident_mib();
-    state.counters["unwatched_mib"] = Loop(false, 8, 0, 100'000).round().resident_mib;
+    state.counters["unwatched_mib"] = Loop(false, launch_loop(8, 0, 100'000)).round().resident_mib;
   }
 }
 
@@ -108,6 +125,7 @@ void register_watch_cost() {
       ->Iterations(7)
       ->UseManualTime()
       ->Unit(benchmark::kMillisecond);
+  benchmark::RegisterBenchmark("watch/lock_rate", of_lock)->Iterations(7)->UseManualTime();
   benchmark::RegisterBenchmark("watch/memory", of_memory)->Iterations(1)->Unit(benchmark::kSecond);
 }
 

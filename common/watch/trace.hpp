@@ -166,6 +166,8 @@ struct Trace {  // NOLINT(clang-analyzer-optin.performance.Padding): threads hav
   Text program;
   Text executable;
   Text folder;
+  /// The version of an interpreter whose frames cannot be read, or 0.
+  Text unread_python;
   /// What was lost, or why the process is not followed in full. It is kept apart, since `text` may be full.
   std::array<char, 256> problem;
   bool has_problem;

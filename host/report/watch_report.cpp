@@ -48,6 +48,8 @@ std::vector<std::string> notes(const ProcessReport& report) {
   }
   for (Index index = 0; index < finding.fixes.size(); ++index)
     lines.push_back(text("{}: {}", index == 0 ? "fix" : " or", finding.fixes[index].advice));
+  if (!report.unread_python.empty())
+    lines.push_back(text("no Python lines: this is Python {}, and only CPython 3.10 to 3.14 with the GIL is read", report.unread_python));
   for (const auto& [name, value] : report.environment) lines.push_back(text("with {}={}", name, value));
   return lines;
 }

@@ -93,7 +93,7 @@ void Follower::sample_waits(const Observation& glance) {
 
 Follower::News Follower::examine() {
   const ProcessState state = state_of_process(report_.process);
-  report_.problem = observer_.reader.problem();
+  note_limits();
   if (!state.is_alive || state.started != started_.value_or(state.started)) {
     note_end();
     return News::ended;

@@ -67,9 +67,8 @@ class Follower {
   bool has_cleared(const Observation& observation);
 
   // follower_reports.cpp writes the report.
+  void note_limits();
   void declare(Hang hang, Observation observation);
-  /// Adds the threads, the clues, and the fixes in the program's own terms.
-  void complete(ProcessReport& report, const Observation& observation) const;
   [[nodiscard]] int fatal_signal(const Ending& ending) const;
   Observation observe_end();
   Finding describe_end(const Ending& ending);

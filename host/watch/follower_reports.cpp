@@ -8,7 +8,7 @@
 #include "common/text/units.hpp"
 #include "common/watch/link.hpp"
 #include "host/analysis/program/clues.hpp"
-#include "host/analysis/program/thread_list.hpp"
+#include "host/analysis/program/completion.hpp"
 #include "host/analysis/program/warnings.hpp"
 #include "host/process/child_process.hpp"
 #include "host/watch/follower.hpp"
@@ -42,24 +42,20 @@ const Incident* find_incident(const std::vector<Observation::Happening>& inciden
 
 }  // namespace
 
+void Follower::note_limits() {
+  report_.problem = observer_.reader.problem();
+  report_.unread_python = observer_.reader.text_at(load(observer_.reader.trace().unread_python));
+}
+
 void Follower::declare(Hang hang, Observation observation) {
   hang_began_ = hang.waits.empty() ? suspected_since_ : std::ranges::max(hang.waits);
   report_.finding = hang.finding;
   report_.finding.reason = reason_of(hang, options_.timeout);
   report_.cleared_after.reset();
-  complete(report_, observation);
+  complete(report_, observation, rules_);
   report_.to_verdict = Duration(stamp_now() - hang_began_);
   hang_ = std::move(hang);
   at_hang_ = std::move(observation);
-}
-
-void Follower::complete(ProcessReport& report, const Observation& observation) const {
-  Finding& finding = report.finding;
-  if (!finding.pending) finding.pending = Pending{.streams = pending_work_in(observation, rules_)};
-  finding.pending->threads = list_threads(observation, finding.pending->threads);
-  add_clues(finding, observation);
-  report.dialect = dialect_of(observation);
-  translate(finding.fixes, report.dialect);
 }
 
 ProcessReport Follower::present_state() {
@@ -68,7 +64,7 @@ ProcessReport Follower::present_state() {
   ProcessReport state = report_;
   state.finding = {.verdict = Verdict::inconclusive, .reason = "still running"};
   state.cleared_after.reset();
-  complete(state, observer_.observe_in_full());
+  complete(state, observer_.observe_in_full(), rules_);
   return state;
 }
 
@@ -80,7 +76,7 @@ void Follower::pass_deadline(const std::string& reason) {
   report_.finding = {.verdict = Verdict::stall, .reason = reason};
   report_.cleared_after.reset();
   report_.to_verdict = options_.deadline.value_or(Duration());
-  complete(report_, observer_.observe_in_full());
+  complete(report_, observer_.observe_in_full(), rules_);
 }
 
 void Follower::keep_present_waits() {
@@ -149,7 +145,7 @@ void Follower::add_warnings() {
 
 void Follower::conclude(const Ending& ending) {
   ask_cuda({});
-  report_.problem = observer_.reader.problem();
+  note_limits();
   add_warnings();
   if (report_.has_passed_deadline) return;
   // The waits of a hang stay in the trace when a signal ends the process.
@@ -162,7 +158,7 @@ void Follower::conclude(const Ending& ending) {
   if (at_hang_ && end.verdict == Verdict::completes) return;
   report_.finding = std::move(end);
   report_.cleared_after.reset();
-  if (report_.finding.verdict != Verdict::completes) complete(report_, observe_end());
+  if (report_.finding.verdict != Verdict::completes) complete(report_, observe_end(), rules_);
 }
 
 Observation Follower::last_calls() {

@@ -52,10 +52,10 @@ if(TARGET streamjam_watched_programs)
 endif()
 
 # It looks for the injected library beside itself.
-add_executable(streamjam_record_journal record_journal.cpp)
-target_link_libraries(streamjam_record_journal PRIVATE streamjam_host_watch nlohmann_json::nlohmann_json)
-streamjam_compile_together(streamjam_record_journal -O0)
-set_target_properties(streamjam_record_journal PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(streamjam_record_trace record_trace.cpp)
+target_link_libraries(streamjam_record_trace PRIVATE streamjam_host_watch nlohmann_json::nlohmann_json)
+streamjam_compile_together(streamjam_record_trace -O0)
+set_target_properties(streamjam_record_trace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Programs with no CUDA in them.
 if(TARGET streamjam_inject)

@@ -18,15 +18,7 @@ class OnGpu : public Watching, public ::testing::WithParamInterface<Parameter> {
  protected:
   void SetUp() override {
     Watching::SetUp();
-    gpu_ = find_gpu_in_child(launcher(), 0);
-    if (gpu_.status == GpuReport::Status::absent) GTEST_SKIP() << "no GPU";
-  }
-
-  /// The runtime of CUDA 12 loads a kernel before its first launch, and refuses a bad launch by itself. So
-  /// the launch that reaches the driver, which is what `watch` sees, shows neither.
-  [[nodiscard]] bool is_hidden_by_the_runtime(std::string_view name) const {
-    return gpu_.versions.toolkit < 13000 &&
-           (name == "first-launch" || name == "lazy-loading" || name == "failed-launch");
+    if (find_gpu_in_child(launcher(), 0).status == GpuReport::Status::absent) GTEST_SKIP() << "no GPU";
   }
 
   [[nodiscard]] Exit watch(std::string_view arguments) const {
@@ -39,9 +31,6 @@ class OnGpu : public Watching, public ::testing::WithParamInterface<Parameter> {
     EXPECT_EQ(exit.out, output);
     EXPECT_THAT(exit.err, ::testing::Not(ContainsRegex("streamjam: (stall|deadlock|error|inconclusive)")));
   }
-
- private:
-  GpuReport gpu_;
 };
 
 std::string name_of_word(const ::testing::TestParamInfo<std::string>& info) {
@@ -53,7 +42,6 @@ INSTANTIATE_TEST_SUITE_P(cuda, WatchedHangs, ::testing::ValuesIn(watched_hangs),
 
 TEST_P(WatchedHangs, GetTheirCauseAndTheirTwinsNoReport) {
   const auto& [name, program, verdict, causes, culprit] = GetParam();
-  if (is_hidden_by_the_runtime(name)) GTEST_SKIP() << "watch sees this only in programs built with CUDA 13";
   const Exit exit = watch(
       text("--kill --timeout 1s --format json --report r.json --record r.yaml -- {} {}", program, name));
   ASSERT_EQ(exit.status, 1) << exit.err;
@@ -72,16 +60,15 @@ using WatchedWarnings = OnGpu<std::string>;
 INSTANTIATE_TEST_SUITE_P(cuda, WatchedWarnings,
                          ::testing::Values("implicit-sync", "lazy-loading", "blocking-copy", "legacy-stream",
                                            "launch-queue-full", "unrecorded-event", "failed-launch",
-                                           "pending-at-exit"),
+                                           "pending-at-exit", "call-in-callback", "spoiled-capture", "cuda-after-fork"),
                          name_of_word);
 
 TEST_P(WatchedWarnings, NameTheirLineAndSpareTheTwin) {
   const std::string& name = GetParam();
-  if (is_hidden_by_the_runtime(name)) GTEST_SKIP() << "watch sees this only in programs built with CUDA 13";
   EXPECT_EQ(watch(text("--fail-on {0} --error-exitcode 7 --format json --report r.json -- healthy {0}", name))
                 .status,
             7);
-  const json warnings = results_in("r.json").at(0)["warnings"];
+  const json warnings = results_in("r.json").back()["warnings"];
   ASSERT_THAT(warnings, SizeIs(1));
   EXPECT_EQ(warnings[0]["warning"], name);
   EXPECT_EQ(warnings[0]["line"], line_marked("programs/healthy.cu", name));
@@ -103,7 +90,7 @@ TEST_P(WatchedPrograms, TheForumHangIsToldWithItsLinesAndItsFix) {
                                   ".*queued on the legacy default stream"),
                     ContainsRegex("kernel consume +" + at("forum: consume") +
                                   ".*is a blocking stream; it has not ended"),
-                    HasSubstr("also stuck: thread single"), HasSubstr("with cudaStreamNonBlocking")));
+                    HasSubstr("thread single: in cudaStreamSynchronize"), HasSubstr("with cudaStreamNonBlocking")));
   expect_silence("hangs-per-thread forum");
 }
 

@@ -112,11 +112,11 @@ TEST_F(Injected, AFailureToAttachIsSaidPlainly) {
   EXPECT_THAT(missing.err, HasSubstr("CUPTI is missing"));
 }
 
-TEST_F(Injected, AProcessWithNoRoomForAJournalIsSaidToBeUnwatched) {
+TEST_F(Injected, AProcessWithNoRoomForATraceIsSaidToBeUnwatched) {
   const Exit exit = watch("--kill -- sh -c 'fake churn; ulimit -f 1000; fake churn'");
   EXPECT_EQ(exit.status, 3);
   EXPECT_EQ(exit.out, "done\ndone\n");
-  EXPECT_THAT(exit.err, HasSubstr("it made no journal"));
+  EXPECT_THAT(exit.err, HasSubstr("it made no trace"));
 }
 
 TEST_F(Injected, UnusualProgramsGoTheSameWay) {

@@ -1,6 +1,5 @@
 // `watch` on ordinary programs: what passes through, and what is refused.
 
-#include "host/symbols/symbols.hpp"
 #include "tests/watch/watching.hpp"
 
 namespace streamjam::testing {
@@ -8,7 +7,6 @@ namespace {
 
 using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
-using ::testing::StartsWith;
 using WatchCli = Cli;
 
 TEST_F(WatchCli, PassesOnInputOutputArgumentsAndStatus) {
@@ -77,18 +75,6 @@ TEST_F(WatchCli, RefusesBadUsageBeforeAnythingRuns) {
     EXPECT_THAT(exit.err, HasSubstr(message));
   }
   EXPECT_NE(shell("ls ran").status, 0);
-}
-
-TEST(Symbols, AreShortenedToTheirNames) {
-  using watched::demangled;
-  using watched::short_name;
-  EXPECT_EQ(short_name(demangled("_Z7consumePVKii")), "consume");
-  EXPECT_EQ(short_name(demangled("f")), "f");
-  EXPECT_EQ(short_name("void (anonymous namespace)::late<unsigned int>(int volatile*)"),
-            "late<unsigned int>");
-  EXPECT_EQ(short_name("forum(bool)::{lambda()#1}::operator()() const [clone .isra.0]"), "forum::{lambda#1}");
-  EXPECT_THAT(short_name("void at::native::kernel<" + std::string(99, 'T') + ">(int)"),
-              StartsWith("at::native::kernel<...>"));
 }
 
 }  // namespace

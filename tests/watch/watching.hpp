@@ -29,12 +29,18 @@ inline const std::vector<WatchedHang> watched_hangs{
     {"pageable-copy", "hangs", "stall", {"blocking-copy"}, "kernel consume"},
     {"blocking-launch", "hangs", "stall", {"launch-blocking"}, "kernel consume"},
     {"green", "driver-api", "stall", {"implicit-sync"}, "wait_value"},
-    {"callback", "hangs", "deadlock", {"host-callback"}, "callback of main"},
+    {"callback", "hangs", "deadlock", {"host-callback"}, "callback note_result"},
     {"callback-and-free",
      "hangs-per-thread",
      "deadlock",
      {"implicit-sync", "host-callback"},
-     "callback of main"},
+     "callback note_result"},
+    {"callback-and-condition", "hangs", "deadlock", {"host-callback"}, "callback await_room"},
+    {"callback-and-future", "hangs", "deadlock", {"host-callback"}, "callback await_answer"},
+    {"callback-and-writer", "hangs", "deadlock", {"host-callback"}, "callback read_table"},
+    {"graph-host-node", "hangs", "deadlock", {"host-callback"}, "callback note_result"},
+    {"future-behind-kernel", "hangs", "stall", {}, "kernel consume"},
+    {"join-at-exit", "hangs", "stall", {"exit"}, "kernel consume"},
     {"two-mutexes", "hangs", "deadlock", {"lock-order"}, "thread"},
 };
 
@@ -59,7 +65,7 @@ class Watching : public Cli {
  protected:
   void SetUp() override {
     Cli::SetUp();
-    if (!fs::exists(STREAMJAM_WATCHED_PROGRAMS)) GTEST_SKIP() << "this build has no CUPTI";
+    if (!fs::exists(STREAMJAM_WATCHED_PROGRAMS)) GTEST_SKIP() << "this build has no CUDA toolkit";
   }
 
   /// With the programs on the path.

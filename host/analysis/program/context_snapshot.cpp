@@ -128,7 +128,7 @@ Index ContextSnapshot::actor_at(Id thread) {
 void ContextSnapshot::add_lane(const std::vector<const Entry*>& lane) {
   const Index number = lanes_++;
   const StreamFacts& facts = observation.streams[lane.front()->stream].facts;
-  const std::uint64_t most_threads = rules.profile().device.threads_per_sm;
+  const std::uint64_t threads_per_sm = rules.profile().device.threads_per_sm;
   for (const Entry* entry : lane) {
     Snapshot::Work work{.traits = {.kind = entry->kind,
                                    .transfer = {entry->direction, entry->is_pageable,
@@ -147,7 +147,7 @@ void ContextSnapshot::add_lane(const std::vector<const Entry*>& lane) {
     work.written = work.name;
     // Which SMs a green context has is not known, so its kernels keep the smallest shape.
     if (!facts.is_green && entry->shape.grid > 0 && entry->shape.block > 0 &&
-        entry->shape.block <= most_threads)
+        entry->shape.block <= threads_per_sm)
       work.traits.shape = entry->shape;
     if (entry->kind == WorkKind::callback) {
       work.progress = entry->entered == facts.callback_started ? Progress::started : Progress::not_started;

@@ -67,7 +67,7 @@ std::optional<Hang> find_held_work(const ContextSnapshot& context, Stamp before)
 
 std::optional<Hang> find_knot(const Observation& observation, const Rules& rules, Stamp given_up) {
   for (const Id domain : observation.active_domains()) {
-    const ContextSnapshot context(observation, rules, domain, dwell, given_up);
+    const ContextSnapshot context(observation, rules, domain, least_wait, given_up);
     const Snapshot& snapshot = context.snapshot;
     if (snapshot.host_waits.empty()) continue;
     for (const Deadlock& deadlock : find_deadlocks(snapshot, rules)) {
@@ -100,7 +100,7 @@ std::optional<Hang> find_abandoned_lock(const Observation& observation, const Ru
   const auto is_abandoned = [](const HostWaits::OfThread& thread) {
     return std::ranges::any_of(thread.blockers, &HostWaits::Blocker::can_be_relieved);
   };
-  if (std::ranges::none_of(HostWaits(observation, dwell).of, is_abandoned)) return std::nullopt;
+  if (std::ranges::none_of(HostWaits(observation, least_wait).of, is_abandoned)) return std::nullopt;
   auto hang = find_knot(observation, rules, before);
   if (!hang || std::ranges::max(hang->waits) > before) return std::nullopt;
   hang->kind = Hang::Kind::abandoned_lock;
@@ -111,18 +111,18 @@ std::optional<Hang> find_abandoned_lock(const Observation& observation, const Ru
 }  // namespace
 
 std::optional<Hang> find_cycle(const Observation& observation, const Rules& rules) {
-  return may_have_knot(HostWaits(observation, dwell)) ? find_knot(observation, rules, 0) : std::nullopt;
+  return may_have_knot(HostWaits(observation, least_wait)) ? find_knot(observation, rules, 0) : std::nullopt;
 }
 
 std::optional<Hang> find_stall(const Observation& observation, const Rules& rules, Stamp before) {
   if (const Entry* call = oldest_call(observation, before))
-    return Hang{Hang::Kind::blocked_call, describe_likeliest(ContextSnapshot(observation, rules, call->domain, dwell)),
+    return Hang{Hang::Kind::blocked_call, describe_likeliest(ContextSnapshot(observation, rules, call->domain, least_wait)),
                 {call->entered}, {call->thread}};
   if (auto hang = find_abandoned_lock(observation, rules, before)) return hang;
   const auto has_old_work = [&](const auto& stream) { return !stream.work.empty() && stream.work.front().returned <= before; };
   for (const Id domain : observation.active_domains()) {
     if (std::ranges::none_of(observation.streams, has_old_work)) break;
-    if (auto hang = find_held_work(ContextSnapshot(observation, rules, domain, dwell), before)) return hang;
+    if (auto hang = find_held_work(ContextSnapshot(observation, rules, domain, least_wait), before)) return hang;
   }
   return find_standstill(observation, rules, before);
 }

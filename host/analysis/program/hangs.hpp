@@ -11,7 +11,7 @@
 namespace streamjam::watched {
 
 /// A wait counts once it has lasted this long.
-inline constexpr Duration dwell = std::chrono::milliseconds(40);
+inline constexpr Duration least_wait = std::chrono::milliseconds(40);
 
 struct Hang {
   enum class Kind : std::uint8_t {

@@ -24,6 +24,8 @@ struct ProcessReport {
   Environment environment;
   /// Why it was not followed in full. Empty if it was.
   std::string problem;
+  /// The version of its interpreter, if that is one whose frames cannot be read.
+  std::string unread_python;
   Dialect dialect = Dialect::cuda;
 
   /// Its latest hang, or else how it stands or how it ended.

@@ -65,7 +65,7 @@ Finding describe_on_host(const ContextSnapshot& context) {
 /// A callback could still end the waits, so the chain leads to whatever holds that up.
 Finding describe_on_gpu(const Observation& observation, const Rules& rules) {
   for (const Id domain : observation.active_domains()) {
-    const ContextSnapshot context(observation, rules, domain, dwell);
+    const ContextSnapshot context(observation, rules, domain, least_wait);
     const Snapshot snapshot = likeliest_progress(context);
     Chains chains(snapshot, rules);
     if (const auto chain = chains.most_telling(Snapshot::Activity::host_wait); !chain.empty())
@@ -77,7 +77,7 @@ Finding describe_on_gpu(const Observation& observation, const Rules& rules) {
 }  // namespace
 
 std::optional<Hang> find_standstill(const Observation& observation, const Rules& rules, Stamp before) {
-  const HostWaits waits(observation, dwell);
+  const HostWaits waits(observation, least_wait);
   const auto has_run_callback = [&](const auto& stream) { return stream.facts.callback_returned > before; };
   if (waits.is_anyone_free || std::ranges::any_of(observation.streams, has_run_callback)) return std::nullopt;
   Hang hang{.kind = Hang::Kind::standstill, .is_inferred = true};
@@ -92,7 +92,7 @@ std::optional<Hang> find_standstill(const Observation& observation, const Rules&
   const auto is_alive = [](const auto& thread) { return thread.id != 0; };
   if (std::ranges::none_of(observation.threads, is_alive)) return std::nullopt;
   hang.finding = waits.awaits_gpu ? describe_on_gpu(observation, rules)
-                                  : describe_on_host(ContextSnapshot(observation, rules, observation.active_domains().front(), dwell));
+                                  : describe_on_host(ContextSnapshot(observation, rules, observation.active_domains().front(), least_wait));
   if (!hang.finding.pending) return hang;
   for (Pending::Thread& thread : hang.finding.pending->threads) {
     const auto is_its_own = [&](const Edge& edge) { return edge.waiter == "thread " + thread.name; };

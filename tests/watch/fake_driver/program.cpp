@@ -48,9 +48,12 @@ void callback() {
   cuStreamSynchronize(nullptr);
 }
 
+void launch_too_wide() {
+  cuLaunchKernel(kernel(publish), 1, 1, 1, 2048, 1, 1, 0, nullptr, nullptr, nullptr);  // failed-launch
+}
+
 void warnings() {
-  for (int round = 0; round < 3; ++round)
-    cuLaunchKernel(kernel(publish), 1, 1, 1, 2048, 1, 1, 0, nullptr, nullptr, nullptr);  // failed-launch
+  for (int round = 0; round < 3; ++round) launch_too_wide();
   const std::jthread worker([] {
     consuming_stream();
     std::this_thread::sleep_for(600ms);
@@ -60,7 +63,7 @@ void warnings() {
   cuMemFree(1);  // implicit-sync
 }
 
-/// More threads than the journal has records, and a child that inherits the journal and the exit handler.
+/// More threads than the trace has records, and a child that inherits the trace and the exit handler.
 void churn() {
   for (int round = 0; round < 2500; ++round)
     std::thread([] {
@@ -81,7 +84,7 @@ void crash() {
 int main(int count, char** arguments) {
   const std::map<std::string_view, void (*)()> cases{{"stall", stall},       {"callback", callback},
                                                      {"warnings", warnings}, {"churn", churn},
-                                                     {"crash", crash},       {"profiled", [] {}}};
+                                                     {"crash", crash}, {"failed-launch", launch_too_wide},       {"profiled", [] {}}};
   const auto chosen = cases.find(count > 1 ? arguments[1] : "");
   if (chosen == cases.end()) return 64;
   if (chosen->first == "profiled") take_cupti();

@@ -1,7 +1,10 @@
 // One hang for each cause that can be seen from outside, and for each way to queue work.
 
 #include <atomic>
+#include <condition_variable>
+#include <future>
 #include <mutex>
+#include <shared_mutex>
 #include <vector>
 
 #include "support.cuh"
@@ -189,6 +192,95 @@ void callback_and_free(bool is_fixed) {
   CHECK(cudaFree(scratch));
 }
 
+std::condition_variable room_made;
+bool has_room = false;
+
+void CUDART_CB await_room(void* /*argument*/) {
+  std::unique_lock<std::mutex> lock(results);
+  room_made.wait(lock, [] { return has_room; });
+}
+
+void callback_and_condition(bool is_fixed) {
+  cudaStream_t stream = new_stream();
+  CHECK(cudaLaunchHostFunc(stream, await_room, nullptr));
+  if (!is_fixed) CHECK(cudaStreamSynchronize(stream));
+  {
+    const std::scoped_lock lock(results);
+    has_room = true;
+  }
+  room_made.notify_all();
+  CHECK(cudaStreamSynchronize(stream));
+}
+
+void CUDART_CB await_answer(void* answer) {
+  static_cast<std::promise<int>*>(answer)->get_future().wait();
+}
+
+void callback_and_future(bool is_fixed) {
+  std::promise<int> answer;
+  CHECK(cudaLaunchHostFunc(new_stream(), await_answer, &answer));
+  if (!is_fixed) CHECK(cudaDeviceSynchronize());
+  answer.set_value(1);
+  CHECK(cudaDeviceSynchronize());
+}
+
+std::shared_mutex table;
+
+void CUDART_CB read_table(void* /*argument*/) {
+  const std::shared_lock<std::shared_mutex> lock(table);
+}
+
+void callback_and_writer(bool is_fixed) {
+  cudaStream_t stream = new_stream();
+  std::unique_lock<std::shared_mutex> lock(table);
+  CHECK(cudaLaunchHostFunc(stream, read_table, nullptr));
+  if (is_fixed) lock.unlock();
+  CHECK(cudaStreamSynchronize(stream));
+}
+
+void graph_host_node(bool is_fixed) {
+  new_flag();
+  cudaStream_t stream = new_stream();
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t runnable = nullptr;
+  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  stage<<<1, 32, 0, stream>>>();
+  CHECK(cudaLaunchHostFunc(stream, note_result, nullptr));
+  CHECK(cudaStreamEndCapture(stream, &graph));
+  CHECK(cudaGraphInstantiate(&runnable, graph));
+  std::unique_lock<std::mutex> lock(results);
+  CHECK(cudaGraphLaunch(runnable, stream));
+  if (is_fixed) lock.unlock();
+  CHECK(cudaStreamSynchronize(stream));
+}
+
+/// The only thread waits on the host, for a callback that is queued behind a kernel.
+void future_behind_kernel(bool is_fixed) {
+  volatile int* flag = new_flag();
+  cudaStream_t stream = new_stream();
+  std::promise<void> done;
+  auto is_done = done.get_future();
+  consume<<<1, 32, 0, stream>>>(flag, 1);
+  CHECK(cudaLaunchHostFunc(stream, [](void* promise) { static_cast<std::promise<void>*>(promise)->set_value(); }, &done));
+  if (is_fixed) *flag = 1;
+  is_done.wait();
+  CHECK(cudaStreamSynchronize(stream));
+}
+
+/// A static destructor joins a worker that waits for a kernel, which nobody has told to stop.
+void join_at_exit(bool is_fixed) {
+  volatile int* flag = new_flag();
+  struct Service {
+    ~Service() { worker.join(); }
+    std::thread worker;
+  };
+  cudaStream_t stream = new_stream();
+  consume<<<1, 32, 0, stream>>>(flag, 1);
+  static Service service{start("worker", [=] { cudaStreamSynchronize(stream); })};
+  sleep_ms(100);
+  if (is_fixed) *flag = 1;
+}
+
 void two_mutexes(bool is_fixed) {
   new_flag();
   const auto take_both = [](std::mutex& first, std::mutex& second) {
@@ -218,5 +310,11 @@ int main(int count, char** arguments) {
                    {"blocking-launch", blocking_launch},
                    {"callback", callback},
                    {"callback-and-free", callback_and_free},
+                   {"callback-and-condition", callback_and_condition},
+                   {"callback-and-future", callback_and_future},
+                   {"callback-and-writer", callback_and_writer},
+                   {"graph-host-node", graph_host_node},
+                   {"future-behind-kernel", future_behind_kernel},
+                   {"join-at-exit", join_at_exit},
                    {"two-mutexes", two_mutexes}});
 }

@@ -1,5 +1,8 @@
 // Programs that finish. Those named after a warning earn it, unless they are fixed.
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <vector>
 
@@ -162,6 +165,38 @@ void pending_at_exit(bool is_fixed) {
   sleep_ms(20);
 }
 
+void call_in_callback(bool is_fixed) {
+  void* memory = nullptr;
+  CHECK(cudaMalloc(&memory, 1024));
+  const auto release = [](void* block) {
+    if (block != nullptr) cudaFree(block);  // call-in-callback
+  };
+  CHECK(cudaLaunchHostFunc(new_stream(), release, is_fixed ? nullptr : memory));
+  CHECK(cudaDeviceSynchronize());
+}
+
+void spoiled_capture(bool is_fixed) {
+  new_flag();
+  cudaStream_t stream = new_stream();
+  cudaGraph_t graph = nullptr;
+  CHECK(cudaStreamBeginCapture(stream, is_fixed ? cudaStreamCaptureModeThreadLocal : cudaStreamCaptureModeGlobal));
+  start("loader", [] {
+    void* memory = nullptr;
+    cudaMalloc(&memory, 1024);  // spoiled-capture
+  }).join();
+  cudaStreamEndCapture(stream, &graph);
+}
+
+void cuda_after_fork(bool is_fixed) {
+  if (!is_fixed) new_flag();
+  if (fork() == 0) {
+    void* memory = nullptr;
+    cudaMalloc(&memory, 1024);  // cuda-after-fork
+    std::_Exit(0);
+  }
+  wait(nullptr);
+}
+
 void crash(bool /*is_fixed*/) {
   take<<<1, 1>>>(500 * millisecond);
   std::abort();
@@ -183,5 +218,8 @@ int main(int count, char** arguments) {
                    {"unrecorded-event", unrecorded_event},
                    {"failed-launch", failed_launch},
                    {"pending-at-exit", pending_at_exit},
+                   {"call-in-callback", call_in_callback},
+                   {"spoiled-capture", spoiled_capture},
+                   {"cuda-after-fork", cuda_after_fork},
                    {"crash", crash}});
 }

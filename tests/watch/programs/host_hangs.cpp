@@ -4,7 +4,9 @@
 
 #include <sys/wait.h>
 
+#include <array>
 #include <condition_variable>
+#include <csignal>
 #include <cstdlib>
 #include <mutex>
 
@@ -119,6 +121,28 @@ void main_thread_exit(bool is_fixed) {
   pthread_exit(nullptr);  // main-thread-exit
 }
 
+/// A poller could still wake the other two, so this is no stall.
+void looks_idle(bool /*is_fixed*/) {
+  static Service service;
+  service.begin().detach();
+  start("poller", [] {
+    for (const volatile bool is_ready = false; !is_ready;) keep_frame();  // poller
+  }).detach();
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0) return;
+  std::puts("ready");
+  std::fflush(stdout);
+  char byte = 0;
+  if (read(ends[0], &byte, 1) == 1) std::puts("woken");  // looks-idle
+}
+
+void crash(bool /*is_fixed*/) {
+  static Service service;
+  service.begin().detach();
+  std::raise(SIGSEGV);  // crash
+  keep_frame();
+}
+
 }  // namespace
 }  // namespace host_cases
 
@@ -126,7 +150,7 @@ int main(int count, char** arguments) {
   using namespace host_cases;
   Cases cases{{"ended-owner", ended_owner},         {"lock-across-fork", lock_across_fork},
               {"hung-child", hung_child},           {"join-at-exit", join_at_exit},
-              {"destroy-at-exit", destroy_at_exit}, {"main-thread-exit", main_thread_exit}};
+              {"destroy-at-exit", destroy_at_exit}, {"main-thread-exit", main_thread_exit}, {"looks-idle", looks_idle}, {"crash", crash}};
   cases.merge(hangs_in_locks());
   cases.merge(hangs_in_waits());
   return run_case(count, arguments, cases);

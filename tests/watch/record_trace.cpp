@@ -1,23 +1,28 @@
-// Usage: streamjam_record_journal FILE COMMAND...
-// Runs a command that hangs, on a GPU, and writes what its journal then shows: a file for
-// tests/watch/journals.
+// Usage: streamjam_record_trace FILE COMMAND...
+// Runs a command that hangs, on a GPU, and writes what its trace then shows: a file for
+// tests/watch/traces.
 
+#include <algorithm>
 #include <filesystem>
 #include <iostream>
 
 #include "common/output/write_file.hpp"
 #include "host/watch/watch.hpp"
-#include "tests/watch/journal_json.hpp"
+#include "tests/watch/trace_json.hpp"
 
 int main(int count, char** arguments) try {
   using namespace streamjam;
   if (count < 3) return 2;
   const auto save = [&](watched::Observation observation, const ProcessReport& report) {
-    for (auto& [site, location] : observation.locations)
-      location.file = std::filesystem::path(location.file).filename();
-    const nlohmann::json journal{
+    const auto drop_folder = [](auto& place) { place.file = std::filesystem::path(place.file).filename(); };
+    for (auto& [site, location] : observation.locations) {
+      drop_folder(location);
+      std::ranges::for_each(location.stack, drop_folder);
+    }
+    for (auto& [number, function] : observation.host_functions) drop_folder(function);
+    const nlohmann::json trace{
         {"gpu", report.gpu}, {"env", report.environment}, {"observation", observation}};
-    write_file(arguments[1], journal.dump() + "\n");
+    write_file(arguments[1], trace.dump() + "\n");
   };
   const Watched all =
       watch_program({.command = {arguments + 2, arguments + count},

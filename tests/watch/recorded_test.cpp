@@ -1,10 +1,11 @@
-// From journals that were recorded on a GPU to the report. docs/development.md says how to record them anew.
+// From traces that were recorded on a GPU to the report. docs/development.md says how to record them anew.
 
 #include "common/plan/compile.hpp"
 #include "host/report/watch_report.hpp"
+#include "host/analysis/program/completion.hpp"
 #include "host/analysis/program/hangs.hpp"
 #include "host/analysis/program/recording.hpp"
-#include "tests/watch/journal_json.hpp"
+#include "tests/watch/trace_json.hpp"
 #include "tests/watch/watching.hpp"
 
 namespace streamjam::testing {
@@ -19,30 +20,29 @@ using ::testing::StartsWith;
 
 struct Recorded {
   explicit Recorded(const std::string& name) {
-    const json journal = json::parse(
-        std::ifstream(fs::path(STREAMJAM_SOURCE_DIR) / "tests/watch/journals" / (name + ".json")));
-    journal["observation"].get_to(observation);
-    journal["env"].get_to(environment);
+    const json trace = json::parse(
+        std::ifstream(fs::path(STREAMJAM_SOURCE_DIR) / "tests/watch/traces" / (name + ".json")));
+    trace["observation"].get_to(observation);
+    trace["env"].get_to(environment);
   }
 
   [[nodiscard]] ProcessReport report() const {
     const Rules rules(h100(), environment);
     auto hang = find_cycle(observation, rules);
     if (!hang) hang = find_stall(observation, rules, observation.now);
-    return {.program = "app",
-            .environment = environment,
-            .is_followed = true,
-            .finding = hang.value_or(Hang()).finding};
+    ProcessReport report{.program = "app", .environment = environment, .finding = hang.value_or(Hang()).finding};
+    complete(report, observation, rules);
+    return report;
   }
 
   Observation observation;
   Environment environment;
 };
 
-class RecordedJournals : public ::testing::TestWithParam<WatchedHang> {};
-INSTANTIATE_TEST_SUITE_P(Each, RecordedJournals, ::testing::ValuesIn(watched_hangs), name_of_hang);
+class RecordedTraces : public ::testing::TestWithParam<WatchedHang> {};
+INSTANTIATE_TEST_SUITE_P(Each, RecordedTraces, ::testing::ValuesIn(watched_hangs), name_of_hang);
 
-TEST_P(RecordedJournals, GivesItsCauseAFixAndAScenario) {
+TEST_P(RecordedTraces, GivesItsCauseAFixAndAScenario) {
   const Recorded recorded(GetParam().name);
   const ProcessReport report = recorded.report();
   const json result = json::parse(json_report(Watched{.processes = {report}}, {}))["results"][0];
@@ -60,7 +60,7 @@ TEST(RecordedForum, NamesTheLegacyStreamTheBlockingStreamAndTheFix) {
       AllOf(ContainsRegex(
                 "kernel publish +hangs.cu:.* is queued on the legacy default stream, and so waits for"),
             ContainsRegex("kernel consume +hangs.cu:.* is a blocking stream; it has not ended"),
-            HasSubstr("also stuck: thread single in cudaStreamSynchronize"),
+            HasSubstr("thread single: in cudaStreamSynchronize"),
             ContainsRegex("fix: create stream #1 .* with cudaStreamNonBlocking")));
 }
 
@@ -79,7 +79,10 @@ TEST(RecordedForum, NamesFromTheProgramStayText) {
   const std::string hostile = "a: [b\n\x1b[2J$i #";
   for (auto& thread : recorded.observation.threads) thread.name = hostile;
   for (auto& [id, kernel] : recorded.observation.kernels) kernel.name = hostile;
-  for (auto& [id, location] : recorded.observation.locations) location.file = hostile;
+  for (auto& [id, location] : recorded.observation.locations) {
+    location.file = hostile;
+    for (StackFrame& frame : location.stack) frame.function = hostile;
+  }
   EXPECT_THAT(finding_in_words(recorded.report()), Not(HasSubstr("\x1b")));
   EXPECT_EQ(plan_of(record_scenario(recorded.observation, recorded.report())).groups.size(), 2);
 }
