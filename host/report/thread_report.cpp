@@ -80,7 +80,7 @@ std::string stack_in_words(const Stack& stack, std::size_t most_frames) {
   std::string words;
   for (const StackFrame* frame : std::span(shown).first(std::min(most_frames, shown.size())))
     words += text("      {}\n", printable(place_in_words(frame->file, frame->line, frame->function)));
-  if (shown.size() > most_frames) words += text("      and {} more frames\n", shown.size() - most_frames);
+  if (shown.size() > most_frames) words += text("      ... ({} more)\n", shown.size() - most_frames);
   return words;
 }
 

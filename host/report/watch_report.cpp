@@ -14,7 +14,7 @@ namespace {
 using json::Json;
 
 std::string subject_of(const ProcessReport& report, const std::string& more = "") {
-  return text("{} (process {}{}{})", report.program, report.process,
+  return text("{} (process {}{}{})", report.script.empty() ? report.program : report.script, report.process,
               report.gpu.empty() ? "" : ", " + report.gpu, more);
 }
 
@@ -29,6 +29,15 @@ std::string headline(const ProcessReport& report) {
                 causes.empty() ? "" : "; likely " + causes);
   return text("{}: {}{}, in {}", name_of(finding.verdict), finding.reason,
               causes.empty() ? "" : "; likely " + causes, subject_of(report));
+}
+
+/// An open end is no row of the table, since the name of a variable can be very long.
+std::string chain_in_words(const std::vector<Edge>& chain) {
+  Table table = cycle_table(chain);
+  const Edge& last = chain.back();
+  if (last.waits_for == chain.front().waiter || last.because.empty()) return draw(table, 2);
+  table.pop_back();
+  return text("{}  {}\n", draw(table, 2), printable(text("{}: {}", last.waits_for, last.because)));
 }
 
 std::vector<std::string> notes(const ProcessReport& report) {
@@ -146,7 +155,7 @@ std::string finding_in_words(const ProcessReport& report) {
            "\n";
   }
   std::string words = text("streamjam: {}\n\n", printable(headline(report)));
-  if (!finding.cycle.empty()) words += draw(cycle_table(finding.cycle), 2) + "\n";
+  if (!finding.cycle.empty()) words += chain_in_words(finding.cycle) + "\n";
   const auto lines = notes(report);
   for (const auto& line : lines) words += text("  {}\n", printable(line));
   if (!lines.empty()) words += "\n";

@@ -51,13 +51,14 @@ TEST_F(WatchCli, AClosedOutputIsSeenAtOnce) {
 }
 
 TEST_F(WatchCli, SilenceNeverLooksLikeAPass) {
-  const Exit plain = shell("streamjam watch -- true");
+  // With nothing preloaded, only a process that starts CUDA is seen.
+  const Exit plain = shell("streamjam watch --no-mutexes -- true");
   EXPECT_EQ(plain.status, 0);
   EXPECT_THAT(plain.err, ContainsRegex("streamjam: (nothing was watched|cannot watch)"));
-  EXPECT_EQ(shell("streamjam watch --kill -- true").status, 3);
-  EXPECT_EQ(shell("streamjam watch --fail-on all -- true").status, 3);
+  for (const std::string flag : {"--kill", "--fail-on all", "--deadline 60s"})
+    EXPECT_EQ(shell(text("streamjam watch --no-mutexes {} -- true", flag)).status, 3) << flag;
   const Exit held =
-      shell("CUDA_INJECTION64_PATH=other.so streamjam watch -- sh -c 'echo $CUDA_INJECTION64_PATH'");
+      shell("CUDA_INJECTION64_PATH=other.so streamjam watch --no-mutexes -- sh -c 'echo $CUDA_INJECTION64_PATH'");
   EXPECT_EQ(held.out, "other.so\n");
   EXPECT_THAT(held.err, HasSubstr("another tool holds CUPTI"));
 }

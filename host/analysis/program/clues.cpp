@@ -58,11 +58,11 @@ class ClueFinder {
         break;
       case IncidentKind::call_in_callback:
         say(text("a callback called {}, which failed with {}", call, incident.error_name), incident.site);
-        say("that callback was queued", incident.other_site);
+        say("that callback was queued here", incident.other_site);
         blame(Cause::host_callback, advice_for(WarningKind::call_in_callback, Dialect::cuda));
         break;
       case IncidentKind::spoiled_capture:
-        say(thread(incident.other_thread) + " began a capture", incident.other_site);
+        say(thread(incident.other_thread) + " began a capture here", incident.other_site);
         say(text("{} spoiled it by calling {}, which failed with {}", thread(incident.thread), call, incident.error_name),
             incident.site);
         blame(Cause::capture_conflict, advice_for(WarningKind::spoiled_capture, Dialect::cuda),
@@ -86,7 +86,7 @@ class ClueFinder {
     const bool waits_for_lost_thread = is_hang(finding_.verdict) && is_alone && !finding_.cycle.empty() &&
                                        finding_.cycle.back().waits_for != finding_.cycle.back().waiter;
     if (!waits_for_lost_thread && observation_.incident(IncidentKind::cuda_after_fork) == nullptr) return;
-    say("this process was forked, and none of its parent's other threads came with it", fork.site);
+    say("this process was forked here, and none of its parent's other threads came with it", fork.site);
     is_whole_story_ = true;
     blame(Cause::fork, advice_for(WarningKind::cuda_after_fork, Dialect::cuda));
   }
@@ -111,7 +111,7 @@ class ClueFinder {
         if (blocker.thread == no_id || observation_.threads[blocker.thread].id != 0 || !told.insert(blocker.thread).second)
           continue;
         const bool has_line = observation_.location_of(blocker.taken_at).line > 0;
-        say(text("{}, which ended without releasing the lock, {}", thread(blocker.thread), has_line ? "took it" : "was started"),
+        say(text("{} {} here, and ended without releasing the lock", thread(blocker.thread), has_line ? "took the lock" : "was started"),
             has_line ? blocker.taken_at : observation_.threads[blocker.thread].made_at);
       }
     }

@@ -17,6 +17,8 @@ inline constexpr const char* not_watched = "not watched";
 /// Everything that a report says about one watched process.
 struct ProcessReport {
   std::string program;
+  /// The file that a Python program runs, where a stack shows it.
+  std::string script;
   int process = 0;
   /// Empty until the process has used one.
   std::string gpu;

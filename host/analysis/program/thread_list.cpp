@@ -31,7 +31,7 @@ std::string enders_in_words(Id waiter, const HostWaits::OfThread& found, const O
     }
   }
   const Observation::Wait& wait = observation.threads[waiter].wait;
-  if (found.ender == Ender::any_thread) enders.emplace_back("any other thread");
+  if (found.ender == Ender::any_thread) enders.emplace_back(enders.empty() ? "another thread" : "a signal, if it has had none");
   if (found.ender == Ender::outside && wait.has_deadline) enders.emplace_back("its timeout");
   if (found.ender == Ender::outside && wait.is_shared) enders.emplace_back("another process");
   if (row_of(wait.kind).ender == Ender::outside) enders.push_back(awaited_by(observation.threads[waiter], observation));

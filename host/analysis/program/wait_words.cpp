@@ -95,6 +95,7 @@ std::string waiting_function_of(const Observation::Thread& thread, const Observa
   const bool is_called_by_user = !frames.empty() && frames.size() < location.stack.size();
   if (is_called_by_user && frames.back().function.starts_with("std::") && thread.wait.kind == WaitKind::futex)
     return frames.back().function;
+  if (is_called_by_user && frames.back().is_python && thread.wait.kind == WaitKind::python_lock) return frames.back().function;
   return thread.wait.site != no_id ? location.call : std::string(name_of(thread.wait.kind));
 }
 
