@@ -49,7 +49,7 @@ std::vector<std::string> notes(const ProcessReport& report) {
   }
   if (const auto inferred = inferred_waits(finding.cycle, report.profile); !inferred.empty())
     lines.push_back(inferred);
-  const auto is_unseen = [](const Edge& edge) { return edge.waits_for == "something unseen" && !edge.waiter.starts_with("thread "); };
+  const auto is_unseen = [](const Edge& edge) { return edge.waits_for == "something unseen" && !edge.waiter.starts_with("thread ") && !edge.waiter.starts_with("callback "); };
   if (finding.verdict == Verdict::stall && std::ranges::any_of(finding.cycle, is_unseen)) {
     lines.emplace_back(
         "no proof: CUDA shows only which streams are busy, and not what a kernel waits for; one that is slow "

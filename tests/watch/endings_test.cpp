@@ -63,7 +63,7 @@ TEST_F(Endings, AHangThatStandsAtTheDeadlineKeepsItsVerdict) {
 TEST_F(Endings, ASignalIsPassedOnAfterTheThreadsAreShown) {
   const Exit exit = when_ready("-- host-hangs looks-idle", "kill -TERM $!");
   EXPECT_EQ(exit.out, "ready\n143\n");
-  EXPECT_THAT(exit.err, AllOf(HasSubstr("inconclusive"), HasSubstr("SIGTERM"), shows_the_idle_threads()));
+  EXPECT_THAT(exit.err, AllOf(HasSubstr("inconclusive"), HasSubstr("signal 15"), shows_the_idle_threads()));
 }
 
 TEST_F(Endings, EvenSigkillLeavesTheWaits) {

@@ -51,7 +51,7 @@ TEST_F(Injected, ACallbackAndALockAreADeadlockBeforeAnyTimeout) {
 TEST_F(Injected, WithoutPreloadingTheSameHangIsAStall) {
   EXPECT_THAT(watch("--kill --no-mutexes --timeout 300ms -- fake callback").err,
               AllOf(ContainsRegex("stall: .*likely host-callback"),
-                    ContainsRegex("\n    callback of main [^\n]*  running\n")));
+                    HasSubstr("callback lambda in callback: running")));
 }
 
 TEST_F(Injected, ASignalAsksForThePresentState) {
@@ -99,7 +99,7 @@ TEST_F(Injected, ACrashIsReportedAndPassedOn) {
   const Exit exit = watch("-- fake crash; echo $?");
   EXPECT_EQ(exit.out, "134\n");
   EXPECT_THAT(exit.err, AllOf(HasSubstr("error: crash"), HasSubstr("kernel consume")));
-  EXPECT_THAT(watch("-- sh -c 'fake crash; true'").err, HasSubstr("ended abruptly"));
+  EXPECT_THAT(watch("-- sh -c 'fake crash; true'").err, HasSubstr("error: crash"));
 }
 
 TEST_F(Injected, AFailureToAttachIsSaidPlainly) {

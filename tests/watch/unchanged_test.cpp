@@ -47,7 +47,7 @@ class Unchanged : public Watching {
 class UnchangedCase : public Unchanged, public ::testing::WithParamInterface<std::string> {};
 
 INSTANTIATE_TEST_SUITE_P(host, UnchangedCase,
-                         ::testing::Values("unlocked-by-another", "return-values", "priority-ceiling",
+                         ::testing::Values("return-values", "priority-ceiling",
                                            "signal-settings", "vfork", "idle-server", "cancel", "exceptions",
                                            "long-jump", "fork-while-cancelled"),
                          [](const auto& named) { return as_test_name(named.param); });
@@ -56,6 +56,13 @@ TEST_P(UnchangedCase, PrintsTheSame) {
   const std::string output = expect_same("ordinary " + GetParam());
   if (output.starts_with("not permitted")) GTEST_SKIP() << "this user may not have real-time priorities";
   EXPECT_THAT(output, EndsWith("done\n"));
+}
+
+// Until the timeout, that is, when it looks like a thread that has locked itself out.
+TEST_F(Unchanged, AMutexMayBeUnlockedByAnotherThread) {
+  const Exit exit = with_programs("streamjam watch --kill --timeout 60s -- ordinary unlocked-by-another");
+  EXPECT_EQ(exit.status, 0);
+  EXPECT_EQ(exit.err, "");
 }
 
 TEST_F(Unchanged, ADaemonGoesOn) {

@@ -18,6 +18,18 @@ namespace {
 constinit std::array<char, sizeof(sockaddr_un::sun_path)> socket_name{};
 constinit pid_t traced_process = 0;
 
+/// A request to cancel the thread must wait for one of the program's own calls.
+class PutsOffCancelling {
+ public:
+  PutsOffCancelling() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &earlier_); }
+  PutsOffCancelling(const PutsOffCancelling&) = delete;
+  PutsOffCancelling& operator=(const PutsOffCancelling&) = delete;
+  ~PutsOffCancelling() { pthread_setcancelstate(earlier_, nullptr); }
+
+ private:
+  int earlier_ = PTHREAD_CANCEL_ENABLE;
+};
+
 template <typename Memory>
 Memory* map(int flags, int descriptor) {
   void* address = mmap(nullptr, sizeof(Memory), PROT_READ | PROT_WRITE, flags | MAP_NORESERVE, descriptor, 0);
@@ -29,6 +41,7 @@ Memory* map(int flags, int descriptor) {
 /// Makes the memory, lets `prepare` fill it, and sends it. Returns nullptr unless the watcher has it.
 template <typename Memory, typename Prepare>
 Memory* share(Message::Kind kind, Prepare prepare) {
+  const PutsOffCancelling puts_off_cancelling;
   // Past this limit, ftruncate would kill the program.
   rlimit file_size{};
   const bool fits = getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur >= sizeof(Memory);
@@ -126,6 +139,7 @@ bool attach_gpu_trace() {
 
 bool tell_watcher(const Message& message, int descriptor) {
   const KeepsErrno keeps_errno;
+  const PutsOffCancelling puts_off_cancelling;
   const int link = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   if (link < 0) return false;
   // This waits only if thousands of processes are ahead of it, as when the watcher has been stopped.

@@ -13,14 +13,16 @@ SymbolLookup real_dlsym() {
 }
 
 void* find_next(const char* name) {
+  void* next = real_dlsym()(RTLD_NEXT, name);
 #ifdef __x86_64__
-  // Before glibc 2.36, RTLD_NEXT gives the oldest version of a function. These have two that differ.
+  // Before glibc 2.36, that is the oldest version of a function, and these have two that differ. A lookup by
+  // version alone would pass over a sanitizer's definition.
   const std::string_view function = name;
-  if (function.starts_with("pthread_cond_") && function != "pthread_cond_clockwait")
-    return dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
-  if (function.starts_with("posix_spawn")) return dlvsym(RTLD_NEXT, name, "GLIBC_2.15");
+  const bool is_condition = function.starts_with("pthread_cond_") && function != "pthread_cond_clockwait";
+  if ((is_condition || function.starts_with("posix_spawn")) && next == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5"))
+    return dlvsym(RTLD_NEXT, name, is_condition ? "GLIBC_2.3.2" : "GLIBC_2.15");
 #endif
-  return real_dlsym()(RTLD_NEXT, name);
+  return next;
 }
 
 }  // namespace streamjam::inject

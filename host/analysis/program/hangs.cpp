@@ -1,6 +1,7 @@
 #include "host/analysis/program/hangs.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "host/analysis/diagnose/chains.hpp"
@@ -119,6 +120,8 @@ std::optional<Hang> find_stall(const Observation& observation, const Rules& rule
     return Hang{Hang::Kind::blocked_call, describe_likeliest(ContextSnapshot(observation, rules, call->domain, least_wait)),
                 {call->entered}, {call->thread}};
   if (auto hang = find_abandoned_lock(observation, rules, before)) return hang;
+  // A call that began soon after the work is about to give a fuller report.
+  if (oldest_call(observation, std::midpoint(before, observation.now)) != nullptr) return std::nullopt;
   const auto has_old_work = [&](const auto& stream) { return !stream.work.empty() && stream.work.front().returned <= before; };
   for (const Id domain : observation.active_domains()) {
     if (std::ranges::none_of(observation.streams, has_old_work)) break;

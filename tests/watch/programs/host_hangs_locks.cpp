@@ -123,18 +123,18 @@ void once_cycle(bool is_fixed) {
 int first_static(Meeting& both_have_begun);
 
 int second_static(Meeting& both_have_begun, bool needs_first) {
-  static const int value = [&] {  // static
+  static const int value = [&] {
     both_have_begun.attend();
     return needs_first ? first_static(both_have_begun) : 1;
-  }();
+  }();  // static
   return value;
 }
 
 int first_static(Meeting& both_have_begun) {
-  static const int value = [&] {  // static
+  static const int value = [&] {
     both_have_begun.attend();
     return second_static(both_have_begun, false);
-  }();
+  }();  // static
   return value;
 }
 
