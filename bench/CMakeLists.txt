@@ -14,7 +14,8 @@ if(STREAMJAM_HAS_CUDA)
   target_link_libraries(streamjam_lock_loop PRIVATE streamjam_options)
   add_executable(streamjam_bench ${sources} ${launch_loop})
   target_compile_definitions(streamjam_bench PRIVATE STREAMJAM_LAUNCH_LOOP="${launch_loop}"
-                             STREAMJAM_LOCK_LOOP="$<TARGET_FILE:streamjam_lock_loop>")
+                             STREAMJAM_LOCK_LOOP="$<TARGET_FILE:streamjam_lock_loop>"
+                             STREAMJAM_RESNET_LOOP="${CMAKE_CURRENT_SOURCE_DIR}/watch/resnet_loop.py")
   target_link_libraries(streamjam_bench PRIVATE streamjam_test_support streamjam_cudart benchmark::benchmark)
   streamjam_compile_together(streamjam_bench -O2)
   add_dependencies(streamjam_bench streamjam streamjam_lock_loop)

@@ -71,8 +71,7 @@ struct Rounds {
 };
 
 /// Each iteration is a fresh pair of processes, since one process can be some percent faster than the next.
-Rounds alternate(benchmark::State& state, const std::vector<std::string>& command) {
-  constexpr int rounds = 7;
+Rounds alternate(benchmark::State& state, const std::vector<std::string>& command, int rounds) {
   Rounds all;
   while (state.KeepRunning()) {
     std::array loops{Loop(false, command), Loop(true, command)};
@@ -92,14 +91,21 @@ Rounds alternate(benchmark::State& state, const std::vector<std::string>& comman
 }
 
 void of_launch_rate(benchmark::State& state) {
-  const std::int64_t launches = state.range(1) == 0 ? 16'000 : 500;
-  const Rounds rounds = alternate(state, launch_loop(state.range(0), state.range(1), launches));
+  const std::int64_t launches = state.range(1) == 0 ? 4'000 : 200;
+  const Rounds rounds = alternate(state, launch_loop(state.range(0), state.range(1), launches), 21);
   state.counters["unwatched"] = static_cast<double>(launches) / median(rounds.unwatched);
 }
 
 void of_lock(benchmark::State& state) {
-  const Rounds rounds = alternate(state, {STREAMJAM_LOCK_LOOP});
+  const Rounds rounds = alternate(state, {STREAMJAM_LOCK_LOOP}, 7);
   state.counters["unwatched_ns"] = median(rounds.unwatched) * 1e9;
+}
+
+void of_resnet(benchmark::State& state) try {
+  const Rounds rounds = alternate(state, {"python3", STREAMJAM_RESNET_LOOP}, 61);
+  state.counters["unwatched"] = 1 / median(rounds.unwatched);
+} catch (const std::exception&) {
+  state.SkipWithError("this needs python3 with PyTorch");
 }
 
 void of_memory(benchmark::State& state) {
@@ -126,6 +132,7 @@ void register_watch_cost() {
       ->UseManualTime()
       ->Unit(benchmark::kMillisecond);
   benchmark::RegisterBenchmark("watch/lock_rate", of_lock)->Iterations(7)->UseManualTime();
+  benchmark::RegisterBenchmark("watch/resnet_rate", of_resnet)->Iterations(5)->UseManualTime();
   benchmark::RegisterBenchmark("watch/memory", of_memory)->Iterations(1)->Unit(benchmark::kSecond);
 }
 

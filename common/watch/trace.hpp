@@ -8,6 +8,9 @@
 namespace streamjam::watched {
 
 inline constexpr std::size_t most_threads = 16384;
+/// A site keeps this many of its innermost frames of each kind.
+inline constexpr std::size_t most_native_frames = 64;
+inline constexpr std::size_t most_python_frames = 48;
 
 /// An instruction of native code.
 struct Frame {

@@ -36,7 +36,9 @@ std::vector<AlikeThreads> merge_alike(const Finding& finding, const std::vector<
     const bool leads = row != rows.end() && row->second < group.row;
     if (leads) group.row = row->second;
     group.threads.insert(leads ? group.threads.begin() : group.threads.end(), &thread);
-    group.is_stuck = group.is_stuck || thread.stuck_behind_cycle;
+    // A library's idle workers wait for a thread that is stuck, but are no news.
+    const bool is_librarys_worker = thread.wait && std::ranges::none_of(thread.stack, &StackFrame::is_users);
+    group.is_stuck = group.is_stuck || (thread.stuck_behind_cycle && !is_librarys_worker);
   }
   std::ranges::stable_sort(groups, {}, [](const AlikeThreads& group) {
     return std::tuple{group.row, !group.is_stuck, !group.threads.front()->has_got_signal};
@@ -58,25 +60,27 @@ std::string state_in_words(const AlikeThreads& group) {
   const auto is_same = [&](const Thread* thread) { return thread->subject == first.subject && thread->ended_by == first.ended_by; };
   if (first.has_got_signal && !first.wait && first.call == "running") return "got the signal";
   if (!first.wait) return first.call == "running" ? "running, or in a call that is not followed" : "in " + first.call;
-  if (!std::ranges::all_of(group.threads, is_same)) return text("in {}, each waiting for {} or its like", first.call, first.subject);
+  if (!std::ranges::all_of(group.threads, is_same)) return text("in {}, the first of them waiting for {}", first.call, first.subject);
   const bool has_ender = !first.ended_by.empty() && first.ended_by != first.subject;
   return text("in {}, waiting for {}{}", first.call, first.subject, has_ender ? ", which needs " + first.ended_by : "");
 }
 
 /// The user's frames, and the one that the innermost of them called. With none of the user's, the innermost ones.
-std::vector<const StackFrame*> frames_to_show(const Stack& stack) {
+std::vector<const StackFrame*> frames_to_show(const Thread& thread) {
+  const Stack& stack = thread.stack;
   const auto is_users = [](const StackFrame& frame) { return frame.is_users; };
   const auto innermost = std::ranges::find_if(stack, is_users);
   std::vector<const StackFrame*> shown;
   for (auto frame = stack.begin(); frame != stack.end(); ++frame) {
-    if (innermost == stack.end() || frame + 1 == innermost || frame->is_users) shown.push_back(&*frame);
+    const bool adds_to_call = frame + 1 == innermost && (frame->line > 0 || !thread.call.starts_with(frame->function));
+    if (innermost == stack.end() || adds_to_call || frame->is_users) shown.push_back(&*frame);
   }
   return shown;
 }
 
-std::string stack_in_words(const Stack& stack, std::size_t most_frames) {
-  if (stack.empty()) return "      its stack could not be had\n";
-  const auto shown = frames_to_show(stack);
+std::string stack_in_words(const Thread& thread, std::size_t most_frames) {
+  if (thread.stack.empty()) return "      its stack could not be had\n";
+  const auto shown = frames_to_show(thread);
   std::string words;
   for (const StackFrame* frame : std::span(shown).first(std::min(most_frames, shown.size())))
     words += text("      {}\n", printable(place_in_words(frame->file, frame->line, frame->function)));
@@ -99,7 +103,7 @@ std::string threads_in_words(const Finding& finding, bool lists_all) {
     }
     ++listed;
     words += text("    {}\n", printable(text("{}: {}", names_in(group), state_in_words(group))));
-    words += stack_in_words(group.threads.front()->stack, lists_all ? 24 : 6);
+    words += stack_in_words(*group.threads.front(), lists_all ? 24 : 6);
   }
   if (left_out > 0) words += text("    {} more thread{}; --format json lists all\n", left_out, left_out == 1 ? "" : "s");
   return words;

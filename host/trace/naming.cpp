@@ -92,10 +92,10 @@ void Observer::name_threads(Observation& observation) const {
     if (thread.name == programs_name) thread.name = thread.id > 0 ? std::to_string(thread.id) : text("#{}", index);
     if (index == 0 && (observation.has_waits || thread.id == process_)) thread.name = is_python ? "MainThread" : "main";
     if (thread.id == process_ && index != 0) thread.name = "main";
-    if (thread.id != 0) ++uses_of_name[thread.name];
+    if (thread.id != 0 && !thread.is_helper) ++uses_of_name[thread.name];
   }
   for (auto& thread : observation.threads) {
-    if (thread.id != 0 && uses_of_name[thread.name] > 1) thread.name += text("/{}", thread.id);
+    if (thread.id != 0 && uses_of_name[thread.name] > (thread.is_helper ? 0 : 1)) thread.name += text("/{}", thread.id);
   }
 }
 

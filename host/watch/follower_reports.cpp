@@ -159,6 +159,9 @@ void Follower::conclude(const Ending& ending) {
   report_.finding = std::move(end);
   report_.cleared_after.reset();
   if (report_.finding.verdict != Verdict::completes) complete(report_, observe_end(), rules_);
+  // After an orderly exit, the threads have nothing to show.
+  const bool has_exited_in_error = report_.finding.failure && fatal_signal(ending) == 0;
+  if (has_exited_in_error && report_.finding.pending) report_.finding.pending->threads.clear();
 }
 
 Observation Follower::last_calls() {

@@ -34,7 +34,7 @@ inline const std::vector<WatchedHang> watched_hangs{
      "hangs-per-thread",
      "deadlock",
      {"implicit-sync", "host-callback"},
-     "callback note_result"},
+     "callback lambda in callback_and_free"},
     {"callback-and-condition", "hangs", "deadlock", {"host-callback"}, "callback await_room"},
     {"callback-and-future", "hangs", "deadlock", {"host-callback"}, "callback await_answer"},
     {"callback-and-writer", "hangs", "deadlock", {"host-callback"}, "callback read_table"},

@@ -5,6 +5,7 @@
 #include <unwind.h>
 
 #include <algorithm>
+#include <bit>
 #include <boost/container/static_vector.hpp>
 #include <optional>
 #include <span>
@@ -15,8 +16,7 @@
 namespace streamjam::inject {
 namespace {
 
-constexpr std::size_t deepest = 64;
-constexpr std::size_t deepest_in_python = python::frames_in_key;
+static_assert(most_python_frames == python::frames_in_key);
 
 struct ReturnAddress {
   /// Where the stack holds it, or nullptr if that is not known.
@@ -24,7 +24,7 @@ struct ReturnAddress {
   std::uintptr_t value = 0;
 };
 
-using NativeStack = boost::container::static_vector<ReturnAddress, deepest>;
+using NativeStack = boost::container::static_vector<ReturnAddress, most_native_frames>;
 
 /// A stack that has been unwound. In Caches::stacks, its return addresses follow it. They are innermost first,
 /// so that each one that matches shows that the next slot is still on the stack.
@@ -82,7 +82,7 @@ NativeStack unwind() {
           stack.push_back({is_past_a_signal ? nullptr : slot_of(address, bottom, top),
                            address + (was_interrupted != 0 ? 1 : 0)});
         bottom = top;
-        return stack.size() == deepest ? _URC_END_OF_STACK : _URC_NO_REASON;
+        return stack.size() == most_native_frames ? _URC_END_OF_STACK : _URC_NO_REASON;
       },
       &walk);
   return walk.stack;
@@ -106,12 +106,12 @@ std::uint64_t hash_of(const NativeStack& stack, const char* function) {
 
 void add_python_frames(Site& site) {
   if (const auto version = python::unsupported_version(); !version.empty()) store(trace().unread_python, add_text(version));
-  using Frames = boost::container::static_vector<PythonFrame, deepest_in_python>;
+  using Frames = boost::container::static_vector<PythonFrame, most_python_frames>;
   Frames frames;
   const auto add = [](const python::Frame& frame, void* all) {
     static_cast<Frames*>(all)->push_back({add_text(frame.file), add_text(frame.function), frame.line, frame.is_entry});
   };
-  python::visit_frames(deepest_in_python, add, &frames);
+  python::visit_frames(most_python_frames, add, &frames);
   site.python_frames = frames.empty() ? no_id : trace().python_frames.add(static_cast<Id>(frames.size()));
   if (site.python_frames == no_id) return;
   std::ranges::copy(frames, &trace().python_frames.records[site.python_frames]);
@@ -148,7 +148,12 @@ Id& bucket_of(const void* bottom, const char* function) {
 
 [[gnu::noinline]] Id learn_site(const void* bottom, const char* function) {
   NativeStack stack = unwind();
-  const auto lasts = [&](const ReturnAddress& address) { return address.slot > bottom; };
+  // The Python frames stand for the interpreter's outermost ones, which may be dozens.
+  const auto outermost_other = std::find_if_not(stack.rbegin(), stack.rend(), [](const ReturnAddress& address) {
+    return python::is_interpreter_code(std::bit_cast<const void*>(address.value));
+  });
+  const ReturnAddress* end = stack.data() + (stack.rend() - outermost_other);
+  const auto lasts = [&](const ReturnAddress& address) { return address.slot > bottom && &address <= end; };
   const auto count = static_cast<Id>(std::ranges::count_if(stack, lasts));
   const auto words = (sizeof(KnownStack) + (count * sizeof(ReturnAddress))) / sizeof(std::uint64_t);
   const Id place = caches->stacks.add(static_cast<Id>(words));

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <bit>
+#include <functional>
 #include <span>
 
 #include "device/inject/core/next.hpp"
@@ -25,11 +26,14 @@ class ImportTable {
  public:
   ImportTable(const link_map& map, const LoadedModule& module) : map_(map), module_(module) {}
 
-  void hook(void* driver) const {
-    for (const auto& relocation : relocations(DT_JMPREL, DT_PLTRELSZ, 0)) hook(relocation, driver);
+  /// Takes the name of an import, and gives what it is to lead to, or nullptr to leave it.
+  using Choice = std::function<void*(const char* name)>;
+
+  void rebind(const Choice& choose) const {
+    for (const auto& relocation : relocations(DT_JMPREL, DT_PLTRELSZ, 0)) rebind(relocation, choose);
     // The relative relocations come first. A large library has millions.
     for (const auto& relocation : relocations(DT_RELA, DT_RELASZ, value_of(DT_RELACOUNT)))
-      hook(relocation, driver);
+      rebind(relocation, choose);
   }
 
  private:
@@ -52,20 +56,16 @@ class ImportTable {
     return all.subspan(std::min(skipped, all.size()));
   }
 
-  void hook(const Elf64_Rela& relocation, void* driver) const {
+  void rebind(const Elf64_Rela& relocation, const Choice& choose) const {
     if (std::ranges::count(import_relocations, static_cast<int>(ELF64_R_TYPE(relocation.r_info))) == 0)
       return;
     const Elf64_Sym& symbol = symbols_[ELF64_R_SYM(relocation.r_info)];
-    if (symbol.st_shndx != SHN_UNDEF || !is_driver_name(names_ + symbol.st_name)) return;
-    const char* name = names_ + symbol.st_name;
-    void* bound = real_dlsym()(RTLD_DEFAULT, name);
-    if (bound == nullptr) bound = find_from(&map_, name);
-    if (bound != nullptr && module_at(bound) == driver)
-      write(map_.l_addr + relocation.r_offset, thunk_for(bound, name));
+    if (symbol.st_shndx != SHN_UNDEF) return;
+    if (void* function = choose(names_ + symbol.st_name)) write(map_.l_addr + relocation.r_offset, function);
   }
 
   /// The loader protects the whole pages of a module's RELRO segment.
-  void write(std::uintptr_t address, void* thunk) const {
+  void write(std::uintptr_t address, void* function) const {
     const auto page_size = static_cast<std::uintptr_t>(getpagesize());
     const auto page_of = [&](std::uintptr_t byte) { return byte / page_size * page_size; };
     const auto protects_it = [&](const Elf64_Phdr& header) {
@@ -77,7 +77,7 @@ class ImportTable {
         std::ranges::any_of(std::span(module_.headers, module_.header_count), protects_it);
     auto* const page = std::bit_cast<void*>(page_of(address));
     if (is_protected && mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0) return;
-    std::atomic_ref(*std::bit_cast<void**>(address)).store(thunk);
+    std::atomic_ref(*std::bit_cast<void**>(address)).store(function);
     if (is_protected) mprotect(page, page_size, PROT_READ);
   }
 
@@ -87,15 +87,33 @@ class ImportTable {
   const char* names_ = table<char>(DT_STRTAB);
 };
 
+void* thunk_for_import(const char* name, const link_map& importer, void* driver) {
+  if (!is_driver_name(name)) return nullptr;
+  void* bound = real_dlsym()(RTLD_DEFAULT, name);
+  if (bound == nullptr) bound = find_from(&importer, name);
+  return bound != nullptr && module_at(bound) == driver ? thunk_for(bound, name) : nullptr;
+}
+
+void* unhooked_lock_function(const char* name) {
+  const std::string_view function = name;
+  const bool is_for_a_lock = function.starts_with("pthread_mutex_") || function.starts_with("pthread_rwlock_");
+  const bool is_hooked = is_for_a_lock && function.ends_with("lock") &&
+                         module_at(real_dlsym()(RTLD_DEFAULT, name)) == module_at(&import_relocations);
+  return is_hooked ? find_next(name) : nullptr;
+}
+
 }  // namespace
 
-void hook_unknown_imports(void* driver) {
+void rebind_imports(void* driver) {
   for (const LoadedModule& module : loaded_modules()) {
     void* library = dlopen(module.path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (library == nullptr) continue;
     // Another thread may have unloaded it since the list was made.
-    if (const link_map* map = module_at(module.headers); map == library)
-      ImportTable(*map, module).hook(driver);
+    if (const link_map* map = module_at(module.headers); map == library) {
+      ImportTable(*map, module).rebind([&](const char* name) {
+        return library == driver ? unhooked_lock_function(name) : thunk_for_import(name, *map, driver);
+      });
+    }
     dlclose(library);
   }
 }

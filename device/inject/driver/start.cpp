@@ -47,7 +47,7 @@ void start(void* library) {
     has_started = true;
     // What follows takes the loader's lock, whose holder may be waiting for this mutex.
     lock.unlock();
-    if (hooks_follow_calls) hook_unknown_imports(library);
+    if (hooks_follow_calls) rebind_imports(library);
     if (!uses_hooks && followed_process() != nullptr) subscribe(chosen_cupti());
   } catch (const std::exception& error) {
     has_started = true;

@@ -7,6 +7,17 @@
 namespace streamjam::inject {
 namespace {
 
+constexpr std::uint64_t below_any_launch_queue = 200;
+
+/// A stream's ring is too large to stay in the cache. What the end of this call and the start of the next will
+/// need of it can arrive while the driver works.
+void prefetch_work(const StreamRecord& stream) {
+  const std::uint64_t count = load(stream.work.count);
+  __builtin_prefetch(&stream.work.at(count).entered, 1);
+  __builtin_prefetch(&stream.work.at(count).is_poll, 1);
+  __builtin_prefetch(&stream.work.at(count + 1 - below_any_launch_queue).returned);
+}
+
 /// Whether a recorded scenario has a use for it.
 bool is_worth_keeping(const Entry& entry) {
   const CallRole role = row_of(entry.call).role;
@@ -26,6 +37,7 @@ bool is_worth_keeping(const Entry& entry) {
   if (function.handler.before != nullptr) function.handler.before(*this, arguments);
   if (entry.domain == no_id) entry.domain = current_domain();
   if (entry.is_work && may_hold_its_stream()) keep_prober_from(entry.stream);
+  if (entry.is_work) prefetch_work(Streams::record(entry.stream));
   write_entry();
 }
 
@@ -169,7 +181,6 @@ void Caller::wait_for(CUevent handle) {
 /// A call that blocks after taking its stream's lock keeps it: for a full queue, a copy, or a launch that
 /// blocks. Host functions fill a queue far sooner than kernels do.
 bool Caller::may_hold_its_stream() const {
-  constexpr std::uint64_t below_any_launch_queue = 200;
   return entry.kind == WorkKind::copy || process.launches_block ||
          stream()->last_callback > load(Streams::record(entry.stream).facts.callback_finished) ||
          Streams::has_pending(entry.stream, below_any_launch_queue);

@@ -31,8 +31,8 @@ WaitRecord wait_for_mutex(const pthread_mutex_t* mutex, bool has_deadline) {
 }
 
 template <typename Lock>
-[[gnu::noinline]] int wait_for_mutex_in(const char* function, const void* mutex, bool has_deadline, Lock lock) {
-  return wait_in(function, wait_for_mutex(static_cast<const pthread_mutex_t*>(mutex), has_deadline), lock);
+[[gnu::noinline]] int wait_for_mutex_in(const char* function, const void* mutex, Lock lock) {
+  return wait_in(function, wait_for_mutex(static_cast<const pthread_mutex_t*>(mutex), false), lock);
 }
 
 /// Passes on the result of a call that may have taken the lock. `frame` is the hook's frame address.
@@ -47,11 +47,16 @@ template <typename Lock>
   if (ThreadRecord* record = record_in_program()) drop_hold(*record, number_of(lock));
 }
 
+template <typename Lock>
+[[gnu::noinline, gnu::cold]] int wait_for_lock(const char* function, WaitRecord wait, Lock lock) {
+  return wait_in(function, wait, lock);
+}
+
 /// `attempt` is the result of trying the lock.
 template <typename Lock>
 [[gnu::always_inline]] inline int lock_after(int attempt, const char* function, const WaitRecord& wait,
                                              const void* frame, Lock lock) {
-  const int result = attempt == EBUSY ? wait_in(function, wait, lock) : attempt;
+  const int result = attempt == EBUSY ? wait_for_lock(function, wait, lock) : attempt;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer a moment ago.
   return after_locking(result, reinterpret_cast<const void*>(wait.object), frame, wait.kind == WaitKind::read_lock);
 }
@@ -68,7 +73,7 @@ STREAMJAM_HOOK int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
   ThreadRecord* record = record_in_program();
   if (record == nullptr) return lock();
   int result = lock_if_free(mutex);
-  if (result == EBUSY) result = wait_for_mutex_in("pthread_mutex_lock", mutex, false, lock);
+  if (result == EBUSY) result = wait_for_mutex_in("pthread_mutex_lock", mutex, lock);
   if (result == 0 || result == EOWNERDEAD) add_hold(*record, number_of(mutex), __builtin_frame_address(0));
   return result;
 }
@@ -96,7 +101,7 @@ STREAMJAM_HOOK int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
 STREAMJAM_HOOK int mtx_lock(mtx_t* mutex) {
   const auto lock = [=] { return STREAMJAM_NEXT(mtx_lock)(mutex); };
   const bool is_taken = STREAMJAM_NEXT(mtx_trylock)(mutex) == thrd_success;
-  return after_locking(is_taken ? thrd_success : wait_for_mutex_in("mtx_lock", mutex, false, lock), mutex,
+  return after_locking(is_taken ? thrd_success : wait_for_mutex_in("mtx_lock", mutex, lock), mutex,
                        __builtin_frame_address(0));
 }
 

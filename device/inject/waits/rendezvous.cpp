@@ -34,6 +34,15 @@ void run_once() {
   if (ThreadRecord* record = record_in_program()) drop_hold(*record, number_of(call.flag));
 }
 
+[[gnu::noinline]] int call_for_the_first_time(pthread_once_t* flag, void (*function)()) {
+  if (record_in_program() == nullptr) return STREAMJAM_NEXT(pthread_once)(flag, function);
+  const OnceCall call{flag, function, __builtin_frame_address(0)};
+  return wait_in("pthread_once", {.object = number_of(flag), .kind = WaitKind::once}, [&] {
+    once_call = call;
+    return STREAMJAM_NEXT(pthread_once)(flag, run_once);
+  });
+}
+
 using SystemCall = long (*)(long, long, long, long, long, long, long);
 
 SystemCall next_system_call() {
@@ -79,13 +88,7 @@ STREAMJAM_HOOK int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
 
 STREAMJAM_HOOK int pthread_once(pthread_once_t* flag, void (*function)()) {
   constexpr int is_done = 2;
-  if ((streamjam::load(*flag) & is_done) != 0 || record_in_program() == nullptr)
-    return STREAMJAM_NEXT(pthread_once)(flag, function);
-  const OnceCall call{flag, function, __builtin_frame_address(0)};
-  return wait_in("pthread_once", {.object = number_of(flag), .kind = WaitKind::once}, [&] {
-    once_call = call;
-    return STREAMJAM_NEXT(pthread_once)(flag, run_once);
-  });
+  return (streamjam::load(*flag) & is_done) != 0 ? 0 : call_for_the_first_time(flag, function);
 }
 
 // This is syscall(), which passes all six arguments on, whatever the call. It must end in a tail call, since a

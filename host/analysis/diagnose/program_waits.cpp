@@ -42,16 +42,18 @@ void add_mutex_wait(Waits& waits, Index actor) {
 
 /// The supply of a signal that any thread could send. Threads that themselves wait on the host are left out,
 /// since one of these others must move before they can.
-Index add_supply_of_signals(Waits& waits) {
+/// Callbacks in `barred_stream` are left out if any thread could send the signal.
+Index add_supply_of_signals(Waits& waits, Index barred_stream) {
   const Snapshot& snapshot = waits.snapshot;
   std::vector<Supplier> suppliers;
   for (Index actor = 0; actor < snapshot.actors.size(); ++actor) {
     const Activity activity = snapshot.actors[actor].activity;
     if (activity != Activity::host_wait && activity != Activity::ended) suppliers.push_back({Points::goes_on(actor)});
   }
+  if (suppliers.empty()) barred_stream = no_index;
   for (Index index = 0; index < snapshot.work.size(); ++index) {
     const Snapshot::Work& work = snapshot.work[index];
-    if (work.traits.kind == WorkKind::callback && !work.has_started()) suppliers.push_back({waits.points.starts(index)});
+    if (work.traits.kind == WorkKind::callback && !work.has_started() && work.stream != barred_stream) suppliers.push_back({waits.points.starts(index)});
   }
   return waits.graph.add_supply(std::move(suppliers));
 }
@@ -59,11 +61,14 @@ Index add_supply_of_signals(Waits& waits) {
 void add_host_waits(Waits& waits) {
   const Snapshot& snapshot = waits.snapshot;
   if (snapshot.host_waits.empty()) return;
-  const Index signals = add_supply_of_signals(waits);
+  const Index signals = add_supply_of_signals(waits, no_index);
   for (Index actor = 0; actor < snapshot.actors.size(); ++actor) {
+    // A callback cannot get its signal from one that is queued behind it.
+    const Index work = snapshot.actors[actor].performs;
+    const Index supply = work == no_index ? signals : add_supply_of_signals(waits, snapshot.work[work].stream);
     for (const Index index : snapshot.actors[actor].host_waits) {
       const Snapshot::HostWait& wait = snapshot.host_waits[index];
-      Need need{.waiter = Points::goes_on(actor), .wait = Wait::host, .subject = index, .supply = signals};
+      Need need{.waiter = Points::goes_on(actor), .wait = Wait::host, .subject = index, .supply = supply};
       if (wait.kind == WaitKind::gil) need.cause = Cause::gil;
       if (wait.ender == no_index) {
         waits.graph.add(need);

@@ -64,8 +64,7 @@ class Wording {
 
   [[nodiscard]] Phrase of_host_wait() const {
     const auto& [kind, object, ender, taken_at] = host_wait();
-    if (ender == no_index)
-      return {text("waits for {}, and so for a signal from another, such as", object), "no thread is free to send it"};
+    if (ender == no_index) return {text("waits for {}; all who could end that wait are held up, among them", object)};
     if (kind == WaitKind::join) return {"waits for the end of"};
     const std::string taken = taken_at.line > 0 ? text("taken at {} and ", place(taken_at.file, taken_at.line)) : "";
     return {text("waits for {}, {}{}", object, kind == WaitKind::once ? "" : taken, row_of(kind).link)};

@@ -24,13 +24,14 @@ std::span<const Entry> within_launch_queue(const std::vector<Entry>& work, const
 }
 
 /// The user's native function that the innermost Python frame called, or "".
-std::string_view called_from_python(const Stack& stack) {
+std::string_view called_from_python(const Location& location) {
+  const Stack& stack = location.stack;
   const auto python = std::ranges::find_if(stack, &StackFrame::is_python);
   if (python == stack.end()) return {};
   const auto called = std::find_if(std::make_reverse_iterator(python), stack.rend(), [](const StackFrame& frame) {
     return frame.is_users && !frame.function.starts_with("0x");
   });
-  return called != stack.rend() ? called->function : std::string_view();
+  return called != stack.rend() ? called->function : location.call;
 }
 
 }  // namespace
@@ -121,7 +122,7 @@ Index ContextSnapshot::actor_at(Id thread) {
                              .group = keep(text("thread {}'s code", observed.name)),
                              .activity = observed.id == 0 ? Activity::ended : Activity::running,
                              .place = place_of(observed.site(observation.now))});
-  snapshot.actors.back().keeps_gil_in = called_from_python(observation.location_of(observed.site(observation.now)).stack);
+  snapshot.actors.back().keeps_gil_in = called_from_python(observation.location_of(observed.site(observation.now)));
   return place->second;
 }
 

@@ -12,7 +12,8 @@ namespace {
 
 using BySite = std::vector<std::pair<Id, Warning>>;
 
-/// NVIDIA's libraries try launches that may fail, and then do the work in another way or return an error.
+/// NVIDIA's libraries try launches that may fail, and then do the work in another way or return an error. They also
+/// wait for events before the first record.
 bool is_librarys_own(const Location& location) {
   const auto users = std::ranges::find_if(location.stack, &StackFrame::is_users);
   return std::any_of(location.stack.begin(), users, [](const StackFrame& frame) {
@@ -45,7 +46,10 @@ void add_counted(const Observation& observation, const Locate& locate, BySite& f
     const Id origin = kind == WarningKind::cuda_after_fork && fork != nullptr ? fork->site : incident.other_site;
     Warning warning{.kind = *kind, .detail = incident.error_name, .count = incident.count};
     if (origin != no_id) warning.origin = locate(origin);
-    if (kind != WarningKind::failed_launch || !is_librarys_own(locate(incident.site)))
+    const bool may_be_meant = kind == WarningKind::failed_launch || kind == WarningKind::unrecorded_event;
+    const bool follows_from_another = incident.error_name == "CUDA_ERROR_STREAM_CAPTURE_INVALIDATED" &&
+                                      observation.incident(IncidentKind::spoiled_capture) != nullptr;
+    if (!follows_from_another && !(may_be_meant && is_librarys_own(locate(incident.site))))
       found.emplace_back(incident.site, std::move(warning));
   }
 }

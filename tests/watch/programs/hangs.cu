@@ -276,7 +276,7 @@ void join_at_exit(bool is_fixed) {
   };
   cudaStream_t stream = new_stream();
   consume<<<1, 32, 0, stream>>>(flag, 1);
-  static Service service{start("worker", [=] { cudaStreamSynchronize(stream); })};
+  static Service service{start("worker", [=] { CHECK(cudaStreamSynchronize(stream)); })};
   sleep_ms(100);
   if (is_fixed) *flag = 1;
 }

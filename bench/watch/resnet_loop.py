@@ -1,12 +1,9 @@
 #!/usr/bin/env python3
-"""Prints how many ResNet-50 inferences PyTorch does in a second, at batch 1 on a GPU.
+"""For each line of input, runs ResNet-50 at batch 1 on a GPU ten times, and prints the seconds for one.
 
-At that size the GPU waits for the host, so the rate shows what each launch costs. Run this alone and under
-`streamjam watch`, and compare.
+At that size the GPU waits for the host, so the time shows what each launch costs.
 """
 
-import argparse
-import statistics
 import sys
 import time
 
@@ -16,6 +13,7 @@ from torch import nn
 # For each stage: the width of its blocks, their number, and the stride of the first.
 STAGES = ((64, 3, 1), (128, 4, 2), (256, 6, 2), (512, 3, 2))
 EXPANSION = 4
+INFERENCES = 10
 
 
 def convolution(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Module:
@@ -51,35 +49,16 @@ def resnet50() -> nn.Module:
     return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(channels, 1000))
 
 
-def measure_rate(network: nn.Module, image: torch.Tensor, iterations: int) -> float:
-    torch.cuda.synchronize()
-    start = time.perf_counter()
-    for _ in range(iterations):
-        network(image)
-    torch.cuda.synchronize()
-    return iterations / (time.perf_counter() - start)
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--blocks", type=int, default=9, help="how many blocks are timed (default: 9)")
-    parser.add_argument("--iterations", type=int, default=200, help="inferences in a block (default: 200)")
-    options = parser.parse_args()
-    if min(options.blocks, options.iterations) < 1:
-        parser.error("--blocks and --iterations must be at least 1")
-    if not torch.cuda.is_available():
-        sys.exit("PyTorch finds no GPU.")
-
     network = resnet50().eval().cuda()
     image = torch.randn(1, 3, 224, 224, device="cuda")
     with torch.inference_mode():
-        # The first block loads the kernels and fills the allocator's cache.
-        measure_rate(network, image, options.iterations)
-        rates = [measure_rate(network, image, options.iterations) for _ in range(options.blocks)]
-    print(
-        f"{statistics.median(rates):.1f} iterations/s (median of {len(rates)} blocks, "
-        f"from {min(rates):.1f} to {max(rates):.1f}, on {torch.cuda.get_device_name()})"
-    )
+        for _line in sys.stdin:
+            start = time.perf_counter()
+            for _ in range(INFERENCES):
+                network(image)
+            torch.cuda.synchronize()
+            print((time.perf_counter() - start) / INFERENCES, flush=True)
 
 
 if __name__ == "__main__":
