@@ -13,7 +13,8 @@ namespace streamjam::bench {
 namespace {
 
 std::vector<std::string> launch_loop(std::int64_t threads, std::int64_t microseconds, std::int64_t launches) {
-  return {STREAMJAM_LAUNCH_LOOP, std::to_string(threads), std::to_string(microseconds), std::to_string(launches / threads)};
+  return {STREAMJAM_LAUNCH_LOOP, std::to_string(threads), std::to_string(microseconds),
+          std::to_string(launches / threads)};
 }
 
 /// A program of bench/watch, which stays alive between rounds.

@@ -85,7 +85,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # streamjam_add_functions() runs ld and objcopy.
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS binutils)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, libgmock-dev")
   include(CPack)
 endif()

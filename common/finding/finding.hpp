@@ -70,6 +70,8 @@ struct Pending {
     bool has_got_signal = false;
     /// Empty if it could not be had.
     Stack stack;
+    /// The user's line that made the thread.
+    std::optional<StackFrame> started_at;
   };
 
   /// Stands for `count` identical items in a row.

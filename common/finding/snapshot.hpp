@@ -41,8 +41,8 @@ struct Snapshot {
     WaitKind kind = WaitKind::mutex;
     /// In words: "mutex pool.m", "the GIL", "a future".
     std::string_view object;
-    /// The actor that alone could end it. With no_index, any actor could that is in no wait on the host, and so
-    /// could a callback that has yet to run.
+    /// The actor that alone could end it. With no_index, any actor could that is in no wait on the host, and
+    /// so could a callback that has yet to run.
     Index ender = no_index;
     /// Where that actor took the lock, if that is known.
     Place taken_at;

@@ -68,7 +68,8 @@ class LinkAddress {
 inline pid_t peer_of(int link) {
   ucred peer{};
   socklen_t size = sizeof peer;
-  return getsockopt(link, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid() ? peer.pid : -1;
+  return getsockopt(link, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid() ? peer.pid
+                                                                                               : -1;
 }
 
 /// A message, and room for a descriptor.

@@ -112,7 +112,7 @@ struct PythonHold {
 };
 
 enum class IncidentKind : std::uint8_t {
-  /// The process began as a copy of its parent.
+  /// The process began as a copy of its parent, which had `number` other threads.
   fork,
   /// It called exit(), or main() returned. The site is no_id for the latter.
   exit,

@@ -8,11 +8,11 @@
 
 #include "common/output/write_file.hpp"
 #include "common/text/format.hpp"
+#include "host/analysis/program/recording.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/process/start_process.hpp"
 #include "host/report/watch_report.hpp"
 #include "host/watch/program.hpp"
-#include "host/analysis/program/recording.hpp"
 
 namespace streamjam {
 namespace {

@@ -33,9 +33,11 @@ void add_watch_flags(CLI::App& app, WatchCommand& command) {
         text("put -- before the command, as in 'streamjam watch -- {}'", shell_word(node.scalar)));
   });
   add_flag_value(app, "--timeout", "TIME",
-                 "Report a stall once a CUDA call has been blocked, or all threads have waited, this long (default: 10s)",
+                 "Report a stall once a CUDA call has been blocked, or all threads have waited, this long "
+                 "(default: 10s)",
                  [&](const Node& node) { options.timeout = positive_time(node); });
-  add_flag_value(app, "--deadline", "TIME", "After this long, print every thread's wait and stack, and kill the program",
+  add_flag_value(app, "--deadline", "TIME",
+                 "After this long, print every thread's wait and stack, and kill the program",
                  [&](const Node& node) { options.deadline = positive_time(node); });
   app.add_flag("--kill", options.kills,
                "Kill the program when it hangs. Healthy GPU work that takes longer than --timeout also "
@@ -45,7 +47,8 @@ void add_watch_flags(CLI::App& app, WatchCommand& command) {
                      join(enum_names<WarningKind>, ", "),
                  [&](const Node& node) { add_warnings(node, command.failing); });
   add_flag_value(
-      app, "--error-exitcode", "N", "The exit status when --kill, --deadline or --fail-on fails the program (default: 1)",
+      app, "--error-exitcode", "N",
+      "The exit status when --kill, --deadline or --fail-on fails the program (default: 1)",
       [&](const Node& node) { command.error_status = static_cast<int>(Values().integer(node, 0, 255)); });
   add_flag_value(app, "--suppressions", "FILE", "Leave out the hangs and warnings that this file lists",
                  [&](const Node& node) { command.suppressions.push_back(node.scalar); });
@@ -61,15 +64,18 @@ void add_watch_flags(CLI::App& app, WatchCommand& command) {
   app.add_flag_callback(
       "--no-mutexes", [&] { options.injection.follows_mutexes = false; },
       "Do not use LD_PRELOAD. CUPTI then reports the CUDA calls, and no wait on the host is seen");
-  app.add_option("--cupti", options.injection.cupti, "See CUDA calls through this CUPTI library, and not through hooks")->type_name("FILE");
+  app.add_option("--cupti", options.injection.cupti,
+                 "See CUDA calls through this CUPTI library, and not through hooks")
+      ->type_name("FILE");
   app.add_option("--profile", command.profile, text("{} (default: h100)", profile_flag_help))
       ->type_name("NAME|FILE");
-  add_examples(app,
-               {"streamjam watch -- ./app --its-own-flag",
-                "streamjam watch --kill --timeout 60s --fail-on failed-launch -- ctest",
-                "streamjam watch --record hang.yaml -- python3 train.py"},
-               "the program's own; 1 killed or a warning failed, 2 bad usage, 3 could not watch it all with --kill, "
-               "--deadline or --fail-on.");
+  add_examples(
+      app,
+      {"streamjam watch -- ./app --its-own-flag",
+       "streamjam watch --kill --timeout 60s --fail-on failed-launch -- ctest",
+       "streamjam watch --record hang.yaml -- python3 train.py"},
+      "the program's own; 1 killed or a warning failed, 2 bad usage, 3 could not watch it all with --kill, "
+      "--deadline or --fail-on.");
 }
 
 }  // namespace streamjam

@@ -61,8 +61,8 @@ std::vector<MemoryMapping> mappings_in(const std::string& folder) {
     MemoryMapping& mapping = mappings.emplace_back();
     std::istringstream fields(line);
     char dash = 0;
-    fields >> std::hex >> mapping.start >> dash >> mapping.end >> rights >> mapping.offset >> mapping.device >>
-        std::dec >> mapping.inode;
+    fields >> std::hex >> mapping.start >> dash >> mapping.end >> rights >> mapping.offset >>
+        mapping.device >> std::dec >> mapping.inode;
     std::getline(fields >> std::ws, mapping.path);
     mapping.is_shared = rights.ends_with('s');
   }
@@ -91,8 +91,8 @@ ProcessState state_of_process(pid_t process) {
 std::vector<pid_t> threads_of(pid_t process) {
   std::vector<pid_t> threads;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry(text("/proc/{}/task", process), error), end; !error && entry != end;
-       entry.increment(error))
+  for (std::filesystem::directory_iterator entry(text("/proc/{}/task", process), error), end;
+       !error && entry != end; entry.increment(error))
     threads.push_back(std::stoi(entry->path().filename()));
   if (status_of(process).state == 'Z') std::erase(threads, process);
   return threads;
@@ -113,7 +113,8 @@ bool blocks_signal(pid_t process, pid_t thread, int signal) {
 std::vector<MemoryMapping> mappings_of(pid_t process) {
   // A main thread that has ended has no memory to show.
   const auto threads = threads_of(process);
-  return threads.empty() ? std::vector<MemoryMapping>() : mappings_in(text("/proc/{}/task/{}", process, threads.front()));
+  return threads.empty() ? std::vector<MemoryMapping>()
+                         : mappings_in(text("/proc/{}/task/{}", process, threads.front()));
 }
 
 bool has_pending_signal(pid_t process, int signal) {

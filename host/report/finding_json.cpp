@@ -14,17 +14,18 @@ Json json_of(const Edge& edge) {
 Json json_of(const Pending& pending) {
   const auto of_thread = [](const Pending::Thread& thread) -> Json {
     Json json{{"name", thread.name},
-            {"call", thread.call},
-            {"subject", thread.subject},
-            {"file", thread.file},
-            {"line", thread.line},
-            {"function", thread.function},
-            {"stuck_behind_cycle", thread.stuck_behind_cycle}};
+              {"call", thread.call},
+              {"subject", thread.subject},
+              {"file", thread.file},
+              {"line", thread.line},
+              {"function", thread.function},
+              {"stuck_behind_cycle", thread.stuck_behind_cycle}};
     if (thread.id == 0) return json;
     json.update({{"id", thread.id},
                  {"wait", thread.wait ? Json(name_of(*thread.wait)) : Json()},
                  {"ended_by", thread.wait ? Json(thread.ended_by) : Json()},
-                 {"stack", of_stack(thread.stack)}});
+                 {"stack", of_stack(thread.stack)},
+                 {"started_at", thread.started_at ? of_stack({*thread.started_at}).front() : Json()}});
     return json;
   };
   const auto of_work = [](const Pending::Work& work) -> Json {
@@ -47,8 +48,11 @@ Json names_of(const std::vector<Cause>& causes) {
 
 Json of_stack(const Stack& stack) {
   return array_of(stack, [](const StackFrame& frame) -> Json {
-    return {{"function", frame.function}, {"file", frame.file}, {"line", frame.line},
-            {"python", frame.is_python}, {"user", frame.is_users}};
+    return {{"function", frame.function},
+            {"file", frame.file},
+            {"line", frame.line},
+            {"python", frame.is_python},
+            {"user", frame.is_users}};
   });
 }
 

@@ -52,27 +52,35 @@ std::string names_in(const AlikeThreads& group) {
   Words names;
   for (const Thread* thread : std::span(group.threads).first(std::min(most_named, group.threads.size())))
     names.emplace_back(thread->name);
-  return text("{} threads ({}{})", group.threads.size(), join(names, ", "), group.threads.size() > most_named ? ", ..." : "");
+  return text("{} threads ({}{})", group.threads.size(), join(names, ", "),
+              group.threads.size() > most_named ? ", ..." : "");
 }
 
 std::string state_in_words(const AlikeThreads& group) {
   const Thread& first = *group.threads.front();
-  const auto is_same = [&](const Thread* thread) { return thread->subject == first.subject && thread->ended_by == first.ended_by; };
+  const auto is_same = [&](const Thread* thread) {
+    return thread->subject == first.subject && thread->ended_by == first.ended_by;
+  };
   if (first.has_got_signal && !first.wait && first.call == "running") return "got the signal";
-  if (!first.wait) return first.call == "running" ? "running, or in a call that is not followed" : "in " + first.call;
-  if (!std::ranges::all_of(group.threads, is_same)) return text("in {}, the first of them waiting for {}", first.call, first.subject);
+  if (!first.wait)
+    return first.call == "running" ? "running, or in a call that is not followed" : "in " + first.call;
+  if (!std::ranges::all_of(group.threads, is_same))
+    return text("in {}, the first of them waiting for {}", first.call, first.subject);
   const bool has_ender = !first.ended_by.empty() && first.ended_by != first.subject;
-  return text("in {}, waiting for {}{}", first.call, first.subject, has_ender ? ", which needs " + first.ended_by : "");
+  return text("in {}, waiting for {}{}", first.call, first.subject,
+              has_ender ? ", which needs " + first.ended_by : "");
 }
 
-/// The user's frames, and the one that the innermost of them called. With none of the user's, the innermost ones.
+/// The user's frames, and the one that the innermost of them called. With none of the user's, the innermost
+/// ones.
 std::vector<const StackFrame*> frames_to_show(const Thread& thread) {
   const Stack& stack = thread.stack;
   const auto is_users = [](const StackFrame& frame) { return frame.is_users; };
   const auto innermost = std::ranges::find_if(stack, is_users);
   std::vector<const StackFrame*> shown;
   for (auto frame = stack.begin(); frame != stack.end(); ++frame) {
-    const bool adds_to_call = frame + 1 == innermost && (frame->line > 0 || !thread.call.starts_with(frame->function));
+    const bool adds_to_call =
+        frame + 1 == innermost && (frame->line > 0 || !thread.call.starts_with(frame->function));
     if (innermost == stack.end() || adds_to_call || frame->is_users) shown.push_back(&*frame);
   }
   return shown;
@@ -86,6 +94,17 @@ std::string stack_in_words(const Thread& thread, std::size_t most_frames) {
     words += text("      {}\n", printable(place_in_words(frame->file, frame->line, frame->function)));
   if (shown.size() > most_frames) words += text("      ... ({} more)\n", shown.size() - most_frames);
   return words;
+}
+
+/// It is worth a line only where the stack does not say whose thread this is.
+std::string start_in_words(const AlikeThreads& group) {
+  const Thread& first = *group.threads.front();
+  const auto is_same = [&](const Thread* thread) { return thread->started_at == first.started_at; };
+  if (!first.started_at || std::ranges::any_of(first.stack, &StackFrame::is_users) ||
+      !std::ranges::all_of(group.threads, is_same))
+    return "";
+  const StackFrame& at = *first.started_at;
+  return text("      started at {}\n", printable(place_in_words(at.file, at.line, at.function)));
 }
 
 }  // namespace
@@ -104,8 +123,10 @@ std::string threads_in_words(const Finding& finding, bool lists_all) {
     ++listed;
     words += text("    {}\n", printable(text("{}: {}", names_in(group), state_in_words(group))));
     words += stack_in_words(*group.threads.front(), lists_all ? 24 : 6);
+    words += start_in_words(group);
   }
-  if (left_out > 0) words += text("    {} more thread{}; --format json lists all\n", left_out, left_out == 1 ? "" : "s");
+  if (left_out > 0)
+    words += text("    {} more thread{}; --format json lists all\n", left_out, left_out == 1 ? "" : "s");
   return words;
 }
 

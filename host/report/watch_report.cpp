@@ -49,7 +49,10 @@ std::vector<std::string> notes(const ProcessReport& report) {
   }
   if (const auto inferred = inferred_waits(finding.cycle, report.profile); !inferred.empty())
     lines.push_back(inferred);
-  const auto is_unseen = [](const Edge& edge) { return edge.waits_for == "something unseen" && !edge.waiter.starts_with("thread ") && !edge.waiter.starts_with("callback "); };
+  const auto is_unseen = [](const Edge& edge) {
+    return edge.waits_for == "something unseen" && !edge.waiter.starts_with("thread ") &&
+           !edge.waiter.starts_with("callback ");
+  };
   if (finding.verdict == Verdict::stall && std::ranges::any_of(finding.cycle, is_unseen)) {
     lines.emplace_back(
         "no proof: CUDA shows only which streams are busy, and not what a kernel waits for; one that is slow "
@@ -58,7 +61,9 @@ std::vector<std::string> notes(const ProcessReport& report) {
   for (Index index = 0; index < finding.fixes.size(); ++index)
     lines.push_back(text("{}: {}", index == 0 ? "fix" : " or", finding.fixes[index].advice));
   if (!report.unread_python.empty())
-    lines.push_back(text("no Python lines: this is Python {}, and only CPython 3.10 to 3.14 with the GIL is read", report.unread_python));
+    lines.push_back(
+        text("no Python lines: this is Python {}, and only CPython 3.10 to 3.14 with the GIL is read",
+             report.unread_python));
   for (const auto& [name, value] : report.environment) lines.push_back(text("with {}={}", name, value));
   return lines;
 }
@@ -109,7 +114,7 @@ Json json_of(const Warning& warning, Dialect dialect) {
           {"function", warning.location.function},
           {"count", warning.count},
           {"seconds_lost", seconds_of(warning.lost)},
-{"stack", json::of_stack(warning.location.stack)}};
+          {"stack", json::of_stack(warning.location.stack)}};
 }
 
 Json json_of(const ProcessReport& report, const std::vector<WarningKind>& failing) {
@@ -132,7 +137,8 @@ Json json_of(const ProcessReport& report, const std::vector<WarningKind>& failin
   }
   if (finding.failure)
     json["error"] = {{"name", finding.failure->name}, {"message", finding.failure->message}};
-  json["warnings"] = json::array_of(report.warnings, [&](const Warning& warning) { return json_of(warning, report.dialect); });
+  json["warnings"] = json::array_of(report.warnings,
+                                    [&](const Warning& warning) { return json_of(warning, report.dialect); });
   json["earlier"] = json::array_of(finding.earlier, [](const Clue& clue) -> Json {
     return {{"what", clue.what}, {"file", clue.file}, {"line", clue.line}, {"function", clue.function}};
   });
@@ -176,7 +182,8 @@ std::string warnings_in_words(const ProcessReport& report) {
     const auto times = warning.count == 1 ? "once" : text("{} times", warning.count);
     const auto cost = warning.lost > Duration::zero() ? text("{} lost", show_time(warning.lost)) : times;
     words += text("  {}: {} ({}) [{}]\n    fix: {}\n", printable(place_in_words(file, line, function)),
-                  printable(message_of(warning)), cost, name_of(warning.kind), advice_for(warning.kind, report.dialect));
+                  printable(message_of(warning)), cost, name_of(warning.kind),
+                  advice_for(warning.kind, report.dialect));
   }
   return words;
 }
@@ -211,7 +218,7 @@ std::string json_report(const Watched& watched, const std::vector<WarningKind>& 
   return json::document({{"results", json::array_of(watched.processes, of_process)},
                          {"problems", watched.problems},
                          {"killed", watched.was_killed},
-{"followed", watched.followed}});
+                         {"followed", watched.followed}});
 }
 
 }  // namespace streamjam

@@ -25,12 +25,12 @@ bool is_known_to_be_free(const Observation::Thread& thread, Stamp now) {
          (thread.wait.has_deadline || row_of(thread.wait.kind).ender == Ender::outside);
 }
 
-/// A file with a name can be opened by any process, now or later. Other shared memory is only inherited or handed
-/// on, so we look for it among the command's processes.
+/// A file with a name can be opened by any process, now or later. Other shared memory is only inherited or
+/// handed on, so we look for it among the command's processes.
 bool is_reachable_by_others(const MemoryMapping& mapping, pid_t process) {
   if (!mapping.is_shared) return false;
-  if (!mapping.path.ends_with(" (deleted)") || mapping.path.starts_with("/SYSV") || mapping.path.starts_with("/memfd:") ||
-      mapping.path.starts_with("/dev/shm/sem."))
+  if (!mapping.path.ends_with(" (deleted)") || mapping.path.starts_with("/SYSV") ||
+      mapping.path.starts_with("/memfd:") || mapping.path.starts_with("/dev/shm/sem."))
     return true;
   return std::ranges::any_of(descendants_of(getpid()), [&](pid_t other) {
     return other != process && std::ranges::any_of(mappings_of(other), [&](const MemoryMapping& theirs) {
@@ -53,7 +53,8 @@ void KernelView::complete(Observation& observation, bool only_if_all_wait) {
     return all;
   };
   const auto is_free = [&](const auto& thread) { return is_known_to_be_free(thread, observation.now); };
-  if (observation.has_waits && (!only_if_all_wait || (std::ranges::none_of(observation.threads, is_free) && all_wait()))) {
+  if (observation.has_waits &&
+      (!only_if_all_wait || (std::ranges::none_of(observation.threads, is_free) && all_wait()))) {
     add_missing_threads(observation);
     if (all_wait() || !only_if_all_wait) mark_shared_waits(observation);
   }
@@ -70,13 +71,15 @@ void KernelView::add_missing_threads(Observation& observation) const {
   }
 }
 
-bool KernelView::find_futex_wait(Observation::Thread& thread, Stamp now, std::map<pid_t, SeenWait>& seen) const {
+bool KernelView::find_futex_wait(Observation::Thread& thread, Stamp now,
+                                 std::map<pid_t, SeenWait>& seen) const {
   const auto call = system_call_of(process_, thread.id);
   if (!call || call->number != SYS_futex) return false;
   const int operation = static_cast<int>(call->arguments[1]) & FUTEX_CMD_MASK;
   if ((operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET) || call->arguments[3] != 0) return false;
   const auto earlier = seen_waits_.find(thread.id);
-  const Stamp since = earlier != seen_waits_.end() && earlier->second.call == *call ? earlier->second.since : now;
+  const Stamp since =
+      earlier != seen_waits_.end() && earlier->second.call == *call ? earlier->second.since : now;
   seen[thread.id] = {*call, since};
   thread.wait = {{.since = since, .object = call->arguments[0], .kind = WaitKind::futex}};
   return true;

@@ -7,15 +7,16 @@
 
 namespace streamjam::watched {
 
-/// Adds to an observation what only the kernel knows. Where the kernel does not say, a thread stays as one that
-/// may be running, so nothing is ever called stuck for lack of this.
+/// Adds to an observation what only the kernel knows. Where the kernel does not say, a thread stays as one
+/// that may be running, so nothing is ever called stuck for lack of this.
 class KernelView {
  public:
   explicit KernelView(pid_t process) : process_(process) {}
 
-  /// Finds the threads that the trace lacks, the futex waits that no hook saw, such as OpenMP's, and the waits
-  /// that another process could end. With `only_if_all_wait` it stops as soon as some thread is free, since none
-  /// of this can then show a hang. A wait that no hook saw counts from the first look that found it.
+  /// Finds the threads that the trace lacks, the futex waits that no hook saw, such as OpenMP's, and the
+  /// waits that another process could end. With `only_if_all_wait` it stops as soon as some thread is free,
+  /// since none of this can then show a hang. A wait that no hook saw counts from the first look that found
+  /// it.
   void complete(Observation& observation, bool only_if_all_wait);
 
  private:

@@ -13,7 +13,7 @@ std::set<Id> sites_in(const Observation& observation) {
   std::set<Id> sites;
   for (const auto& thread : observation.threads) {
     sites.insert(thread.site(observation.now));
-    if (thread.id == 0 && !thread.holds.empty()) sites.insert(thread.made_at);
+    if (thread.serves_program() || !thread.holds.empty()) sites.insert(thread.made_at);
     for (const Entry& entry : thread.calls) sites.insert(entry.site);
   }
   for (const auto& stream : observation.streams) {
@@ -58,7 +58,8 @@ void Observer::name_all(Observation& observation) {
   }
   const Incident* fatal = observation.incident(IncidentKind::fatal_signal);
   const Stamp fresh = fatal != nullptr ? fatal->time : asked_for_stacks_;
-  for (Id index = 0; index < std::min<Index>(observation.threads.size(), reader.trace().threads.size()); ++index) {
+  for (Id index = 0; index < std::min<Index>(observation.threads.size(), reader.trace().threads.size());
+       ++index) {
     const ThreadRecord& record = reader.trace().threads.records[index];
     if (load(record.seen) >= fresh) observation.threads[index].seen_at = record.seen_at;
   }
@@ -68,8 +69,10 @@ void Observer::name_all(Observation& observation) {
   for (const auto& stream : observation.streams) {
     for (const Entry& work : stream.work) {
       const auto& functions = reader.gpu_trace()->host_functions;
-      if (work.kind == WorkKind::callback && work.object < functions.size() && !observation.host_functions.contains(work.object))
-        observation.host_functions[work.object] = symbols_.function_at(reader.code_at(functions.records[work.object].code));
+      if (work.kind == WorkKind::callback && work.object < functions.size() &&
+          !observation.host_functions.contains(work.object))
+        observation.host_functions[work.object] =
+            symbols_.function_at(reader.code_at(functions.records[work.object].code));
     }
   }
   name_threads(observation);
@@ -77,25 +80,28 @@ void Observer::name_all(Observation& observation) {
 }
 
 void Observer::name_threads(Observation& observation) const {
-  const bool is_python = std::ranges::any_of(observation.locations, [](const auto& entry) {
-    return has_python_frames(entry.second.stack);
-  });
+  const bool is_python = std::ranges::any_of(
+      observation.locations, [](const auto& entry) { return has_python_frames(entry.second.stack); });
   // A thread with no name of its own has that of the thread that made it, and so mostly the program's.
   const auto programs_name = reader.text_at(reader.trace().program).substr(0, sizeof(ThreadRecord::name) - 1);
   std::map<std::string, int> uses_of_name;
   for (Id index = 0; index < observation.threads.size(); ++index) {
     Observation::Thread& thread = observation.threads[index];
-    const Text in_python = index < reader.trace().threads.size() ? reader.trace().threads.records[index].python_name : 0;
+    const Text in_python =
+        index < reader.trace().threads.size() ? reader.trace().threads.records[index].python_name : 0;
     const auto in_kernel = has_ended_ || thread.id <= 0 ? "" : name_of_thread(process_, thread.id);
     if (!in_kernel.empty()) thread.name = in_kernel;
     if (in_python != 0) thread.name = reader.text_at(in_python);
-    if (thread.name == programs_name) thread.name = thread.id > 0 ? std::to_string(thread.id) : text("#{}", index);
-    if (index == 0 && (observation.has_waits || thread.id == process_)) thread.name = is_python ? "MainThread" : "main";
+    if (thread.name == programs_name)
+      thread.name = thread.id > 0 ? std::to_string(thread.id) : text("#{}", index);
+    if (index == 0 && (observation.has_waits || thread.id == process_))
+      thread.name = is_python ? "MainThread" : "main";
     if (thread.id == process_ && index != 0) thread.name = "main";
     if (thread.id != 0 && !thread.is_helper) ++uses_of_name[thread.name];
   }
   for (auto& thread : observation.threads) {
-    if (thread.id != 0 && uses_of_name[thread.name] > (thread.is_helper ? 0 : 1)) thread.name += text("/{}", thread.id);
+    if (thread.id != 0 && uses_of_name[thread.name] > (thread.is_helper ? 0 : 1))
+      thread.name += text("/{}", thread.id);
   }
 }
 
@@ -141,7 +147,8 @@ CodeAddress Observer::code_at(std::uint64_t address, const std::vector<MemoryMap
   if (holder == mappings.end() || holder->start > address || !holder->path.starts_with('/')) return {};
   const auto base = symbols_.base_of(holder->path);
   if (!base) return {};
-  return {holder->path, address - std::ranges::find(mappings, holder->path, &MemoryMapping::path)->start + *base};
+  return {holder->path,
+          address - std::ranges::find(mappings, holder->path, &MemoryMapping::path)->start + *base};
 }
 
 }  // namespace streamjam::watched

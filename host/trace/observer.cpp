@@ -50,12 +50,17 @@ void Observer::ask_for_stacks(bool is_about_to_end) {
   for (Id index = 0; index < observation.threads.size(); ++index) {
     const Observation::Thread& thread = observation.threads[index];
     if (thread.id <= 0 || !thread.serves_program() || thread.site(observation.now) != no_id ||
-        blocks_signal(process_, thread.id, stack_signal) || !(is_about_to_end || can_be_interrupted(process_, thread.id)))
+        blocks_signal(process_, thread.id, stack_signal) ||
+        !(is_about_to_end || can_be_interrupted(process_, thread.id)))
       continue;
-    if (tgkill(process_, thread.id, stack_signal) == 0) asked.push_back(&reader.trace().threads.records[index]);
+    if (tgkill(process_, thread.id, stack_signal) == 0)
+      asked.push_back(&reader.trace().threads.records[index]);
   }
-  const auto has_answered = [&](const ThreadRecord* record) { return load(record->seen) >= asked_for_stacks_; };
-  for (const auto give_up = Clock::now() + 500ms; !std::ranges::all_of(asked, has_answered) && Clock::now() < give_up;)
+  const auto has_answered = [&](const ThreadRecord* record) {
+    return load(record->seen) >= asked_for_stacks_;
+  };
+  for (const auto give_up = Clock::now() + 500ms;
+       !std::ranges::all_of(asked, has_answered) && Clock::now() < give_up;)
     std::this_thread::sleep_for(1ms);
   // The threads need a moment to get back into the calls that they were in.
   if (!asked.empty()) std::this_thread::sleep_for(5ms);

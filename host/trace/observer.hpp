@@ -26,8 +26,8 @@ class Observer {
   void name_all(Observation& observation);
   const Location& locate(Id site);
 
-  /// Sends stack_signal to threads whose stack the trace lacks, and waits a moment for them. The signal can cut a
-  /// system call short, so unless the process `is_about_to_end`, a thread in such a call is left alone.
+  /// Sends stack_signal to threads whose stack the trace lacks, and waits a moment for them. The signal can
+  /// cut a system call short, so unless the process `is_about_to_end`, a thread in such a call is left alone.
   void ask_for_stacks(bool is_about_to_end);
   /// From now on nothing is asked of the kernel, which may give the process's id to another.
   void note_end() { has_ended_ = true; }

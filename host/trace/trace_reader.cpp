@@ -49,12 +49,15 @@ WaitRecord read_wait(const WaitRecord& slot) {
   const Stamp since = load(slot.since);
   const WaitRecord wait = slot;
   std::atomic_thread_fence(std::memory_order_acquire);
-  return since != 0 && load(slot.since) == since && wait.since == since && is_in_range(wait.kind) ? wait : WaitRecord();
+  return since != 0 && load(slot.since) == since && wait.since == since && is_in_range(wait.kind)
+             ? wait
+             : WaitRecord();
 }
 
 std::vector<Observation::HeldLock> read_holds(const ThreadRecord& record) {
   std::vector<Observation::HeldLock> holds;
-  for (const Hold& hold : std::span(record.holds).first(std::min<Index>(load(record.held), record.holds.size()))) {
+  for (const Hold& hold :
+       std::span(record.holds).first(std::min<Index>(load(record.held), record.holds.size()))) {
     if (const auto object = load(hold.object); object != 0) holds.push_back({object, hold.is_shared});
   }
   return holds;
@@ -77,8 +80,9 @@ Id holder_of(const WaitRecord& wait, const Trace& trace, const std::vector<Obser
 /// The records from `first` on, or none if they are not all there.
 template <typename Record, std::size_t Size>
 std::span<const Record> range_of(const Table<Record, Size>& table, Id first, Index count) {
-  return first < table.size() && count <= table.size() - first ? std::span(table.records).subspan(first, count)
-                                                                : std::span<const Record>();
+  return first < table.size() && count <= table.size() - first
+             ? std::span(table.records).subspan(first, count)
+             : std::span<const Record>();
 }
 
 void require_size(const SharedMemory& memory, std::size_t size) {
@@ -124,8 +128,10 @@ Environment TraceReader::environment() const {
 
 Observation TraceReader::read_threads(std::uint64_t calls_each) const {
   const GpuTrace* gpu = gpu_trace();
-  Observation observation{
-      .now = stamp_now(), .asked = gpu != nullptr ? load(gpu->asked) : 0, .has_waits = load(trace().follows_waits), .is_forked = trace().is_forked};
+  Observation observation{.now = stamp_now(),
+                          .asked = gpu != nullptr ? load(gpu->asked) : 0,
+                          .has_waits = load(trace().follows_waits),
+                          .is_forked = trace().is_forked};
   observation.threads.resize(trace().threads.size());
   observation.streams.resize(gpu != nullptr ? gpu->streams.size() : 0);
   for (Id index = 0; index < observation.threads.size(); ++index) {
@@ -141,10 +147,12 @@ Observation TraceReader::read_threads(std::uint64_t calls_each) const {
               .made_at = record.made_at};
     const std::uint64_t count = gpu != nullptr ? load(gpu->calls[index].count) : 0;
     for (std::uint64_t number = count - std::min(count, calls_each); number < count; ++number) {
-      if (const auto entry = read_entry(gpu->calls[index].at(number), observation)) thread.calls.push_back(*entry);
+      if (const auto entry = read_entry(gpu->calls[index].at(number), observation))
+        thread.calls.push_back(*entry);
     }
   }
-  for (auto& thread : observation.threads) thread.wait.holder = holder_of(thread.wait, trace(), observation.threads);
+  for (auto& thread : observation.threads)
+    thread.wait.holder = holder_of(thread.wait, trace(), observation.threads);
   return observation;
 }
 
@@ -173,9 +181,9 @@ void TraceReader::note_kernel(Id kernel, Observation& observation) {
   if (is_new) name->second = short_name(demangled(std::string(text_at(load(record.name)))));
   const Stamp returned = load(record.returned);
   const Id stream = load(record.stream);
-  observation.kernels[kernel] = {name->second,
-                                 returned != 0 && stream < gpu_trace()->streams.size() &&
-                                     returned < load(gpu_trace()->streams.records[stream].facts.finished_until)};
+  observation.kernels[kernel] = {
+      name->second, returned != 0 && stream < gpu_trace()->streams.size() &&
+                        returned < load(gpu_trace()->streams.records[stream].facts.finished_until)};
 }
 
 std::vector<Observation::Happening> TraceReader::read_incidents() const {
@@ -192,7 +200,8 @@ CallStack TraceReader::stack_of(Id site) const {
   const Site record = trace().sites.records[site];
   CallStack stack{.call = std::string(text_at(record.function)),
                   .kernel = short_name(demangled(std::string(text_at(record.kernel))))};
-  for (const Frame frame : range_of(trace().frames, record.frames, record.depth)) stack.frames.push_back(code_at(frame));
+  for (const Frame frame : range_of(trace().frames, record.frames, record.depth))
+    stack.frames.push_back(code_at(frame));
   for (const PythonFrame& frame : range_of(trace().python_frames, record.python_frames, record.python_depth))
     stack.python_frames.push_back(
         {std::string(text_at(frame.file)), std::string(text_at(frame.function)), frame.line, frame.is_entry});
@@ -201,7 +210,9 @@ CallStack TraceReader::stack_of(Id site) const {
 
 CodeAddress TraceReader::code_at(Frame frame) const {
   if (frame.module >= trace().modules.size()) return {};
-  return {std::filesystem::path(text_at(trace().folder)) / text_at(trace().modules.records[frame.module].path), frame.address};
+  return {
+      std::filesystem::path(text_at(trace().folder)) / text_at(trace().modules.records[frame.module].path),
+      frame.address};
 }
 
 CodeAddress TraceReader::code_at(std::uint64_t address) const {

@@ -53,7 +53,8 @@ Follower::News Follower::look() {
   const News news = examine();
   const Stamp cost = news == News::none ? stamp_now() - began : 0;
   // However costly it is, a suspicion is followed up soon.
-  next_examination_ = began + std::max(between_examinations, Duration(cost * (suspected_ ? 1 : diagnosis_share)));
+  next_examination_ =
+      began + std::max(between_examinations, Duration(cost * (suspected_ ? 1 : diagnosis_share)));
   return news;
 }
 
@@ -68,7 +69,8 @@ void Follower::ask_cuda(Duration patience) {
   const Stamp asked = stamp_now();
   ++std::atomic_ref(gpu->questions);
   syscall(SYS_futex, &gpu->questions, FUTEX_WAKE, 1);
-  while (!has_ended_ && load(gpu->asked) < asked && stamp_now() < asked + patience) std::this_thread::sleep_for(50us);
+  while (!has_ended_ && load(gpu->asked) < asked && stamp_now() < asked + patience)
+    std::this_thread::sleep_for(50us);
   learn_gpu();
 }
 
@@ -130,7 +132,8 @@ Observation Follower::without_suppressed(Observation observation) const {
 std::optional<Hang> Follower::find_hang(const Observation& observation) const {
   if (hang_ && hang_->finding.verdict == Verdict::deadlock) return std::nullopt;
   auto hang = find_cycle(observation, rules_);
-  if (hang && hang_ && hang_->kind == Hang::Kind::abandoned_lock && hang->waits == hang_->waits) return std::nullopt;
+  if (hang && hang_ && hang_->kind == Hang::Kind::abandoned_lock && hang->waits == hang_->waits)
+    return std::nullopt;
   if (!hang && !hang_ && observation.now >= running_since_ + options_.timeout)
     hang = find_stall(observation, rules_, observation.now - static_cast<Stamp>(options_.timeout.count()));
   const auto is_suppressed = [&](Stamp since) { return suppressed_.contains(since); };
@@ -142,7 +145,8 @@ bool Follower::has_stood_still(const Hang& hang, const Observation& observation)
     suspected_ = hang.waits;
     suspected_since_ = observation.now;
   }
-  if (observation.now < std::max(suspected_since_, running_since_) + time_to_stand(hang, options_.timeout)) return false;
+  if (observation.now < std::max(suspected_since_, running_since_) + time_to_stand(hang, options_.timeout))
+    return false;
   // A thread that has been woken, and has yet to get a core, is still in its wait in the trace.
   return std::ranges::none_of(hang.threads, [&](Id index) {
     const Observation::Thread& thread = observation.threads[index];
@@ -153,7 +157,9 @@ bool Follower::has_stood_still(const Hang& hang, const Observation& observation)
 
 bool Follower::confirm(const Hang& suspected) {
   ask_cuda(20ms);
-  const auto is_the_same = [&](const std::optional<Hang>& hang) { return hang && hang->waits == suspected.waits; };
+  const auto is_the_same = [&](const std::optional<Hang>& hang) {
+    return hang && hang->waits == suspected.waits;
+  };
   if (!is_the_same(find_hang(without_suppressed(observer_.examine())))) return false;
   observer_.ask_for_stacks(false);
   Observation observation = without_suppressed(observer_.observe_in_full());

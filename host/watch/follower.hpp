@@ -20,13 +20,13 @@ class Follower {
   struct Ending {
     /// As waitpid gives it, if this process was the one to be told.
     std::optional<int> status;
-    /// The command failed, or was told to end. Otherwise a signal that ended an idle process is taken to be the
-    /// program's own way of stopping its workers.
+    /// The command failed, or was told to end. Otherwise a signal that ended an idle process is taken to be
+    /// the program's own way of stopping its workers.
     bool has_command_failed = false;
   };
 
-  /// Owns the descriptor of the trace, and throws std::runtime_error if it is not one. The last two arguments must
-  /// outlive this.
+  /// Owns the descriptor of the trace, and throws std::runtime_error if it is not one. The last two arguments
+  /// must outlive this.
   Follower(pid_t process, int descriptor, const ProgramOptions& options, Symbols& symbols);
   void add_gpu_trace(int descriptor);
 

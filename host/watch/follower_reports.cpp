@@ -21,10 +21,12 @@ std::string reason_of(const Hang& hang, Duration timeout) {
   switch (hang.kind) {
     case Hang::Kind::blocked_call: return "a call has been blocked for " + time;
     case Hang::Kind::held_work: return "work has been held up for " + time;
-    case Hang::Kind::abandoned_lock: return text("a thread has waited for {} for a lock whose holder cannot release it", time);
+    case Hang::Kind::abandoned_lock:
+      return text("a thread has waited for {} for a lock whose holder cannot release it", time);
     case Hang::Kind::standstill:
-      return hang.waits.empty() ? "the program's threads have all ended, and the driver's keep the process alive"
-                                : "every thread has been waiting for " + time;
+      return hang.waits.empty()
+                 ? "the program's threads have all ended, and the driver's keep the process alive"
+                 : "every thread has been waiting for " + time;
     case Hang::Kind::cycle: break;
   }
   return "";
@@ -32,7 +34,9 @@ std::string reason_of(const Hang& hang, Duration timeout) {
 
 bool is_using_gpu(const Observation& observation) {
   return std::ranges::any_of(observation.streams, [](const auto& stream) { return !stream.work.empty(); }) ||
-         std::ranges::any_of(observation.threads, [&](const auto& thread) { return thread.open_call(observation.now) != nullptr; });
+         std::ranges::any_of(observation.threads, [&](const auto& thread) {
+           return thread.open_call(observation.now) != nullptr;
+         });
 }
 
 const Incident* find_incident(const std::vector<Observation::Happening>& incidents, IncidentKind kind) {
@@ -92,7 +96,8 @@ int Follower::fatal_signal(const Ending& ending) const {
 
 bool Follower::was_stopped_quietly() {
   const int signal = fatal_signal({});
-  return signal != 0 && !at_hang_ && (!uses_cuda() || (!is_fault(signal) && !is_using_gpu(observer_.observe())));
+  return signal != 0 && !at_hang_ &&
+         (!uses_cuda() || (!is_fault(signal) && !is_using_gpu(observer_.observe())));
 }
 
 Observation Follower::observe_end() {
@@ -102,7 +107,8 @@ Observation Follower::observe_end() {
   for (Index index = 0; index < std::min(at_signal_->threads.size(), observation.threads.size()); ++index) {
     const Observation::Thread& then = at_signal_->threads[index];
     Observation::Thread& now = observation.threads[index];
-    const bool has_left_its_wait = then.waiting_since(at_signal_->now) != never && now.waiting_since(observation.now) == never;
+    const bool has_left_its_wait =
+        then.waiting_since(at_signal_->now) != never && now.waiting_since(observation.now) == never;
     if (has_left_its_wait && then.handle == now.handle) now = then;
   }
   observer_.name_all(observation);
@@ -116,18 +122,21 @@ Finding Follower::describe_end(const Ending& ending) {
   const int signal = fatal_signal(ending);
   const bool has_exited = load(trace.exited) != 0 || find_incident(incidents, IncidentKind::exit) != nullptr;
   const int exit_status = ending.status ? WEXITSTATUS(*ending.status) : trace.exit_status;
-  if (is_fault(signal) || (at_signal_ && at_signal_->now + options_.timeout.count() < stamp_now())) at_signal_.reset();
+  if (is_fault(signal) || (at_signal_ && at_signal_->now + options_.timeout.count() < stamp_now()))
+    at_signal_.reset();
 
   if (signal != 0 && !ending.status && !ending.has_command_failed && was_stopped_quietly()) return {};
   if (is_fault(signal)) return {.verdict = Verdict::error, .failure = Failure{"crash", end_in_words(signal)}};
   if (signal != 0) return {.verdict = Verdict::inconclusive, .reason = "it " + end_in_words(signal)};
   if (!has_ended_) return {.verdict = Verdict::inconclusive, .reason = "still running when the watch ended"};
   if (at_signal_ && exit_status != 0)
-    return {.verdict = Verdict::inconclusive, .reason = text("it exited with status {} after a signal", exit_status)};
+    return {.verdict = Verdict::inconclusive,
+            .reason = text("it exited with status {} after a signal", exit_status)};
   if (exit_status != 0 && has_refused_call(incidents))
     return {.verdict = Verdict::error, .failure = failure_behind_exit(observer_.observe_in_full())};
   // It is normal for Python's worker processes to end without calling exit().
-  if (!has_exited && is_using_gpu(observer_.observe())) return {.verdict = Verdict::inconclusive, .reason = "ended abruptly"};
+  if (!has_exited && is_using_gpu(observer_.observe()))
+    return {.verdict = Verdict::inconclusive, .reason = "ended abruptly"};
   if (!report_.problem.empty()) return {.verdict = Verdict::inconclusive, .reason = not_watched};
   return {};
 }
@@ -135,8 +144,9 @@ Finding Follower::describe_end(const Ending& ending) {
 void Follower::add_warnings() {
   Observation observation = observer_.observe();
   observation.incidents = observer_.reader.read_incidents();
-  report_.warnings = collect_warnings(observation, load(observer_.reader.trace().exited), lost_time_, rules_,
-                                      [&](Id site) -> const Location& { return observation.locations[site] = observer_.locate(site); });
+  report_.warnings = collect_warnings(
+      observation, load(observer_.reader.trace().exited), lost_time_, rules_,
+      [&](Id site) -> const Location& { return observation.locations[site] = observer_.locate(site); });
   report_.suppressed += std::erase_if(report_.warnings, [&](const Warning& warning) {
     return options_.suppressions.covers(name_of(warning.kind), warning.location.stack);
   });

@@ -41,8 +41,8 @@ std::vector<Listener::Arrival> Listener::arrivals() {
     if (received <= 0) continue;
     const Message& message = envelope.message;
     if (received == sizeof message && message.version == Message::this_version) {
-      arrival = {message.process != 0 ? message.process : arrival.process, message.kind, string_in(message.program),
-                 string_in(message.reason), arrival.descriptor};
+      arrival = {message.process != 0 ? message.process : arrival.process, message.kind,
+                 string_in(message.program), string_in(message.reason), arrival.descriptor};
     }
     arrived.push_back(std::move(arrival));
   }

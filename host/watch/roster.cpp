@@ -11,8 +11,9 @@ namespace streamjam::watched {
 namespace {
 
 std::string lack_of_room(std::size_t bytes) {
-  return text("it made no trace, which needs a free descriptor, and {} MiB under both 'ulimit -v' and 'ulimit -f'",
-              (bytes >> 20U) + 1);
+  return text(
+      "it made no trace, which needs a free descriptor, and {} MiB under both 'ulimit -v' and 'ulimit -f'",
+      (bytes >> 20U) + 1);
 }
 
 }  // namespace
@@ -23,16 +24,19 @@ void Roster::add_problem(const std::string& problem) {
 
 void Roster::add_unfollowed(const std::string& program, pid_t process, const std::string& reason) {
   unfollowed_.insert(process);
-  if (!options_.suppressions.covers(Suppressions::unfollowed, program) && unfollowed_programs_.insert(program).second)
+  if (!options_.suppressions.covers(Suppressions::unfollowed, program) &&
+      unfollowed_programs_.insert(program).second)
     add_problem(text("cannot watch {} (process {}): {}", program, process, reason));
 }
 
 Roster::Processes::iterator Roster::find(pid_t process) {
-  return std::ranges::find(live_, process, [](const Followed& followed) { return followed.follower.report().process; });
+  return std::ranges::find(live_, process,
+                           [](const Followed& followed) { return followed.follower.report().process; });
 }
 
 void Roster::admit(const Listener::Arrival& arrival, const Program& program) try {
-  if (!arrival.kind) throw std::runtime_error("its libstreamjam-watch.so is from another version of streamjam");
+  if (!arrival.kind)
+    throw std::runtime_error("its libstreamjam-watch.so is from another version of streamjam");
   if (arrival.kind == Message::Kind::gpu_trace) {
     add_gpu_trace(arrival);
     return;
@@ -72,8 +76,8 @@ bool Roster::look(const Program& program) {
   for (auto next = live_.begin(); next != live_.end();) {
     const auto followed = next++;
     Follower& follower = followed->follower;
-    // A process is retired a look after its end, so that all that it sent has arrived. The command's own waits
-    // for its status.
+    // A process is retired a look after its end, so that all that it sent has arrived. The command's own
+    // waits for its status.
     if (follower.has_ended()) {
       if (follower.report().process != program.id()) retire(followed, program);
       continue;
@@ -83,7 +87,8 @@ bool Roster::look(const Program& program) {
     if (news == Follower::News::hung || news == Follower::News::cleared) announce(*followed, false);
     if (news != Follower::News::hung) continue;
     has_new_hang = true;
-    if (listeners_.on_calls && !std::exchange(has_hung_, true)) listeners_.on_calls(follower.last_calls(), follower.report());
+    if (listeners_.on_calls && !std::exchange(has_hung_, true))
+      listeners_.on_calls(follower.last_calls(), follower.report());
   }
   return has_new_hang;
 }
@@ -102,7 +107,8 @@ void Roster::look_for_strangers(const Program& program) {
   // A process that has only just begun has had no time to send its trace.
   for (const pid_t process : strangers) {
     if (strangers_.contains(process))
-      add_unfollowed(name_of_thread(process, process), process, "it has not loaded the library, or cannot reach streamjam");
+      add_unfollowed(name_of_thread(process, process), process,
+                     "it has not loaded the library, or cannot reach streamjam");
   }
   strangers_ = std::move(strangers);
 }
@@ -127,8 +133,10 @@ void Roster::conclude(Followed& followed, const Follower::Ending& ending) {
   follower.conclude(ending);
   tell_problem(followed);
   const ProcessReport& report = follower.report();
-  if (followed.place || report.finding.verdict != Verdict::completes || !report.warnings.empty()) announce(followed, true);
-  if (listeners_.on_calls && !has_hung_ && follower.uses_cuda()) listeners_.on_calls(follower.last_calls(), report);
+  if (followed.place || report.finding.verdict != Verdict::completes || !report.warnings.empty())
+    announce(followed, true);
+  if (listeners_.on_calls && !has_hung_ && follower.uses_cuda())
+    listeners_.on_calls(follower.last_calls(), report);
 }
 
 void Roster::conclude_all(const Program& program) {
@@ -140,7 +148,8 @@ void Roster::conclude_all(const Program& program) {
   while (!live_.empty()) {
     Followed& followed = live_.front();
     const pid_t process = followed.follower.report().process;
-    if ((process == program.id() && program.status()) || !state_of_process(process).is_alive) followed.follower.note_end();
+    if ((process == program.id() && program.status()) || !state_of_process(process).is_alive)
+      followed.follower.note_end();
     if (followed.follower.has_ended() || followed.place || shows_survivors) {
       retire(live_.begin(), program);
     } else {
@@ -167,7 +176,8 @@ void Roster::announce(Followed& followed, bool is_last) {
 void Roster::tell_problem(Followed& followed) {
   const ProcessReport& report = followed.follower.report();
   if (!report.problem.empty() && !std::exchange(followed.has_told_problem, true))
-    add_problem(text("cannot watch {} (process {}) in full: {}", report.program, report.process, report.problem));
+    add_problem(
+        text("cannot watch {} (process {}) in full: {}", report.program, report.process, report.problem));
 }
 
 void Roster::restart_clocks() {

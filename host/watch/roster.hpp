@@ -10,8 +10,8 @@
 
 namespace streamjam::watched {
 
-/// Follows every process of the command, and decides which of them get a place in the report: those that start
-/// CUDA, and any other with something to tell.
+/// Follows every process of the command, and decides which of them get a place in the report: those that
+/// start CUDA, and any other with something to tell.
 class Roster {
  public:
   /// All three must outlive this.

@@ -16,7 +16,8 @@ class Watcher {
       : options_(options), listeners_(listeners), roster_(options, listeners, all_) {}
 
   Watched run() && {
-    const Injection injection = plan_injection(options_.injection, listener_.name(), options_.command.front());
+    const Injection injection =
+        plan_injection(options_.injection, listener_.name(), options_.command.front());
     is_preloaded_ = injection.variables.contains("LD_PRELOAD");
     if (!injection.caveat.empty()) listeners_.on_notice(injection.caveat);
     if (!injection.problem.empty()) {
@@ -25,7 +26,8 @@ class Watcher {
     }
     Program program(options_.command, injection.variables, options_.state_signal);
     if (!injection.unfollowed.empty())
-      roster_.add_unfollowed(std::string(file_name(options_.command.front())), program.id(), injection.unfollowed);
+      roster_.add_unfollowed(std::string(file_name(options_.command.front())), program.id(),
+                             injection.unfollowed);
     let_go_of(STDIN_FILENO);
     if (!options_.keeps_output) let_go_of(STDOUT_FILENO);
     while (!program.status() && watch_a_while(program)) {
@@ -68,7 +70,8 @@ class Watcher {
     if (all_.was_killed || !options_.deadline || Clock::now() < began_ + *options_.deadline) return;
     if (program.status() && roster_.survivors().empty()) return;
     all_.was_killed = true;
-    guarded([&] { roster_.pass_deadline(text("the deadline of {} has passed", show_time(*options_.deadline))); });
+    guarded(
+        [&] { roster_.pass_deadline(text("the deadline of {} has passed", show_time(*options_.deadline))); });
   }
 
   void watch_survivors(Program& program) {
@@ -86,7 +89,8 @@ class Watcher {
     if (all_.was_killed || !has_survivors()) return;
     for (const ProcessReport* report : roster_.survivors()) {
       if (!options_.suppressions.covers(Suppressions::unfollowed, report->program))
-        roster_.add_problem(text("{} (process {}) outlived the command, and was not watched to its end", report->program, report->process));
+        roster_.add_problem(text("{} (process {}) outlived the command, and was not watched to its end",
+                                 report->program, report->process));
     }
   }
 

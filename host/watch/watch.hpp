@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "host/watch/options.hpp"
 #include "host/analysis/program/process_report.hpp"
+#include "host/watch/options.hpp"
 
 namespace streamjam {
 

@@ -18,18 +18,21 @@ class Endings : public Watching {
 
   static auto shows_the_idle_threads() {
     return AllOf(HasSubstr("thread service: in pthread_cond_wait"), shows_line("service"),
-                 ContainsRegex("thread main: in read, waiting for descriptor [0-9]"), shows_line("looks-idle"));
+                 ContainsRegex("thread main: in read, waiting for descriptor [0-9]"),
+                 shows_line("looks-idle"));
   }
 
   [[nodiscard]] Exit when_ready(std::string_view command, std::string_view action) const {
-    return with_programs(text("streamjam watch {} & until grep -qs ready out; do sleep 0.02; done; sleep 0.2; {}; "
-                              "wait $!; echo $?",
-                              command, action));
+    return with_programs(
+        text("streamjam watch {} & until grep -qs ready out; do sleep 0.02; done; sleep 0.2; {}; "
+             "wait $!; echo $?",
+             command, action));
   }
 };
 
 TEST_F(Endings, TheDeadlineEndsAHangThatLooksIdle) {
-  const Exit exit = with_programs("streamjam watch --kill --timeout 100ms --deadline 1s -- host-hangs looks-idle");
+  const Exit exit =
+      with_programs("streamjam watch --kill --timeout 100ms --deadline 1s -- host-hangs looks-idle");
   EXPECT_EQ(exit.status, 1);
   EXPECT_THAT(exit.err, AllOf(HasSubstr("stall: the deadline of 1 s has passed"), shows_the_idle_threads(),
                               HasSubstr("thread poller: running"), HasSubstr("killed the program")));

@@ -18,7 +18,8 @@ class OnGpu : public Watching, public ::testing::WithParamInterface<Parameter> {
  protected:
   void SetUp() override {
     Watching::SetUp();
-    if (find_gpu_in_child(launcher(), 0).status == GpuReport::Status::absent) GTEST_SKIP() << "no GPU";
+    gpu = find_gpu_in_child(launcher(), 0);
+    if (gpu.status == GpuReport::Status::absent) GTEST_SKIP() << "no GPU";
   }
 
   [[nodiscard]] Exit watch(std::string_view arguments) const {
@@ -31,6 +32,8 @@ class OnGpu : public Watching, public ::testing::WithParamInterface<Parameter> {
     EXPECT_EQ(exit.out, output);
     EXPECT_THAT(exit.err, ::testing::Not(ContainsRegex("streamjam: (stall|deadlock|error|inconclusive)")));
   }
+
+  GpuReport gpu;
 };
 
 std::string name_of_word(const ::testing::TestParamInfo<std::string>& info) {
@@ -60,11 +63,14 @@ using WatchedWarnings = OnGpu<std::string>;
 INSTANTIATE_TEST_SUITE_P(cuda, WatchedWarnings,
                          ::testing::Values("implicit-sync", "lazy-loading", "blocking-copy", "legacy-stream",
                                            "launch-queue-full", "unrecorded-event", "failed-launch",
-                                           "pending-at-exit", "call-in-callback", "spoiled-capture", "cuda-after-fork"),
+                                           "pending-at-exit", "call-in-callback", "spoiled-capture",
+                                           "cuda-after-fork"),
                          name_of_word);
 
 TEST_P(WatchedWarnings, NameTheirLineAndSpareTheTwin) {
   const std::string& name = GetParam();
+  if (name == "failed-launch" && gpu.versions.toolkit < 13000)
+    GTEST_SKIP() << "CUDA 12's runtime refuses this launch by itself";
   EXPECT_EQ(watch(text("--fail-on {0} --error-exitcode 7 --format json --report r.json -- healthy {0}", name))
                 .status,
             7);
@@ -84,13 +90,14 @@ TEST_P(WatchedPrograms, TheForumHangIsToldWithItsLinesAndItsFix) {
   const auto at = [](const std::string& comment) {
     return text("hangs.cu:{} ", line_marked("programs/hangs.cu", comment));
   };
-  EXPECT_THAT(watch("--kill --timeout 1s -- hangs forum").err,
-              AllOf(ContainsRegex("thread chain +" + at("forum: sync") + ".*is in cudaStreamSynchronize"),
-                    ContainsRegex("kernel publish +" + at("forum: publish") +
-                                  ".*queued on the legacy default stream"),
-                    ContainsRegex("kernel consume +" + at("forum: consume") +
-                                  ".*is a blocking stream; it has not ended"),
-                    HasSubstr("thread single: in cudaStreamSynchronize"), HasSubstr("with cudaStreamNonBlocking")));
+  EXPECT_THAT(
+      watch("--kill --timeout 1s -- hangs forum").err,
+      AllOf(
+          ContainsRegex("thread chain +" + at("forum: sync") + ".*is in cudaStreamSynchronize"),
+          ContainsRegex("kernel publish +" + at("forum: publish") + ".*queued on the legacy default stream"),
+          ContainsRegex("kernel consume +" + at("forum: consume") +
+                        ".*is a blocking stream; it has not ended"),
+          HasSubstr("thread single: in cudaStreamSynchronize"), HasSubstr("with cudaStreamNonBlocking")));
   expect_silence("hangs-per-thread forum");
 }
 

@@ -57,8 +57,8 @@ TEST_F(WatchCli, SilenceNeverLooksLikeAPass) {
   EXPECT_THAT(plain.err, ContainsRegex("streamjam: (nothing was watched|cannot watch)"));
   for (const std::string flag : {"--kill", "--fail-on all", "--deadline 60s"})
     EXPECT_EQ(shell(text("streamjam watch --no-mutexes {} -- true", flag)).status, 3) << flag;
-  const Exit held =
-      shell("CUDA_INJECTION64_PATH=other.so streamjam watch --no-mutexes -- sh -c 'echo $CUDA_INJECTION64_PATH'");
+  const Exit held = shell(
+      "CUDA_INJECTION64_PATH=other.so streamjam watch --no-mutexes -- sh -c 'echo $CUDA_INJECTION64_PATH'");
   EXPECT_EQ(held.out, "other.so\n");
   EXPECT_THAT(held.err, HasSubstr("another tool holds CUPTI"));
 }

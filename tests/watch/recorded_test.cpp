@@ -1,10 +1,10 @@
 // From traces that were recorded on a GPU to the report. docs/development.md says how to record them anew.
 
 #include "common/plan/compile.hpp"
-#include "host/report/watch_report.hpp"
 #include "host/analysis/program/completion.hpp"
 #include "host/analysis/program/hangs.hpp"
 #include "host/analysis/program/recording.hpp"
+#include "host/report/watch_report.hpp"
 #include "tests/watch/trace_json.hpp"
 #include "tests/watch/watching.hpp"
 
@@ -20,8 +20,8 @@ using ::testing::StartsWith;
 
 struct Recorded {
   explicit Recorded(const std::string& name) {
-    const json trace = json::parse(
-        std::ifstream(fs::path(STREAMJAM_SOURCE_DIR) / "tests/watch/traces" / (name + ".json")));
+    const json trace =
+        json::parse(std::ifstream(fs::path(STREAMJAM_SOURCE_DIR) / "tests/watch/traces" / (name + ".json")));
     trace["observation"].get_to(observation);
     trace["env"].get_to(environment);
   }
@@ -30,7 +30,8 @@ struct Recorded {
     const Rules rules(h100(), environment);
     auto hang = find_cycle(observation, rules);
     if (!hang) hang = find_stall(observation, rules, observation.now);
-    ProcessReport report{.program = "app", .environment = environment, .finding = hang.value_or(Hang()).finding};
+    ProcessReport report{
+        .program = "app", .environment = environment, .finding = hang.value_or(Hang()).finding};
     complete(report, observation, rules);
     return report;
   }
@@ -50,7 +51,7 @@ TEST_P(RecordedTraces, GivesItsCauseAFixAndAScenario) {
   EXPECT_EQ(result["verdict"], GetParam().verdict);
   EXPECT_EQ(result["causes"], GetParam().causes);
   EXPECT_THAT(result["cycle"].back().value("waiter", ""), StartsWith(GetParam().culprit));
-  EXPECT_FALSE(result["fixes"].empty());
+  EXPECT_EQ(result["fixes"].empty(), GetParam().causes.empty());
   EXPECT_FALSE(plan_of(record_scenario(recorded.observation, report)).ops.empty());
 }
 

@@ -25,20 +25,25 @@ TEST_F(Suppressing, APatternMatchesAFunctionAFileOrALine) {
   for (const std::string& pattern : {std::string("launch_too_wide"), std::string("^launch_*_wide$"),
                                      std::string("fake_driver/"), text("program.cpp:{}$", line)})
     EXPECT_TRUE(hides_failed_launch("failed-launch:" + pattern)) << pattern;
-  for (const char* rule : {"failed-launch:^too_wide", "failed-launch:launch_too$", "implicit-sync:*", "# failed-launch:*"})
+  for (const char* rule :
+       {"failed-launch:^too_wide", "failed-launch:launch_too$", "implicit-sync:*", "# failed-launch:*"})
     EXPECT_FALSE(hides_failed_launch(rule)) << rule;
 }
 
 TEST_F(Suppressing, AFileMayBeSavedOrTypedInManyWays) {
-  for (const char* rules : {"\xEF\xBB\xBF# Known\r\nversion: 1\r\n\r\nfailed-launch:launch_too_wide\r\n",
-                            "  failed-launch : launch_too_wide  # see the bug\n", "failed-launch: \"launch_too_wide\""})
+  for (const char* rules :
+       {"\xEF\xBB\xBF# Known\r\nversion: 1\r\n\r\nfailed-launch:launch_too_wide\r\n",
+        "  failed-launch : launch_too_wide  # see the bug\n", "failed-launch: \"launch_too_wide\""})
     EXPECT_TRUE(hides_failed_launch(rules)) << rules;
 }
 
 TEST_F(Suppressing, ABadRuleIsRefusedWithItsLineBeforeAnythingRuns) {
-  for (const auto& [rules, message] : std::map<std::string, std::string>{
-           {"\nstal:main", "known.supp:2"}, {"stal:main", "stall"}, {"main", "a kind, a colon and a pattern"},
-           {"stall:", "a kind, a colon and a pattern"}, {"version:2", "version 1"}}) {
+  for (const auto& [rules, message] :
+       std::map<std::string, std::string>{{"\nstal:main", "known.supp:2"},
+                                          {"stal:main", "stall"},
+                                          {"main", "a kind, a colon and a pattern"},
+                                          {"stall:", "a kind, a colon and a pattern"},
+                                          {"version:2", "version 1"}}) {
     const Exit exit = watch(rules, "-- echo ran");
     EXPECT_EQ(exit.status, 2) << rules;
     EXPECT_EQ(exit.out, "");
@@ -47,8 +52,9 @@ TEST_F(Suppressing, ABadRuleIsRefusedWithItsLineBeforeAnythingRuns) {
 }
 
 TEST_F(Suppressing, AHiddenHangIsCountedAndTheDeadlineStillEndsIt) {
-  const Exit exit = watch("deadlock:host_hangs_locks.cpp",
-                          "--kill --timeout 200ms --deadline 2s --format json --report r.json -- host-hangs mutexes");
+  const Exit exit =
+      watch("deadlock:host_hangs_locks.cpp",
+            "--kill --timeout 200ms --deadline 2s --format json --report r.json -- host-hangs mutexes");
   EXPECT_EQ(exit.status, 1);
   const json result = results_in("r.json").at(0);
   EXPECT_EQ(result["suppressed"], 1);

@@ -12,8 +12,9 @@
 namespace streamjam::watched {
 
 template <typename Enum>
-concept StoredByName = std::same_as<Enum, Call> || std::same_as<Enum, WorkKind> ||
-                       std::same_as<Enum, Direction> || std::same_as<Enum, StreamKind> || std::same_as<Enum, WaitKind> || std::same_as<Enum, IncidentKind>;
+concept StoredByName =
+    std::same_as<Enum, Call> || std::same_as<Enum, WorkKind> || std::same_as<Enum, Direction> ||
+    std::same_as<Enum, StreamKind> || std::same_as<Enum, WaitKind> || std::same_as<Enum, IncidentKind>;
 
 }  // namespace streamjam::watched
 
@@ -53,16 +54,20 @@ inline void from_json(const nlohmann::json& json, Entry& entry) {
   std::apply([&](auto&... fields) { (json.at(next++).get_to(fields), ...); }, fields_of(entry));
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StreamFacts, number, site, thread, domain, device, priority, kind, is_green,
-                                   finished_until, busy_at, callback_started, callback_finished,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StreamFacts, number, site, thread, domain, device, priority, kind,
+                                   is_green, finished_until, busy_at, callback_started, callback_finished,
                                    callback_returned)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, call, file, line, function, stack)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation::Wait, since, object, partner, site, kind, has_deadline, holder, is_shared)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation::Wait, since, object, partner, site, kind, has_deadline,
+                                   holder, is_shared)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation::HeldLock, object, is_shared, site)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation::Thread, id, handle, name, is_helper, calls, wait, holds, callback, made_at, seen_at)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation::Happening, kind, site, other_site, other_thread, number, thread, time, count, error_name)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation::Thread, id, handle, name, is_helper, calls, wait, holds,
+                                   callback, made_at, seen_at)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation::Happening, kind, site, other_site, other_thread, number,
+                                   thread, time, count, error_name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation::Stream, facts, work)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation::Kernel, name, has_ended_before)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation, now, asked, threads, streams, kernels, has_waits, is_forked, incidents, locations, variables, host_functions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation, now, asked, threads, streams, kernels, has_waits, is_forked,
+                                   incidents, locations, variables, host_functions)
 
 }  // namespace streamjam::watched

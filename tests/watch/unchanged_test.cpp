@@ -47,9 +47,9 @@ class Unchanged : public Watching {
 class UnchangedCase : public Unchanged, public ::testing::WithParamInterface<std::string> {};
 
 INSTANTIATE_TEST_SUITE_P(host, UnchangedCase,
-                         ::testing::Values("return-values", "priority-ceiling",
-                                           "signal-settings", "vfork", "idle-server", "cancel", "exceptions",
-                                           "long-jump", "fork-while-cancelled"),
+                         ::testing::Values("return-values", "priority-ceiling", "signal-settings", "vfork",
+                                           "idle-server", "cancel", "exceptions", "long-jump",
+                                           "fork-while-cancelled"),
                          [](const auto& named) { return as_test_name(named.param); });
 
 TEST_P(UnchangedCase, PrintsTheSame) {

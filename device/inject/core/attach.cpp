@@ -76,11 +76,13 @@ void follow_forked_child() {
   if (parents == nullptr) return;
   const bool follows_waits = parents->follows_waits;
   const bool answers_stack_signal = parents->answers_stack_signal;
-  const bool has_inherited_cuda = attached_gpu_trace.exchange(nullptr) != nullptr || parents->has_inherited_cuda;
+  const bool has_inherited_cuda =
+      attached_gpu_trace.exchange(nullptr) != nullptr || parents->has_inherited_cuda;
   // The parent's memory stays mapped, since a hook further up this stack may yet write to it. A private copy
   // takes its place.
   static_cast<void>(mmap(const_cast<Trace*>(parents), sizeof(Trace), PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0));
+  const auto threads_left_behind = static_cast<std::int32_t>(caches->live_threads) - 1;
   munmap(caches, sizeof(Caches));
   const bool was_inside = std::exchange(this_thread, {}).is_inside;
   this_thread.is_inside = true;
@@ -92,7 +94,8 @@ void follow_forked_child() {
     fresh.has_inherited_cuda = has_inherited_cuda;
     return begin_trace(fresh);
   });
-  if (attached_trace != nullptr) note_incident({IncidentKind::fork, unwind_site("fork")});
+  if (attached_trace != nullptr)
+    note_incident({.kind = IncidentKind::fork, .site = unwind_site("fork"), .number = threads_left_behind});
   if (attached_trace == nullptr) this_thread = {};
   this_thread.is_inside = was_inside;
 }
@@ -103,7 +106,8 @@ bool attach() {
   static constinit std::atomic_flag has_tried;
   if (has_tried.test_and_set()) return attached_trace != nullptr;
   const KeepsErrno keeps_errno;
-  const char* name = std::getenv(link_variable);  // NOLINT(concurrency-mt-unsafe): the loader has just read it.
+  const char* name =
+      std::getenv(link_variable);  // NOLINT(concurrency-mt-unsafe): the loader has just read it.
   if (name == nullptr) return false;
   std::string_view(name).copy(socket_name.data(), socket_name.size() - 1);
   const bool was_inside = std::exchange(this_thread.is_inside, true);

@@ -10,7 +10,8 @@ bool attach();
 /// The same for the part of the trace that CUDA needs. It reports the problem if it fails.
 bool attach_gpu_trace();
 
-/// Returns whether the watcher was reached. It writes no memory but its stack, so a child of vfork may call it.
+/// Returns whether the watcher was reached. It writes no memory but its stack, so a child of vfork may call
+/// it.
 bool tell_watcher(const watched::Message& message, int descriptor = -1);
 /// The value that link_variable had when the process began, or "" if the process is not watched.
 const char* link_name();

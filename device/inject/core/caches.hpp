@@ -4,7 +4,8 @@
 
 namespace streamjam::inject {
 
-/// Finds a record of the trace by a hash of its content. It holds `Size` at most, and is all zeros when empty.
+/// Finds a record of the trace by a hash of its content. It holds `Size` at most, and is all zeros when
+/// empty.
 template <std::size_t Size>
 class Lookup {
  public:

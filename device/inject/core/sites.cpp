@@ -26,8 +26,8 @@ struct ReturnAddress {
 
 using NativeStack = boost::container::static_vector<ReturnAddress, most_native_frames>;
 
-/// A stack that has been unwound. In Caches::stacks, its return addresses follow it. They are innermost first,
-/// so that each one that matches shows that the next slot is still on the stack.
+/// A stack that has been unwound. In Caches::stacks, its return addresses follow it. They are innermost
+/// first, so that each one that matches shows that the next slot is still on the stack.
 struct KnownStack {
   const void* bottom;
   const char* function;
@@ -36,7 +36,9 @@ struct KnownStack {
   Id next;
   Id count;
 
-  [[nodiscard]] std::span<ReturnAddress> addresses() { return {reinterpret_cast<ReturnAddress*>(this + 1), count}; }
+  [[nodiscard]] std::span<ReturnAddress> addresses() {
+    return {reinterpret_cast<ReturnAddress*>(this + 1), count};
+  }
 };
 
 std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
@@ -49,7 +51,8 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
 std::optional<dl_find_object> module_of(std::uintptr_t address) {
   dl_find_object module{};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives addresses as numbers.
-  return _dl_find_object(reinterpret_cast<void*>(address), &module) == 0 ? std::optional(module) : std::nullopt;
+  return _dl_find_object(reinterpret_cast<void*>(address), &module) == 0 ? std::optional(module)
+                                                                         : std::nullopt;
 }
 
 /// Where a frame keeps its return address: at its very top on x86-64, and further down on Arm.
@@ -105,11 +108,13 @@ std::uint64_t hash_of(const NativeStack& stack, const char* function) {
 }
 
 void add_python_frames(Site& site) {
-  if (const auto version = python::unsupported_version(); !version.empty()) store(trace().unread_python, add_text(version));
+  if (const auto version = python::unsupported_version(); !version.empty())
+    store(trace().unread_python, add_text(version));
   using Frames = boost::container::static_vector<PythonFrame, most_python_frames>;
   Frames frames;
   const auto add = [](const python::Frame& frame, void* all) {
-    static_cast<Frames*>(all)->push_back({add_text(frame.file), add_text(frame.function), frame.line, frame.is_entry});
+    static_cast<Frames*>(all)->push_back(
+        {add_text(frame.file), add_text(frame.function), frame.line, frame.is_entry});
   };
   python::visit_frames(most_python_frames, add, &frames);
   site.python_frames = frames.empty() ? no_id : trace().python_frames.add(static_cast<Id>(frames.size()));
@@ -149,9 +154,10 @@ Id& bucket_of(const void* bottom, const char* function) {
 [[gnu::noinline]] Id learn_site(const void* bottom, const char* function) {
   NativeStack stack = unwind();
   // The Python frames stand for the interpreter's outermost ones, which may be dozens.
-  const auto outermost_other = std::find_if_not(stack.rbegin(), stack.rend(), [](const ReturnAddress& address) {
-    return python::is_interpreter_code(std::bit_cast<const void*>(address.value));
-  });
+  const auto outermost_other =
+      std::find_if_not(stack.rbegin(), stack.rend(), [](const ReturnAddress& address) {
+        return python::is_interpreter_code(std::bit_cast<const void*>(address.value));
+      });
   const ReturnAddress* end = stack.data() + (stack.rend() - outermost_other);
   const auto lasts = [&](const ReturnAddress& address) { return address.slot > bottom && &address <= end; };
   const auto count = static_cast<Id>(std::ranges::count_if(stack, lasts));
@@ -187,7 +193,8 @@ bool is_fuller_than(const Records& table, Id percent) {
   Id place = load(bucket_of(bottom, function));
   for (int compared = 0; place != 0 && compared < most_comparisons; ++compared) {
     KnownStack& known = known_at(place);
-    if (known.bottom == bottom && known.function == function && std::ranges::all_of(known.addresses(), is_in_place))
+    if (known.bottom == bottom && known.function == function &&
+        std::ranges::all_of(known.addresses(), is_in_place))
       return caches->sites.find_or_add(mix(known.hash, python::stack_key()),
                                        [&] { return is_full() ? no_id : unwind_site(function); });
     place = known.next;

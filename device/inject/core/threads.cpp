@@ -36,7 +36,8 @@ void end_thread(void* value) {
 }
 
 bool holds_a_lock(const ThreadRecord& record) {
-  return std::any_of(record.holds.begin(), record.holds.begin() + std::min<Index>(record.held, record.holds.size()),
+  return std::any_of(record.holds.begin(),
+                     record.holds.begin() + std::min<Index>(record.held, record.holds.size()),
                      [](const Hold& hold) { return load(hold.object) != 0; });
 }
 
@@ -55,7 +56,8 @@ Id take_free_record() {
     for (Id tries = 0; tries < size; ++tries) {
       const Id index = std::atomic_ref(caches->next_reused_thread)++ % size;
       ThreadRecord& record = threads.records[index];
-      if (load(record.id) == 0 && (size == most_threads || !holds_a_lock(record)) && take(record)) return index;
+      if (load(record.id) == 0 && (size == most_threads || !holds_a_lock(record)) && take(record))
+        return index;
     }
   }
   for (Id index = threads.add(); index != no_id; index = threads.add()) {

@@ -41,7 +41,8 @@ void follow_thread_ends();
 /// Has `handler` called as each thread that has a record ends. `is_last` says that only helpers are left.
 void on_thread_end(void (*handler)(bool is_last));
 
-/// A record for a thread that is about to be made, or no_id. That thread adopts it, or else its maker frees it.
+/// A record for a thread that is about to be made, or no_id. That thread adopts it, or else its maker frees
+/// it.
 Id claim_thread_record(bool is_helper);
 void adopt_thread_record(Id index);
 void free_thread_record(Id index);

@@ -88,7 +88,8 @@ class HookedCall {
     if (function->only_informs) return;
     Caller* caller = this_caller();
     const auto kernel = function->handler.asks_about;
-    if (caller == nullptr || (kernel && caller->has_asked_about(std::bit_cast<const void*>(words_[*kernel]), function->handler)))
+    if (caller == nullptr ||
+        (kernel && caller->has_asked_about(std::bit_cast<const void*>(words_[*kernel]), function->handler)))
       return;
     caller->enter(*function, arguments());
     caller_ = caller;
@@ -125,11 +126,12 @@ extern "C" [[gnu::used, gnu::hot]] Word streamjam_tiny_hook(Word w0, Word w1, Wo
 }
 
 /// The thunks jump here, with their number in place of the last argument.
-extern "C" [[gnu::used, gnu::hot]] Word streamjam_hook(Word w0, Word w1, Word w2, Word w3, Word w4, Word w5, Word w6,
-                                             Word w7, Word w8, Word w9, Word w10, Word w11, Word w12,
-                                             Word w13, Word w14, Word w15, Word w16, Word w17, Word w18,
-                                             Word w19, double f0, double f1, double f2, double f3, double f4,
-                                             double f5, double f6, double number) {
+extern "C" [[gnu::used, gnu::hot]] Word streamjam_hook(Word w0, Word w1, Word w2, Word w3, Word w4, Word w5,
+                                                       Word w6, Word w7, Word w8, Word w9, Word w10, Word w11,
+                                                       Word w12, Word w13, Word w14, Word w15, Word w16,
+                                                       Word w17, Word w18, Word w19, double f0, double f1,
+                                                       double f2, double f3, double f4, double f5, double f6,
+                                                       double number) {
   const auto thunk = std::bit_cast<std::size_t>(number);
   Target& target = target_of(thunk);
   if (target.real == nullptr) bind_export(thunk, __builtin_return_address(0));

@@ -96,7 +96,8 @@ void* thunk_for_import(const char* name, const link_map& importer, void* driver)
 
 void* unhooked_lock_function(const char* name) {
   const std::string_view function = name;
-  const bool is_for_a_lock = function.starts_with("pthread_mutex_") || function.starts_with("pthread_rwlock_");
+  const bool is_for_a_lock =
+      function.starts_with("pthread_mutex_") || function.starts_with("pthread_rwlock_");
   const bool is_hooked = is_for_a_lock && function.ends_with("lock") &&
                          module_at(real_dlsym()(RTLD_DEFAULT, name)) == module_at(&import_relocations);
   return is_hooked ? find_next(name) : nullptr;

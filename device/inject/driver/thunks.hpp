@@ -27,7 +27,8 @@ struct Target {
 };
 
 Target& target_of(std::size_t thunk);
-/// Has its thunk jump to streamjam_tiny_hook from now on, with the target as a fourth argument. Only x86-64 does.
+/// Has its thunk jump to streamjam_tiny_hook from now on, with the target as a fourth argument. Only x86-64
+/// does.
 void use_tiny_hook(const Target& target);
 /// The name of a thunk that the library exports.
 const char* exported_name(std::size_t thunk);

@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::uint64_t below_any_launch_queue = 200;
 
-/// A stream's ring is too large to stay in the cache. What the end of this call and the start of the next will
-/// need of it can arrive while the driver works.
+/// A stream's ring is too large to stay in the cache. What the end of this call and the start of the next
+/// will need of it can arrive while the driver works.
 void prefetch_work(const StreamRecord& stream) {
   const std::uint64_t count = load(stream.work.count);
   __builtin_prefetch(&stream.work.at(count).entered, 1);

@@ -10,8 +10,11 @@ namespace streamjam::inject {
 /// wait until every earlier store had reached memory.
 [[gnu::always_inline]] inline void publish(watched::Entry& slot, const watched::Entry& entry) {
   // This stops compiling if Entry gains a field.
-  const auto& [entered, returned, record, object, shape, site, kernel, thread, stream, domain, call, is_work, kind, direction, is_pageable, is_poll] = entry;
-  const auto copy = []<typename Field>(Field& to, const Field& from) { to = static_cast<const volatile Field&>(from); };
+  const auto& [entered, returned, record, object, shape, site, kernel, thread, stream, domain, call, is_work,
+               kind, direction, is_pageable, is_poll] = entry;
+  const auto copy = []<typename Field>(Field& to, const Field& from) {
+    to = static_cast<const volatile Field&>(from);
+  };
   store(slot.entered, 0);
   std::atomic_thread_fence(std::memory_order_release);
   copy(slot.returned, returned);

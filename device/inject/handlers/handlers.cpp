@@ -33,7 +33,8 @@ bool only_informs(std::string_view name) {
 }
 
 bool is_tiny(std::string_view symbol) {
-  constexpr std::array<std::string_view, 7> symbols{"cuCtxGetDevice", "cuCtxGetDevice_v2", "cuCtxGetCurrent", "cuCtxSetCurrent",
+  constexpr std::array<std::string_view, 7> symbols{
+      "cuCtxGetDevice",       "cuCtxGetDevice_v2",          "cuCtxGetCurrent",    "cuCtxSetCurrent",
       "cuDeviceGetAttribute", "cuDevicePrimaryCtxGetState", "cuStreamIsCapturing"};
   return std::ranges::count(symbols, symbol) > 0;
 }

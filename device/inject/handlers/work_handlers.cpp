@@ -8,7 +8,8 @@
 namespace streamjam::inject {
 namespace {
 
-[[gnu::always_inline]] inline void launch_kernel(Caller& caller, CUfunction function, const CUlaunchConfig& launch) {
+[[gnu::always_inline]] inline void launch_kernel(Caller& caller, CUfunction function,
+                                                 const CUlaunchConfig& launch) {
   const auto blocks = std::uint64_t{launch.gridDimX} * launch.gridDimY * launch.gridDimZ;
   Shape& shape = caller.entry.shape;
   shape.grid = static_cast<std::uint32_t>(std::min<std::uint64_t>(blocks, no_id));
@@ -40,7 +41,8 @@ void add_launches(Handlers& handlers) {
   handlers.add({"cuLaunchKernel", "cuLaunchCooperativeKernel"}, Call::launch,
                [](Caller& caller, CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, CUstream stream) {
-                 launch_kernel(caller, function, {grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream});
+                 launch_kernel(caller, function,
+                               {grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream});
                });
   handlers.add(
       {"cuLaunchKernelEx"}, Call::launch,

@@ -41,8 +41,8 @@ using namespace streamjam::inject;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,bugprone-reserved-identifier,readability-identifier-naming):
 // these are glibc's names.
-STREAMJAM_HOOK int __libc_start_main(Main main, int count, char** arguments, void* first, void* last, void* loaders_last,
-                                     void* stack_end) {
+STREAMJAM_HOOK int __libc_start_main(Main main, int count, char** arguments, void* first, void* last,
+                                     void* loaders_last, void* stack_end) {
   programs_main = main;
   return STREAMJAM_NEXT(__libc_start_main)(run_main, count, arguments, first, last, loaders_last, stack_end);
 }

@@ -32,14 +32,15 @@ void* begin_thread(void* given) {
   return start->function(start->argument);
 }
 
-/// The runtime reaches some of the driver through private tables, so not every thread of the driver's is made in a
-/// call that is hooked.
+/// The runtime reaches some of the driver through private tables, so not every thread of the driver's is made
+/// in a call that is hooked.
 bool is_drivers_code(void* (*function)(void*)) {
   dl_find_object module{};
   if (_dl_find_object(reinterpret_cast<void*>(function), &module) != 0) return false;
   const std::string_view path = module.dlfo_link_map->l_name;
   const std::string_view name = path.substr(path.rfind('/') + 1);
-  return name.starts_with("libcuda.so") || name.starts_with("libcudadebugger") || name.starts_with("libcupti");
+  return name.starts_with("libcuda.so") || name.starts_with("libcudadebugger") ||
+         name.starts_with("libcupti");
 }
 
 Id claim_for_new_thread(void* (*function)(void*), const void* caller) {
@@ -51,7 +52,8 @@ Id claim_for_new_thread(void* (*function)(void*), const void* caller) {
     ThreadRecord& record = trace().threads.records[index];
     record.made_at = site_here_if_room("pthread_create");
     std::array<char, 128> room{};
-    if (const auto name = python::name_of_new_thread(caller, room); !name.empty()) record.python_name = add_text(name);
+    if (const auto name = python::name_of_new_thread(caller, room); !name.empty())
+      record.python_name = add_text(name);
   }
   this_thread.is_inside = was_inside;
   return index;
@@ -61,8 +63,8 @@ Id claim_for_new_thread(void* (*function)(void*), const void* caller) {
 }  // namespace streamjam::inject
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
-STREAMJAM_HOOK int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*function)(void*),
-                                  void* argument) noexcept {
+STREAMJAM_HOOK int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
+                                  void* (*function)(void*), void* argument) noexcept {
   using namespace streamjam::inject;
   const Id index = claim_for_new_thread(function, __builtin_return_address(0));
   if (index == no_id) return STREAMJAM_NEXT(pthread_create)(thread, attributes, function, argument);

@@ -33,7 +33,8 @@ void pause_until(Condition is_true, Duration patience) {
     STREAMJAM_NEXT(nanosleep)(&moment, nullptr);
 }
 
-/// A signal may come at any instruction, where the tables for unwinding or the interpreter's frames are wrong.
+/// A signal may come at any instruction, where the tables for unwinding or the interpreter's frames are
+/// wrong.
 Id interrupted_site() {
   const python::CarefulReads careful_reads;
   sigjmp_buf recovery;
@@ -62,13 +63,15 @@ void record_other_stacks() {
   const Stamp asked = stamp_now();
   const auto threads = std::span(trace().threads.records).first(trace().threads.size());
   const auto is_to_answer = [](const ThreadRecord& thread) {
-    return load(thread.id) > 0 && &thread != this_thread.record && (!thread.is_helper || thread.callback != 0) &&
-           load(thread.wait.since) == 0;
+    return load(thread.id) > 0 && &thread != this_thread.record &&
+           (!thread.is_helper || thread.callback != 0) && load(thread.wait.since) == 0;
   };
   for (const ThreadRecord& thread : threads) {
     if (is_to_answer(thread)) tgkill(getpid(), thread.id, stack_signal);
   }
-  const auto is_awaited = [&](const ThreadRecord& thread) { return is_to_answer(thread) && load(thread.seen) < asked; };
+  const auto is_awaited = [&](const ThreadRecord& thread) {
+    return is_to_answer(thread) && load(thread.seen) < asked;
+  };
   pause_until([&] { return std::ranges::none_of(threads, is_awaited); }, 100ms);
 }
 
@@ -76,8 +79,8 @@ void die_of(int signal) {
   struct sigaction fatal{};
   fatal.sa_handler = SIG_DFL;
   STREAMJAM_NEXT(sigaction)(signal, &fatal, nullptr);
-  // A fault stays pending until the handler returns, so that a core dump shows the instruction that caused it.
-  // Another signal must not: the mask that is then put back may block it.
+  // A fault stays pending until the handler returns, so that a core dump shows the instruction that caused
+  // it. Another signal must not: the mask that is then put back may block it.
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, signal);

@@ -25,7 +25,8 @@ int without_mutex(const void* mutex, Wait wait) {
 }
 
 template <typename Call>
-int wait_on_condition(const char* function, const void* condition, const void* mutex, bool has_deadline, Call call) {
+int wait_on_condition(const char* function, const void* condition, const void* mutex, bool has_deadline,
+                      Call call) {
   const WaitRecord wait{.object = number_of(condition),
                         .partner = number_of(mutex),
                         .kind = WaitKind::condition,
@@ -33,17 +34,19 @@ int wait_on_condition(const char* function, const void* condition, const void* m
   return without_mutex(mutex, [&] { return wait_in(function, wait, call); });
 }
 
-/// A thread that wants the GIL wakes every few milliseconds, and waits again. That is one wait in the trace, for
-/// as long as the same thread keeps the GIL.
-int wait_for_gil(ThreadRecord& record, const python::Gil& gil, pthread_cond_t* condition, pthread_mutex_t* mutex,
-                 const timespec* until, const void* caller) {
+/// A thread that wants the GIL wakes every few milliseconds, and waits again. That is one wait in the trace,
+/// for as long as the same thread keeps the GIL.
+int wait_for_gil(ThreadRecord& record, const python::Gil& gil, pthread_cond_t* condition,
+                 pthread_mutex_t* mutex, const timespec* until, const void* caller) {
   const auto is_recorded = [&](const python::Gil& now) {
     const WaitRecord& wait = record.wait;
-    return wait.since != 0 && wait.kind == WaitKind::gil && wait.object == now.switches && wait.partner == now.holder;
+    return wait.since != 0 && wait.kind == WaitKind::gil && wait.object == now.switches &&
+           wait.partner == now.holder;
   };
   if (!is_recorded(gil))
     begin_wait(record, "take_gil", {.object = gil.switches, .partner = gil.holder, .kind = WaitKind::gil});
-  const int result = without_mutex(mutex, [=] { return STREAMJAM_NEXT(pthread_cond_timedwait)(condition, mutex, until); });
+  const int result =
+      without_mutex(mutex, [=] { return STREAMJAM_NEXT(pthread_cond_timedwait)(condition, mutex, until); });
   const auto after = python::gil_behind(condition, mutex, caller);
   if (!after || after->holder == 0 || !is_recorded(*after)) end_wait();
   return result;
@@ -60,7 +63,8 @@ STREAMJAM_HOOK int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t*
                            [=] { return STREAMJAM_NEXT(pthread_cond_wait)(condition, mutex); });
 }
 
-STREAMJAM_HOOK int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* until) {
+STREAMJAM_HOOK int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
+                                          const timespec* until) {
   const void* caller = __builtin_return_address(0);
   ThreadRecord* record = record_in_program();
   if (const auto gil = record != nullptr ? python::gil_behind(condition, mutex, caller) : std::nullopt)
@@ -71,12 +75,14 @@ STREAMJAM_HOOK int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mut
 
 STREAMJAM_HOOK int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,
                                           const timespec* until) {
-  return wait_on_condition("pthread_cond_clockwait", condition, mutex, true,
-                           [=] { return STREAMJAM_NEXT(pthread_cond_clockwait)(condition, mutex, clock, until); });
+  return wait_on_condition("pthread_cond_clockwait", condition, mutex, true, [=] {
+    return STREAMJAM_NEXT(pthread_cond_clockwait)(condition, mutex, clock, until);
+  });
 }
 
 STREAMJAM_HOOK int cnd_wait(cnd_t* condition, mtx_t* mutex) {
-  return wait_on_condition("cnd_wait", condition, mutex, false, [=] { return STREAMJAM_NEXT(cnd_wait)(condition, mutex); });
+  return wait_on_condition("cnd_wait", condition, mutex, false,
+                           [=] { return STREAMJAM_NEXT(cnd_wait)(condition, mutex); });
 }
 
 STREAMJAM_HOOK int cnd_timedwait(cnd_t* condition, mtx_t* mutex, const timespec* until) {
@@ -89,6 +95,7 @@ STREAMJAM_HOOK int pthread_cond_destroy(pthread_cond_t* condition) noexcept {
   // The three lowest bits of this word are flags, and the others count the waiters.
   const bool has_waiters = streamjam::load(condition->__data.__wrefs) >> 3U != 0;
   if (!has_waiters) return destroy();
-  return wait_in("pthread_cond_destroy", {.object = number_of(condition), .kind = streamjam::WaitKind::condition_destroy}, destroy);
+  return wait_in("pthread_cond_destroy",
+                 {.object = number_of(condition), .kind = streamjam::WaitKind::condition_destroy}, destroy);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -14,7 +14,8 @@ void drop_other_threads_hold(std::uint64_t object) {
   for (ThreadRecord& other : std::span(trace().threads.records).first(trace().threads.size())) {
     for (Hold& hold : holds_of(other)) {
       std::uint64_t expected = object;
-      if (load(hold.object) == object && std::atomic_ref(hold.object).compare_exchange_strong(expected, 0)) return;
+      if (load(hold.object) == object && std::atomic_ref(hold.object).compare_exchange_strong(expected, 0))
+        return;
     }
   }
 }
@@ -30,7 +31,8 @@ Hold* find_gap_in_holds(ThreadRecord& record) {
 
 Hold drop_older_hold(ThreadRecord& record, std::uint64_t object) {
   const auto holds = holds_of(record);
-  const auto found = std::find_if(holds.rbegin(), holds.rend(), [&](const Hold& hold) { return hold.object == object; });
+  const auto found =
+      std::find_if(holds.rbegin(), holds.rend(), [&](const Hold& hold) { return hold.object == object; });
   Hold dropped{};
   if (found != holds.rend()) {
     dropped = *found;

@@ -2,17 +2,18 @@
 
 #include "device/inject/waits/waiting.hpp"
 
-// The locks that each thread holds. A hold is added after the lock is taken and dropped before it is released,
-// so the trace never shows a lock as held when it is free.
+// The locks that each thread holds. A hold is added after the lock is taken and dropped before it is
+// released, so the trace never shows a lock as held when it is free.
 namespace streamjam::inject {
 
 /// Where the next hold goes when the list has been used to its end, or nullptr.
 Hold* find_gap_in_holds(ThreadRecord& record);
-/// Drops a hold that is not the thread's latest, or that is another thread's. Returns it if it was this one's.
+/// Drops a hold that is not the thread's latest, or that is another thread's. Returns it if it was this
+/// one's.
 Hold drop_older_hold(ThreadRecord& record, std::uint64_t object);
 
-/// Unwinding costs many times what a lock does. Optimized code calls the hook from the user's own function. In
-/// other code the standard library's small wrappers come between, and these have frame pointers to follow.
+/// Unwinding costs many times what a lock does. Optimized code calls the hook from the user's own function.
+/// In other code the standard library's small wrappers come between, and these have frame pointers to follow.
 /// `frame` is the hook's frame address.
 [[gnu::always_inline]] inline void note_callers(Hold& hold, const void* frame) {
   constexpr std::uintptr_t largest_wrapper = 96;

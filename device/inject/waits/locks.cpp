@@ -39,7 +39,8 @@ template <typename Lock>
 [[gnu::always_inline]] inline int after_locking(int result, const volatile void* lock, const void* frame,
                                                 bool is_shared = false) {
   ThreadRecord* record = record_in_program();
-  if (record != nullptr && (result == 0 || result == EOWNERDEAD)) add_hold(*record, number_of(lock), frame, is_shared);
+  if (record != nullptr && (result == 0 || result == EOWNERDEAD))
+    add_hold(*record, number_of(lock), frame, is_shared);
   return result;
 }
 
@@ -58,7 +59,8 @@ template <typename Lock>
                                              const void* frame, Lock lock) {
   const int result = attempt == EBUSY ? wait_for_lock(function, wait, lock) : attempt;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer a moment ago.
-  return after_locking(result, reinterpret_cast<const void*>(wait.object), frame, wait.kind == WaitKind::read_lock);
+  return after_locking(result, reinterpret_cast<const void*>(wait.object), frame,
+                       wait.kind == WaitKind::read_lock);
 }
 
 }  // namespace
@@ -83,12 +85,15 @@ STREAMJAM_HOOK int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
 }
 
 STREAMJAM_HOOK int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* until) noexcept {
-  return lock_after(lock_if_free(mutex), "pthread_mutex_timedlock", wait_for_mutex(mutex, true), __builtin_frame_address(0),
+  return lock_after(lock_if_free(mutex), "pthread_mutex_timedlock", wait_for_mutex(mutex, true),
+                    __builtin_frame_address(0),
                     [=] { return STREAMJAM_NEXT(pthread_mutex_timedlock)(mutex, until); });
 }
 
-STREAMJAM_HOOK int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock, const timespec* until) noexcept {
-  return lock_after(lock_if_free(mutex), "pthread_mutex_clocklock", wait_for_mutex(mutex, true), __builtin_frame_address(0),
+STREAMJAM_HOOK int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock,
+                                           const timespec* until) noexcept {
+  return lock_after(lock_if_free(mutex), "pthread_mutex_clocklock", wait_for_mutex(mutex, true),
+                    __builtin_frame_address(0),
                     [=] { return STREAMJAM_NEXT(pthread_mutex_clocklock)(mutex, clock, until); });
 }
 
@@ -126,28 +131,29 @@ STREAMJAM_HOOK int pthread_spin_unlock(pthread_spinlock_t* lock) noexcept {
 }
 
 // The four ways to take a read-write lock, for `side` rd or wr.
-#define STREAMJAM_RWLOCK_HOOKS(side, wait_kind)                                                                  \
-  STREAMJAM_HOOK int pthread_rwlock_try##side##lock(pthread_rwlock_t* lock) noexcept {                          \
-    return after_locking(STREAMJAM_NEXT(pthread_rwlock_try##side##lock)(lock), lock, __builtin_frame_address(0), \
-                         (wait_kind) == WaitKind::read_lock);                                                    \
-  }                                                                                                              \
-  STREAMJAM_HOOK int pthread_rwlock_##side##lock(pthread_rwlock_t* lock) noexcept {                              \
-    return lock_after(STREAMJAM_NEXT(pthread_rwlock_try##side##lock)(lock), "pthread_rwlock_" #side "lock",      \
-                      {.object = number_of(lock), .kind = (wait_kind)}, __builtin_frame_address(0),              \
-                      [=] { return STREAMJAM_NEXT(pthread_rwlock_##side##lock)(lock); });                        \
-  }                                                                                                              \
-  STREAMJAM_HOOK int pthread_rwlock_timed##side##lock(pthread_rwlock_t* lock, const timespec* until) noexcept {  \
-    return lock_after(EBUSY, "pthread_rwlock_timed" #side "lock",                                                \
-                      {.object = number_of(lock), .kind = (wait_kind), .has_deadline = true},                    \
-                      __builtin_frame_address(0),                                                                \
-                      [=] { return STREAMJAM_NEXT(pthread_rwlock_timed##side##lock)(lock, until); });            \
-  }                                                                                                              \
-  STREAMJAM_HOOK int pthread_rwlock_clock##side##lock(pthread_rwlock_t* lock, clockid_t clock,                   \
-                                                      const timespec* until) noexcept {                          \
-    return lock_after(EBUSY, "pthread_rwlock_clock" #side "lock",                                                \
-                      {.object = number_of(lock), .kind = (wait_kind), .has_deadline = true},                    \
-                      __builtin_frame_address(0),                                                                \
-                      [=] { return STREAMJAM_NEXT(pthread_rwlock_clock##side##lock)(lock, clock, until); });     \
+#define STREAMJAM_RWLOCK_HOOKS(side, wait_kind)                                                              \
+  STREAMJAM_HOOK int pthread_rwlock_try##side##lock(pthread_rwlock_t* lock) noexcept {                       \
+    return after_locking(STREAMJAM_NEXT(pthread_rwlock_try##side##lock)(lock), lock,                         \
+                         __builtin_frame_address(0), (wait_kind) == WaitKind::read_lock);                    \
+  }                                                                                                          \
+  STREAMJAM_HOOK int pthread_rwlock_##side##lock(pthread_rwlock_t* lock) noexcept {                          \
+    return lock_after(STREAMJAM_NEXT(pthread_rwlock_try##side##lock)(lock), "pthread_rwlock_" #side "lock",  \
+                      {.object = number_of(lock), .kind = (wait_kind)}, __builtin_frame_address(0),          \
+                      [=] { return STREAMJAM_NEXT(pthread_rwlock_##side##lock)(lock); });                    \
+  }                                                                                                          \
+  STREAMJAM_HOOK int pthread_rwlock_timed##side##lock(pthread_rwlock_t* lock,                                \
+                                                      const timespec* until) noexcept {                      \
+    return lock_after(EBUSY, "pthread_rwlock_timed" #side "lock",                                            \
+                      {.object = number_of(lock), .kind = (wait_kind), .has_deadline = true},                \
+                      __builtin_frame_address(0),                                                            \
+                      [=] { return STREAMJAM_NEXT(pthread_rwlock_timed##side##lock)(lock, until); });        \
+  }                                                                                                          \
+  STREAMJAM_HOOK int pthread_rwlock_clock##side##lock(pthread_rwlock_t* lock, clockid_t clock,               \
+                                                      const timespec* until) noexcept {                      \
+    return lock_after(EBUSY, "pthread_rwlock_clock" #side "lock",                                            \
+                      {.object = number_of(lock), .kind = (wait_kind), .has_deadline = true},                \
+                      __builtin_frame_address(0),                                                            \
+                      [=] { return STREAMJAM_NEXT(pthread_rwlock_clock##side##lock)(lock, clock, until); }); \
   }
 
 STREAMJAM_RWLOCK_HOOKS(rd, WaitKind::read_lock)

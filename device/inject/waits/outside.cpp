@@ -18,10 +18,10 @@ using namespace streamjam::inject;
 using streamjam::WaitKind;
 
 // `subject` is a descriptor, a process id, or -1.
-#define STREAMJAM_OUTSIDE_WAIT(result, function, wait_kind, subject, parameters, arguments)                \
-  STREAMJAM_HOOK result function parameters {                                                              \
+#define STREAMJAM_OUTSIDE_WAIT(result, function, wait_kind, subject, parameters, arguments)                 \
+  STREAMJAM_HOOK result function parameters {                                                               \
     return wait_in(#function, {.object = static_cast<std::uint64_t>(subject), .kind = WaitKind::wait_kind}, \
-                   [=] { return STREAMJAM_NEXT(function) arguments; });                                    \
+                   [=] { return STREAMJAM_NEXT(function) arguments; });                                     \
   }
 
 // clang-format off
@@ -71,8 +71,9 @@ STREAMJAM_OUTSIDE_WAIT(int, waitid, process, type == P_PID ? child : -1, (idtype
 STREAMJAM_HOOK pid_t streamjam_wait4(pid_t child, int* status, int flags, rusage* usage) asm("wait4");
 pid_t streamjam_wait4(pid_t child, int* status, int flags, rusage* usage) {
   using Wait4 = pid_t (*)(pid_t, int*, int, rusage*);
-  return wait_in("wait4", {.object = static_cast<std::uint64_t>(child), .kind = WaitKind::process},
-                 [=] { return reinterpret_cast<Wait4>(Next<"wait4">::address())(child, status, flags, usage); });
+  return wait_in("wait4", {.object = static_cast<std::uint64_t>(child), .kind = WaitKind::process}, [=] {
+    return reinterpret_cast<Wait4>(Next<"wait4">::address())(child, status, flags, usage);
+  });
 }
 
 STREAMJAM_HOOK pid_t streamjam_wait3(int* status, int flags, rusage* usage) asm("wait3");
@@ -93,7 +94,8 @@ STREAMJAM_HOOK int clock_nanosleep(clockid_t clock, int flags, const timespec* t
 }
 
 STREAMJAM_HOOK unsigned sleep(unsigned seconds) {
-  wait_in("sleep", {.kind = WaitKind::sleep}, [&] { return (seconds = STREAMJAM_NEXT(sleep)(seconds)) == 0 ? 0 : -1; });
+  wait_in("sleep", {.kind = WaitKind::sleep},
+          [&] { return (seconds = STREAMJAM_NEXT(sleep)(seconds)) == 0 ? 0 : -1; });
   return seconds;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name,concurrency-mt-unsafe)

@@ -21,8 +21,8 @@ struct OnceCall {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local OnceCall once_call;
 
-/// The thread that runs the function holds the flag. If the function throws, that hold stays until the flag is
-/// next used.
+/// The thread that runs the function holds the flag. If the function throws, that hold stays until the flag
+/// is next used.
 void run_once() {
   const OnceCall call = once_call;
   end_wait();
@@ -49,9 +49,13 @@ SystemCall next_system_call() {
   return reinterpret_cast<SystemCall>(Next<"syscall">::address());
 }
 
-[[gnu::noinline]] long wait_on_futex(long address, long operation, long value, long timeout, long second, long bits) {
-  const WaitRecord wait{.object = static_cast<std::uint64_t>(address), .kind = WaitKind::futex, .has_deadline = timeout != 0};
-  return wait_in("futex", wait, [=] { return next_system_call()(SYS_futex, address, operation, value, timeout, second, bits); });
+[[gnu::noinline]] long wait_on_futex(long address, long operation, long value, long timeout, long second,
+                                     long bits) {
+  const WaitRecord wait{
+      .object = static_cast<std::uint64_t>(address), .kind = WaitKind::futex, .has_deadline = timeout != 0};
+  return wait_in("futex", wait, [=] {
+    return next_system_call()(SYS_futex, address, operation, value, timeout, second, bits);
+  });
 }
 
 }  // namespace
@@ -91,11 +95,12 @@ STREAMJAM_HOOK int pthread_once(pthread_once_t* flag, void (*function)()) {
   return (streamjam::load(*flag) & is_done) != 0 ? 0 : call_for_the_first_time(flag, function);
 }
 
-// This is syscall(), which passes all six arguments on, whatever the call. It must end in a tail call, since a
-// new thread or a child of vfork may return from it.
-STREAMJAM_HOOK long streamjam_system_call(long number, long first, long second, long third, long fourth, long fifth,
-                                          long sixth) asm("syscall");
-long streamjam_system_call(long number, long first, long second, long third, long fourth, long fifth, long sixth) {
+// This is syscall(), which passes all six arguments on, whatever the call. It must end in a tail call, since
+// a new thread or a child of vfork may return from it.
+STREAMJAM_HOOK long streamjam_system_call(long number, long first, long second, long third, long fourth,
+                                          long fifth, long sixth) asm("syscall");
+long streamjam_system_call(long number, long first, long second, long third, long fourth, long fifth,
+                           long sixth) {
   const int operation = static_cast<int>(second) & FUTEX_CMD_MASK;
   if (number == SYS_futex && (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET))
     return wait_on_futex(first, second, third, fourth, fifth, sixth);

@@ -25,11 +25,12 @@ int after_taking(int result, const void* lock) {
 }
 
 template <typename Call>
-int wait_on_semaphore(const char* function, sem_t* semaphore, bool has_deadline, const void* caller, Call call) {
+int wait_on_semaphore(const char* function, sem_t* semaphore, bool has_deadline, const void* caller,
+                      Call call) {
   WaitRecord wait{.object = number_of(semaphore), .kind = WaitKind::semaphore, .has_deadline = has_deadline};
   if (!python::is_interpreter_code(caller)) return wait_in(function, wait, call);
-  // Newer interpreters take a free lock unseen. But each release wakes a thread that is parked for it, which then
-  // either has the lock or parks again.
+  // Newer interpreters take a free lock unseen. But each release wakes a thread that is parked for it, which
+  // then either has the lock or parks again.
   const auto parking = python::parking_behind(semaphore);
   const void* lock = parking ? parking->object : semaphore;
   if (parking) note_python_holder(lock, index_of_thread(parking->ender));

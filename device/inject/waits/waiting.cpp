@@ -19,7 +19,8 @@ void publish_wait(WaitRecord& slot, WaitRecord wait) {
 WaitRecord begin_wait(ThreadRecord& record, const char* function, WaitRecord wait) {
   const auto is_outside = [](const WaitRecord& any) { return row_of(any.kind).ender == Ender::outside; };
   // A program may jump out of a read or a sleep from a signal's handler, and so leave its record behind.
-  const WaitRecord interrupted = is_outside(record.wait) || record.wait.kind == WaitKind::gil ? WaitRecord() : record.wait;
+  const WaitRecord interrupted =
+      is_outside(record.wait) || record.wait.kind == WaitKind::gil ? WaitRecord() : record.wait;
   this_thread.is_inside = true;
   wait.site = is_outside(wait) ? site_here_if_room(function) : site_here(function);
   wait.since = stamp_now();

@@ -17,8 +17,8 @@ inline std::uint64_t number_of(const volatile void* object) {
 WaitRecord begin_wait(ThreadRecord& record, const char* function, WaitRecord wait);
 void end_wait(const WaitRecord& interrupted = {});
 
-/// Makes `call`, which may block. If it fails with EINTR because the watcher asked for the thread's stack just
-/// as it began, it is made again.
+/// Makes `call`, which may block. If it fails with EINTR because the watcher asked for the thread's stack
+/// just as it began, it is made again.
 template <typename Call>
 auto wait_in(const char* function, const WaitRecord& wait, Call call) {
   ThreadRecord* record = record_in_program();

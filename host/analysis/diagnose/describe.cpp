@@ -23,14 +23,15 @@ Cycle readable(Cycle cycle, const Waits& waits) {
   // In a watched program, the culprit is the thread that blocks in CUDA while the cycle needs it on the host.
   const auto is_culprit = [&](const Knot::Link& link) {
     const Index actor = points.actor_of(link.need.waiter);
-    return actor != no_index && link.need.wait != Wait::host && std::ranges::any_of(cycle, [&](const Knot::Link& other) {
-      return other.need.wait == Wait::host && other.on == Points::goes_on(actor);
-    });
+    return actor != no_index && link.need.wait != Wait::host &&
+           std::ranges::any_of(cycle, [&](const Knot::Link& other) {
+             return other.need.wait == Wait::host && other.on == Points::goes_on(actor);
+           });
   };
   const auto rank = [&](const Knot::Link& link) {
     const bool is_work = points.work_of(link.need.waiter) != no_index;
-    return std::tuple{!is_culprit(link), link.need.wait != Wait::flag, link.need.wait == Wait::stream_order, !is_work,
-                      link.need.waiter};
+    return std::tuple{!is_culprit(link), link.need.wait != Wait::flag, link.need.wait == Wait::stream_order,
+                      !is_work, link.need.waiter};
   };
   if (!ends_unseen(cycle)) std::ranges::rotate(cycle, std::ranges::min_element(cycle, {}, rank));
   Cycle shown;

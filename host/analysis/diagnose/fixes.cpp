@@ -102,7 +102,8 @@ class FixFinder {
   }
 
   void add_for_gil(const Snapshot::Actor& holder) {
-    add(text("release the GIL around {}", holder.keeps_gil_in.empty() ? "the call that blocks" : holder.keeps_gil_in));
+    add(text("release the GIL around {}",
+             holder.keeps_gil_in.empty() ? "the call that blocks" : holder.keeps_gil_in));
   }
 
   void add_for_legacy(Index stream, const Snapshot::Actor& waiter, const Snapshot::Work& awaited) {
@@ -160,7 +161,8 @@ class FixFinder {
 
   /// For a watched program's cycle with a single lock in it. Returns whether this is such a cycle.
   bool add_for_only_lock(Cause cause) {
-    if (cause != Cause::lock_order && cause != Cause::circular_wait && cause != Cause::missing_signal) return false;
+    if (cause != Cause::lock_order && cause != Cause::circular_wait && cause != Cause::missing_signal)
+      return false;
     const auto is_lock = [&](const Knot::Link& link) {
       return link.need.wait == Wait::host && is_for_a_lock(link.need, snapshot_);
     };

@@ -48,12 +48,14 @@ Index add_supply_of_signals(Waits& waits, Index barred_stream) {
   std::vector<Supplier> suppliers;
   for (Index actor = 0; actor < snapshot.actors.size(); ++actor) {
     const Activity activity = snapshot.actors[actor].activity;
-    if (activity != Activity::host_wait && activity != Activity::ended) suppliers.push_back({Points::goes_on(actor)});
+    if (activity != Activity::host_wait && activity != Activity::ended)
+      suppliers.push_back({Points::goes_on(actor)});
   }
   if (suppliers.empty()) barred_stream = no_index;
   for (Index index = 0; index < snapshot.work.size(); ++index) {
     const Snapshot::Work& work = snapshot.work[index];
-    if (work.traits.kind == WorkKind::callback && !work.has_started() && work.stream != barred_stream) suppliers.push_back({waits.points.starts(index)});
+    if (work.traits.kind == WorkKind::callback && !work.has_started() && work.stream != barred_stream)
+      suppliers.push_back({waits.points.starts(index)});
   }
   return waits.graph.add_supply(std::move(suppliers));
 }
@@ -65,7 +67,8 @@ void add_host_waits(Waits& waits) {
   for (Index actor = 0; actor < snapshot.actors.size(); ++actor) {
     // A callback cannot get its signal from one that is queued behind it.
     const Index work = snapshot.actors[actor].performs;
-    const Index supply = work == no_index ? signals : add_supply_of_signals(waits, snapshot.work[work].stream);
+    const Index supply =
+        work == no_index ? signals : add_supply_of_signals(waits, snapshot.work[work].stream);
     for (const Index index : snapshot.actors[actor].host_waits) {
       const Snapshot::HostWait& wait = snapshot.host_waits[index];
       Need need{.waiter = Points::goes_on(actor), .wait = Wait::host, .subject = index, .supply = supply};

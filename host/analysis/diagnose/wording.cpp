@@ -64,19 +64,23 @@ class Wording {
 
   [[nodiscard]] Phrase of_host_wait() const {
     const auto& [kind, object, ender, taken_at] = host_wait();
-    if (ender == no_index) return {text("waits for {}; all who could end that wait are held up, among them", object)};
+    if (ender == no_index)
+      return {text("waits for {}; all who could end that wait are held up, among them", object)};
     if (kind == WaitKind::join) return {"waits for the end of"};
-    const std::string taken = taken_at.line > 0 ? text("taken at {} and ", place(taken_at.file, taken_at.line)) : "";
+    const std::string taken =
+        taken_at.line > 0 ? text("taken at {} and ", place(taken_at.file, taken_at.line)) : "";
     return {text("waits for {}, {}{}", object, kind == WaitKind::once ? "" : taken, row_of(kind).link)};
   }
 
   [[nodiscard]] Phrase of_abandoned_lock() const {
     const Snapshot::Actor& holder = snapshot_.actors[host_wait().ender];
     if (holder.is_in_parent)
-      return {"waits for", text("{} held it at the fork, and stayed in the parent process", label_of(holder))};
+      return {"waits for",
+              text("{} held it at the fork, and stayed in the parent process", label_of(holder))};
     const Snapshot::Place taken_at = host_wait().taken_at;
-    return {"waits for", text("{} {}ended while holding it", label_of(holder),
-                              taken_at.line > 0 ? text("took it at {} and ", place(taken_at.file, taken_at.line)) : "")};
+    return {"waits for",
+            text("{} {}ended while holding it", label_of(holder),
+                 taken_at.line > 0 ? text("took it at {} and ", place(taken_at.file, taken_at.line)) : "")};
   }
 
   [[nodiscard]] std::string subject() const {

@@ -19,7 +19,8 @@ struct Remedy {
 
 constexpr Remedy for_free{
     "use cudaMallocAsync and cudaFreeAsync, or make this call while the GPU is idle",
-    "call torch.cuda.empty_cache() only while the GPU is idle, or set PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync",
+    "call torch.cuda.empty_cache() only while the GPU is idle, or set "
+    "PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync",
     "call free_all_blocks() only while the GPU is idle, or allocate from cupy.cuda.MemoryAsyncPool()"};
 constexpr Remedy for_copy{"copy with cudaMemcpyAsync and pinned memory, from cudaMallocHost",
                           "copy from a tensor made with pin_memory=True, and pass non_blocking=True",
@@ -28,12 +29,14 @@ constexpr Remedy for_legacy_stream{
     "create streams with cudaStreamNonBlocking, or build all code with --default-stream per-thread",
     "give each thread a torch.cuda.Stream(), and do its work under torch.cuda.stream()",
     "create streams with cupy.cuda.Stream(non_blocking=True), or set CUPY_CUDA_PER_THREAD_DEFAULT_STREAM=1"};
-constexpr Remedy for_capture{"capture with cudaStreamCaptureModeThreadLocal, in a non-blocking stream",
-                             "pass capture_error_mode=\"thread_local\" to torch.cuda.graph()",
-                             "call begin_capture(cupy.cuda.runtime.streamCaptureModeThreadLocal) on a non-blocking stream"};
-constexpr Remedy for_failed_launch{"check cudaGetLastError after the launch",
-                                   "run with CUDA_LAUNCH_BLOCKING=1 to get an exception at the call that fails",
-                                   "run with CUDA_LAUNCH_BLOCKING=1 to get an exception at the call that fails"};
+constexpr Remedy for_capture{
+    "capture with cudaStreamCaptureModeThreadLocal, in a non-blocking stream",
+    "pass capture_error_mode=\"thread_local\" to torch.cuda.graph()",
+    "call begin_capture(cupy.cuda.runtime.streamCaptureModeThreadLocal) on a non-blocking stream"};
+constexpr Remedy for_failed_launch{
+    "check cudaGetLastError after the launch",
+    "run with CUDA_LAUNCH_BLOCKING=1 to get an exception at the call that fails",
+    "run with CUDA_LAUNCH_BLOCKING=1 to get an exception at the call that fails"};
 constexpr Remedy for_exit{"synchronize before exiting", "call torch.cuda.synchronize() before exiting",
                           "call cupy.cuda.Device().synchronize() before exiting"};
 
@@ -64,14 +67,18 @@ const Remedy* remedy_for(Amendment::Kind kind) {
 
 bool has_frame_in(const watched::Observation& observation, std::string_view part) {
   return std::ranges::any_of(observation.locations, [&](const auto& entry) {
-    return std::ranges::any_of(entry.second.stack, [&](const StackFrame& frame) { return frame.file.find(part) != std::string::npos; });
+    return std::ranges::any_of(entry.second.stack, [&](const StackFrame& frame) {
+      return frame.file.find(part) != std::string::npos;
+    });
   });
 }
 
 }  // namespace
 
 Dialect dialect_of(const watched::Observation& observation) {
-  const auto is_in_python = [](const auto& entry) { return std::ranges::any_of(entry.second.stack, &StackFrame::is_python); };
+  const auto is_in_python = [](const auto& entry) {
+    return std::ranges::any_of(entry.second.stack, &StackFrame::is_python);
+  };
   if (std::ranges::none_of(observation.locations, is_in_python)) return Dialect::cuda;
   if (has_frame_in(observation, "/torch/")) return Dialect::pytorch;
   return has_frame_in(observation, "/cupy") ? Dialect::cupy : Dialect::python;
@@ -91,14 +98,16 @@ void translate(std::vector<Fix>& fixes, Dialect dialect) {
 std::string advice_for(WarningKind kind, Dialect dialect) {
   switch (kind) {
     case WarningKind::implicit_sync: return std::string(for_free.in(dialect));
-    case WarningKind::lazy_loading: return "launch each kernel once at the start, or set CUDA_MODULE_LOADING=EAGER";
+    case WarningKind::lazy_loading:
+      return "launch each kernel once at the start, or set CUDA_MODULE_LOADING=EAGER";
     case WarningKind::blocking_copy: return std::string(for_copy.in(dialect));
     case WarningKind::legacy_stream: return std::string(for_legacy_stream.in(dialect));
     case WarningKind::launch_queue_full: return "queue less work ahead, or set CUDA_SCALE_LAUNCH_QUEUES=4x";
     case WarningKind::unrecorded_event: return "record the event before the wait is made";
     case WarningKind::failed_launch: return std::string(for_failed_launch.in(dialect));
     case WarningKind::pending_at_exit: return std::string(for_exit.in(dialect));
-    case WarningKind::call_in_callback: return "make no CUDA call inside a callback: hand that work to a thread of your own";
+    case WarningKind::call_in_callback:
+      return "make no CUDA call inside a callback: hand that work to a thread of your own";
     case WarningKind::spoiled_capture: return std::string(for_capture.in(dialect));
     case WarningKind::cuda_after_fork: break;
   }

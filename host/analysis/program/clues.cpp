@@ -18,7 +18,8 @@ bool is_refusal(const Incident& incident) {
 
 class ClueFinder {
  public:
-  ClueFinder(Finding& finding, const Observation& observation) : finding_(finding), observation_(observation) {}
+  ClueFinder(Finding& finding, const Observation& observation)
+      : finding_(finding), observation_(observation) {}
 
   void add_all() && {
     for (const auto& incident : observation_.incidents) add(incident);
@@ -48,12 +49,15 @@ class ClueFinder {
       case IncidentKind::fork: add_fork(incident); break;
       case IncidentKind::exit: add_exit(incident); break;
       case IncidentKind::main_thread_exit:
-        say("the main thread called pthread_exit, so the process lives for as long as any other thread does", incident.site);
+        say("the main thread called pthread_exit, so the process lives for as long as any other thread does",
+            incident.site);
         if (finding_.verdict == Verdict::stall)
           blame(Cause::exit, "join the other threads and return from main, in place of pthread_exit");
         break;
       case IncidentKind::cuda_after_fork:
-        say(text("{} failed with {}, since the parent had started CUDA before the fork", call, incident.error_name), incident.site);
+        say(text("{} failed with {}, since the parent had started CUDA before the fork", call,
+                 incident.error_name),
+            incident.site);
         blame(Cause::fork, advice_for(WarningKind::cuda_after_fork, Dialect::cuda));
         break;
       case IncidentKind::call_in_callback:
@@ -63,7 +67,8 @@ class ClueFinder {
         break;
       case IncidentKind::spoiled_capture:
         say(thread(incident.other_thread) + " began a capture here", incident.other_site);
-        say(text("{} spoiled it by calling {}, which failed with {}", thread(incident.thread), call, incident.error_name),
+        say(text("{} spoiled it by calling {}, which failed with {}", thread(incident.thread), call,
+                 incident.error_name),
             incident.site);
         blame(Cause::capture_conflict, advice_for(WarningKind::spoiled_capture, Dialect::cuda),
               Amendment{Amendment::Kind::thread_local_capture});
@@ -77,12 +82,13 @@ class ClueFinder {
 
   void blame(Cause cause, std::string advice, std::optional<Amendment> amendment = {}) {
     finding_.causes.push_back(cause);
-    if (std::ranges::count(fixes_, advice, &Fix::advice) == 0) fixes_.push_back({std::move(advice), std::move(amendment)});
+    if (std::ranges::count(fixes_, advice, &Fix::advice) == 0)
+      fixes_.push_back({std::move(advice), std::move(amendment)});
   }
 
   /// A child has only the thread that forked it, so a wait for any other is a wait for ever.
   void add_fork(const Incident& fork) {
-    const bool is_alone = observation_.threads.size() == 1;
+    const bool is_alone = observation_.threads.size() == 1 && fork.number > 0;
     const bool waits_for_lost_thread = is_hang(finding_.verdict) && is_alone && !finding_.cycle.empty() &&
                                        finding_.cycle.back().waits_for != finding_.cycle.back().waiter;
     if (!waits_for_lost_thread && observation_.incident(IncidentKind::cuda_after_fork) == nullptr) return;
@@ -96,10 +102,12 @@ class ClueFinder {
       return other.serves_program() && &other != &observation_.threads[exit.thread];
     };
     const auto others = exit.thread == no_id ? 0 : std::ranges::count_if(observation_.threads, is_other);
-    if (others == 0 || finding_.verdict == Verdict::inconclusive || (finding_.failure && finding_.failure->name != "crash"))
+    if (others == 0 || finding_.verdict == Verdict::inconclusive ||
+        (finding_.failure && finding_.failure->name != "crash"))
       return;
     say(text("{}, which runs the static destructors, while {} other thread{} still alive",
-             exit.site == no_id ? "main returned" : thread(exit.thread) + " called exit", others, others == 1 ? " was" : "s were"),
+             exit.site == no_id ? "main returned" : thread(exit.thread) + " called exit", others,
+             others == 1 ? " was" : "s were"),
         exit.site);
     blame(Cause::exit, "stop and join the other threads before exit is called or main returns");
   }
@@ -108,10 +116,12 @@ class ClueFinder {
     std::set<Id> told;
     for (const auto& waiter : HostWaits(observation_, Duration::zero()).of) {
       for (const auto& blocker : waiter.blockers) {
-        if (blocker.thread == no_id || observation_.threads[blocker.thread].id != 0 || !told.insert(blocker.thread).second)
+        if (blocker.thread == no_id || observation_.threads[blocker.thread].id != 0 ||
+            !told.insert(blocker.thread).second)
           continue;
         const bool has_line = observation_.location_of(blocker.taken_at).line > 0;
-        say(text("{} {} here, and ended without releasing the lock", thread(blocker.thread), has_line ? "took the lock" : "was started"),
+        say(text("{} {} here, and ended without releasing the lock", thread(blocker.thread),
+                 has_line ? "took the lock" : "was started"),
             has_line ? blocker.taken_at : observation_.threads[blocker.thread].made_at);
       }
     }

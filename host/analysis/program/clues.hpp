@@ -5,8 +5,9 @@
 
 namespace streamjam::watched {
 
-/// Adds to the finding of a process that went wrong what it had done before: a fork, an exit with threads still
-/// running, or a call that the driver refused. These may add causes and fixes. The observation must be in full.
+/// Adds to the finding of a process that went wrong what it had done before: a fork, an exit with threads
+/// still running, or a call that the driver refused. These may add causes and fixes. The observation must be
+/// in full.
 void add_clues(Finding& finding, const Observation& observation);
 
 /// Whether the driver refused a call in a way that can explain a failure.

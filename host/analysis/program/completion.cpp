@@ -13,9 +13,12 @@ namespace {
 std::string script_of(const Observation& observation) {
   for (const auto& [site, location] : observation.locations) {
     const Stack& stack = location.stack;
-    const auto outermost = std::find_if(stack.rbegin(), stack.rend(), [](const StackFrame& frame) { return frame.is_python; });
-    const bool is_whole = std::ranges::count_if(stack, &StackFrame::is_python) < std::ptrdiff_t{most_python_frames};
-    if (outermost != stack.rend() && is_whole && outermost->function == "<module>" && outermost->file.ends_with(".py"))
+    const auto outermost =
+        std::find_if(stack.rbegin(), stack.rend(), [](const StackFrame& frame) { return frame.is_python; });
+    const bool is_whole =
+        std::ranges::count_if(stack, &StackFrame::is_python) < std::ptrdiff_t{most_python_frames};
+    if (outermost != stack.rend() && is_whole && outermost->function == "<module>" &&
+        outermost->file.ends_with(".py"))
       return std::string(file_name(outermost->file));
   }
   return "";

@@ -28,9 +28,9 @@ std::string_view called_from_python(const Location& location) {
   const Stack& stack = location.stack;
   const auto python = std::ranges::find_if(stack, &StackFrame::is_python);
   if (python == stack.end()) return {};
-  const auto called = std::find_if(std::make_reverse_iterator(python), stack.rend(), [](const StackFrame& frame) {
-    return frame.is_users && !frame.function.starts_with("0x");
-  });
+  const auto called = std::find_if(
+      std::make_reverse_iterator(python), stack.rend(),
+      [](const StackFrame& frame) { return frame.is_users && !frame.function.starts_with("0x"); });
   return called != stack.rend() ? called->function : location.call;
 }
 
@@ -38,7 +38,12 @@ std::string_view called_from_python(const Location& location) {
 
 ContextSnapshot::ContextSnapshot(const Observation& observed, const Rules& driver_rules, Id domain,
                                  Duration dwell, Stamp given_up)
-    : observation(observed), rules(driver_rules), host_waits(observed, dwell), streams{no_id}, domain_(domain), dwell_(dwell) {
+    : observation(observed),
+      rules(driver_rules),
+      host_waits(observed, dwell),
+      streams{no_id},
+      domain_(domain),
+      dwell_(dwell) {
   snapshot.streams.push_back({.traits = {.kind = StreamKind::non_blocking}});
   std::map<std::pair<Id, Id>, std::vector<const Entry*>> lanes;
   for (const auto& stream : observation.streams) {
@@ -122,7 +127,8 @@ Index ContextSnapshot::actor_at(Id thread) {
                              .group = keep(text("thread {}'s code", observed.name)),
                              .activity = observed.id == 0 ? Activity::ended : Activity::running,
                              .place = place_of(observed.site(observation.now))});
-  snapshot.actors.back().keeps_gil_in = called_from_python(observation.location_of(observed.site(observation.now)));
+  snapshot.actors.back().keeps_gil_in =
+      called_from_python(observation.location_of(observed.site(observation.now)));
   return place->second;
 }
 
@@ -187,7 +193,8 @@ void ContextSnapshot::describe_call(Id thread, const Entry& call) {
 Index ContextSnapshot::holder_at(const HostWaits::Blocker& blocker, const Observation::Wait& wait) {
   if (blocker.thread != no_id) return actor_at(blocker.thread);
   threads.push_back(no_id);
-  snapshot.actors.push_back({.name = keep(std::to_string(wait.partner)), .activity = Activity::ended, .is_in_parent = true});
+  snapshot.actors.push_back(
+      {.name = keep(std::to_string(wait.partner)), .activity = Activity::ended, .is_in_parent = true});
   return threads.size() - 1;
 }
 
@@ -196,8 +203,9 @@ void ContextSnapshot::describe_host_wait(Id thread, Stamp given_up) {
   const HostWaits::OfThread& found = host_waits.of[thread];
   const std::string_view awaited = keep(awaited_by(observed, observation));
   // A callback cannot count on the GPU's progress, since it holds that up.
-  const bool may_be_relieved = observed.wait.since > given_up &&
-                               (host_waits.is_anyone_free || (host_waits.awaits_gpu && observed.callback == 0));
+  const bool may_be_relieved =
+      observed.wait.since > given_up &&
+      (host_waits.is_anyone_free || (host_waits.awaits_gpu && observed.callback == 0));
   std::vector<Index> needs;
   const auto add = [&](const Snapshot::HostWait& wait) {
     needs.push_back(snapshot.host_waits.size());
@@ -207,10 +215,13 @@ void ContextSnapshot::describe_host_wait(Id thread, Stamp given_up) {
     if (blocker.can_be_relieved && may_be_relieved) continue;
     const bool is_own_object = blocker.kind == observed.wait.kind;
     add({is_joining(observed, observation) ? WaitKind::join : blocker.kind,
-         is_own_object ? awaited : keep(lock_in_words(blocker.kind, blocker.object, observation) + " again, to return from its wait"),
+         is_own_object ? awaited
+                       : keep(lock_in_words(blocker.kind, blocker.object, observation) +
+                              " again, to return from its wait"),
          holder_at(blocker, observed.wait), place_of(blocker.taken_at)});
   }
-  if (found.ender == Ender::any_thread && !host_waits.is_anyone_free && host_waits.awaits_gpu) add({observed.wait.kind, awaited});
+  if (found.ender == Ender::any_thread && !host_waits.is_anyone_free && host_waits.awaits_gpu)
+    add({observed.wait.kind, awaited});
 
   Snapshot::Actor& actor = snapshot.actors[actor_at(thread)];
   actor.activity = Activity::host_wait;

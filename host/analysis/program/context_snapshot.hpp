@@ -16,10 +16,11 @@ namespace streamjam::watched {
 /// running.
 class ContextSnapshot {
  public:
-  /// A thread counts as waiting once it has done so for `dwell`. The observation must outlive this. A lock whose
-  /// holder is the waiter or is gone counts as stuck once the wait is older than `given_up`, or sooner if nothing
-  /// is left that could unlock it.
-  ContextSnapshot(const Observation& observed, const Rules& driver_rules, Id domain, Duration dwell, Stamp given_up = 0);
+  /// A thread counts as waiting once it has done so for `dwell`. The observation must outlive this. A lock
+  /// whose holder is the waiter or is gone counts as stuck once the wait is older than `given_up`, or sooner
+  /// if nothing is left that could unlock it.
+  ContextSnapshot(const Observation& observed, const Rules& driver_rules, Id domain, Duration dwell,
+                  Stamp given_up = 0);
   ContextSnapshot(const ContextSnapshot&) = delete;
   ContextSnapshot& operator=(const ContextSnapshot&) = delete;
   ~ContextSnapshot() = default;

@@ -74,11 +74,12 @@ std::optional<Hang> find_knot(const Observation& observation, const Rules& rules
     for (const Deadlock& deadlock : find_deadlocks(snapshot, rules)) {
       if (assumes_more(deadlock.evidence, Evidence::inferred) || deadlock.actors.empty()) continue;
       const auto needs_everyone_stuck = [&](const Knot::Link& link) {
-        return link.need.wait == Wait::host &&
-               (snapshot.host_waits[link.need.subject].ender == no_index || link.on == no_index || link.on == link.need.waiter);
+        return link.need.wait == Wait::host && (snapshot.host_waits[link.need.subject].ender == no_index ||
+                                                link.on == no_index || link.on == link.need.waiter);
       };
       Hang hang{.finding = describe_deadlock(snapshot, rules, deadlock),
-                .is_inferred = deadlock.evidence == Evidence::inferred || std::ranges::any_of(deadlock.knot.cycle, needs_everyone_stuck)};
+                .is_inferred = deadlock.evidence == Evidence::inferred ||
+                               std::ranges::any_of(deadlock.knot.cycle, needs_everyone_stuck)};
       for (const Index actor : deadlock.actors) {
         hang.waits.push_back(snapshot.actors[actor].turn);
         hang.threads.push_back(context.threads[actor]);
@@ -89,11 +90,12 @@ std::optional<Hang> find_knot(const Observation& observation, const Rules& rules
   return std::nullopt;
 }
 
-/// A quick test, which most healthy processes fail: a knot needs a wait for some thread in particular, or for the
-/// GPU while no thread is free.
+/// A quick test, which most healthy processes fail: a knot needs a wait for some thread in particular, or for
+/// the GPU while no thread is free.
 bool may_have_knot(const HostWaits& waits) {
   return std::ranges::any_of(waits.of, [&](const HostWaits::OfThread& thread) {
-    return !thread.blockers.empty() || (thread.ender == Ender::any_thread && waits.awaits_gpu && !waits.is_anyone_free);
+    return !thread.blockers.empty() ||
+           (thread.ender == Ender::any_thread && waits.awaits_gpu && !waits.is_anyone_free);
   });
 }
 
@@ -117,15 +119,20 @@ std::optional<Hang> find_cycle(const Observation& observation, const Rules& rule
 
 std::optional<Hang> find_stall(const Observation& observation, const Rules& rules, Stamp before) {
   if (const Entry* call = oldest_call(observation, before))
-    return Hang{Hang::Kind::blocked_call, describe_likeliest(ContextSnapshot(observation, rules, call->domain, least_wait)),
-                {call->entered}, {call->thread}};
+    return Hang{Hang::Kind::blocked_call,
+                describe_likeliest(ContextSnapshot(observation, rules, call->domain, least_wait)),
+                {call->entered},
+                {call->thread}};
   if (auto hang = find_abandoned_lock(observation, rules, before)) return hang;
   // A call that began soon after the work is about to give a fuller report.
   if (oldest_call(observation, std::midpoint(before, observation.now)) != nullptr) return std::nullopt;
-  const auto has_old_work = [&](const auto& stream) { return !stream.work.empty() && stream.work.front().returned <= before; };
+  const auto has_old_work = [&](const auto& stream) {
+    return !stream.work.empty() && stream.work.front().returned <= before;
+  };
   for (const Id domain : observation.active_domains()) {
     if (std::ranges::none_of(observation.streams, has_old_work)) break;
-    if (auto hang = find_held_work(ContextSnapshot(observation, rules, domain, least_wait), before)) return hang;
+    if (auto hang = find_held_work(ContextSnapshot(observation, rules, domain, least_wait), before))
+      return hang;
   }
   return find_standstill(observation, rules, before);
 }
@@ -146,7 +153,8 @@ std::vector<Pending::Stream> pending_work_in(const Observation& observation, con
   std::vector<Pending::Stream> all;
   for (const Id domain : observation.active_domains()) {
     const ContextSnapshot context(observation, rules, domain, Duration::zero());
-    const Pending pending = describe_stall(guess_progress(context, Guess::cautious), rules).pending.value_or(Pending());
+    const Pending pending =
+        describe_stall(guess_progress(context, Guess::cautious), rules).pending.value_or(Pending());
     all.insert(all.end(), pending.streams.begin(), pending.streams.end());
   }
   return all;

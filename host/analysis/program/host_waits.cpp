@@ -43,8 +43,8 @@ class EnderFinder {
   /// Most such waits are about to end. But the trace can lack the holder of a lock, and Python's events and
   /// queues are locks that the waiter itself holds.
   static Ender ender_with_no_holder(WaitKind kind) {
-    const bool is_lock = row_of(kind).ender == Ender::holder && kind != WaitKind::gil && kind != WaitKind::once &&
-                         kind != WaitKind::spin_lock;
+    const bool is_lock = row_of(kind).ender == Ender::holder && kind != WaitKind::gil &&
+                         kind != WaitKind::once && kind != WaitKind::spin_lock;
     return is_lock ? Ender::any_thread : Ender::outside;
   }
 
@@ -55,14 +55,16 @@ class EnderFinder {
     }
     if (wait.kind == WaitKind::join) {
       const auto joined = by_handle_.find(wait.object);
-      return joined == by_handle_.end() ? std::vector<Blocker>() : std::vector<Blocker>{{wait.kind, 0, joined->second}};
+      return joined == by_handle_.end() ? std::vector<Blocker>()
+                                        : std::vector<Blocker>{{wait.kind, 0, joined->second}};
     }
     if (wait.kind == WaitKind::condition_destroy) return waiters_on(wait, WaitKind::condition);
     auto holders = holders_of(wait.object, wait.kind, waiter);
     // A lock that prefers writers keeps a new reader behind one that waits.
     if (holders.empty() && wait.kind == WaitKind::read_lock && holders_.contains(wait.object))
       return waiters_on(wait, WaitKind::write_lock);
-    const bool has_foreign_owner = wait.kind == WaitKind::mutex && wait.partner != 0 && !ids_.contains(wait.partner);
+    const bool has_foreign_owner =
+        wait.kind == WaitKind::mutex && wait.partner != 0 && !ids_.contains(wait.partner);
     if (holders.empty() && has_foreign_owner && is_forked_ && !wait.is_shared)
       return {{wait.kind, wait.object, no_id, no_id, true}};
     return holders;
@@ -84,7 +86,8 @@ class EnderFinder {
   [[nodiscard]] std::vector<Blocker> waiters_on(const Observation::Wait& wait, WaitKind kind) const {
     std::vector<Blocker> waiters;
     for (auto [entry, end] = waiters_.equal_range(wait.object); entry != end; ++entry) {
-      if (threads_[entry->second].wait.kind == kind) waiters.push_back({wait.kind, wait.object, entry->second});
+      if (threads_[entry->second].wait.kind == kind)
+        waiters.push_back({wait.kind, wait.object, entry->second});
     }
     return waiters;
   }

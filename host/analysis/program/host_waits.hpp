@@ -16,8 +16,8 @@ class HostWaits {
     /// no_id for a thread of the parent process, which held the lock at the fork.
     Id thread = no_id;
     Id taken_at = no_id;
-    /// The lock's holder is the waiter itself, or is gone. That is a hang only if no other thread unlocks it, as
-    /// some programs have one do.
+    /// The lock's holder is the waiter itself, or is gone. That is a hang only if no other thread unlocks it,
+    /// as some programs have one do.
     bool can_be_relieved = false;
   };
 

@@ -123,9 +123,11 @@ class Recorder {
     return {steps.begin(), steps.end()};
   }
 
-  [[nodiscard]] bool holds_what_is_wanted(const Observation::Thread& owner, const Observation::Thread& waiter) const {
-    return waiter.wait.holder != no_id ? &observation_.threads[waiter.wait.holder] == &owner
-                                       : std::ranges::count(owner.holds, waiter.wait.object, &Observation::HeldLock::object) > 0;
+  [[nodiscard]] bool holds_what_is_wanted(const Observation::Thread& owner,
+                                          const Observation::Thread& waiter) const {
+    return waiter.wait.holder != no_id
+               ? &observation_.threads[waiter.wait.holder] == &owner
+               : std::ranges::count(owner.holds, waiter.wait.object, &Observation::HeldLock::object) > 0;
   }
 
   std::string mutex_name(const WaitRecord& wait) {

@@ -10,9 +10,9 @@
 namespace streamjam::watched {
 namespace {
 
-/// Nothing shows which of the waits is the mistake, so this only decides what a report puts first. A thread that
-/// waits while it holds what another needs is the likeliest, then one that waits for a result, and last one that
-/// seems to wait for work.
+/// Nothing shows which of the waits is the mistake, so this only decides what a report puts first. A thread
+/// that waits while it holds what another needs is the likeliest, then one that waits for a result, and last
+/// one that seems to wait for work.
 Chains::Chain likeliest_chain(const ContextSnapshot& context, const Chains& chains) {
   const Observation& observation = context.observation;
   const Incident* exit = observation.incident(IncidentKind::exit);
@@ -22,10 +22,12 @@ Chains::Chain likeliest_chain(const ContextSnapshot& context, const Chains& chai
     Chains::Chain chain = chains.from(Points::goes_on(actor));
     const Index last = chain.empty() ? no_index : chains.waits().points.actor_of(chain.back().need.waiter);
     if (last == no_index) continue;
-    const bool has_lock = std::ranges::any_of(chain, [&](const Knot::Link& link) { return is_for_a_lock(link.need, context.snapshot); });
+    const bool has_lock = std::ranges::any_of(
+        chain, [&](const Knot::Link& link) { return is_for_a_lock(link.need, context.snapshot); });
     const Id culprit = context.threads[last];
     const std::tuple rank{exit != nullptr && exit->thread == context.threads[actor], has_lock,
-                          !looks_idle(observation.threads[culprit], observation), culprit != 0, no_index - chain.size()};
+                          !looks_idle(observation.threads[culprit], observation), culprit != 0,
+                          no_index - chain.size()};
     if (!best.empty() && rank <= best_rank) continue;
     best = std::move(chain);
     best_rank = rank;
@@ -53,12 +55,15 @@ Finding describe_on_host(const ContextSnapshot& context) {
                           : "only another thread could end that wait, and all of them wait too";
   finding.causes.push_back(Cause::missing_signal);
   if (alike > 1 && last.waits_for == "a future")
-    finding.fixes.push_back({"never let a pool's task wait for another task of the same pool: give those a pool of their own"});
+    finding.fixes.push_back(
+        {"never let a pool's task wait for another task of the same pool: give those a pool of their own"});
   for (const Knot::Link& link : chain) {
     if (is_for_a_lock(link.need, snapshot))
-      finding.fixes.push_back({text("release {} before waiting for {}", snapshot.host_waits[link.need.subject].object, last.waits_for)});
+      finding.fixes.push_back({text("release {} before waiting for {}",
+                                    snapshot.host_waits[link.need.subject].object, last.waits_for)});
   }
-  finding.fixes.push_back({"give every wait its signal: look for a path that leaves it out, or a thread that ended first"});
+  finding.fixes.push_back(
+      {"give every wait its signal: look for a path that leaves it out, or a thread that ended first"});
   return finding;
 }
 
@@ -91,8 +96,10 @@ std::optional<Hang> find_standstill(const Observation& observation, const Rules&
   // With no thread of its own left, a process is kept alive by the driver's.
   const auto is_alive = [](const auto& thread) { return thread.id != 0; };
   if (std::ranges::none_of(observation.threads, is_alive)) return std::nullopt;
-  hang.finding = waits.awaits_gpu ? describe_on_gpu(observation, rules)
-                                  : describe_on_host(ContextSnapshot(observation, rules, observation.active_domains().front(), least_wait));
+  hang.finding = waits.awaits_gpu
+                     ? describe_on_gpu(observation, rules)
+                     : describe_on_host(ContextSnapshot(observation, rules,
+                                                        observation.active_domains().front(), least_wait));
   if (!hang.finding.pending) return hang;
   for (Pending::Thread& thread : hang.finding.pending->threads) {
     const auto is_its_own = [&](const Edge& edge) { return edge.waiter == "thread " + thread.name; };

@@ -53,12 +53,17 @@ void Suppressions::load(const std::string& path) {
 void Suppressions::add(std::string_view line, int number) {
   const auto colon = line.find(':');
   const std::string kind = boost::trim_copy(std::string(line.substr(0, colon)));
-  std::string pattern = colon == std::string_view::npos ? "" : boost::trim_copy(std::string(line.substr(colon + 1)));
-  if (pattern.size() > 1 && pattern.front() == pattern.back() && (pattern.front() == '"' || pattern.front() == '\''))
+  std::string pattern =
+      colon == std::string_view::npos ? "" : boost::trim_copy(std::string(line.substr(colon + 1)));
+  if (pattern.size() > 1 && pattern.front() == pattern.back() &&
+      (pattern.front() == '"' || pattern.front() == '\''))
     pattern = pattern.substr(1, pattern.size() - 2);
-  if (pattern.empty()) throw InputError({number, 1}, "a rule is a kind, a colon and a pattern, as in 'stall:wait_for_shutdown'");
+  if (pattern.empty())
+    throw InputError({number, 1}, "a rule is a kind, a colon and a pattern, as in 'stall:wait_for_shutdown'");
   if (kind == "version") {
-    if (pattern != "1") throw InputError({number, 1}, text("this streamjam reads version 1 of the format, and not '{}'", pattern));
+    if (pattern != "1")
+      throw InputError({number, 1},
+                       text("this streamjam reads version 1 of the format, and not '{}'", pattern));
     return;
   }
   if (const Words kinds = suppressible_kinds(); std::ranges::count(kinds, kind) == 0)
@@ -74,8 +79,8 @@ bool Suppressions::covers(std::string_view kind, const std::string& name) const 
 
 bool Suppressions::covers(std::string_view kind, const Stack& stack) const {
   return std::ranges::any_of(stack, [&](const StackFrame& frame) {
-    return covers(kind, frame.function) || covers(kind, frame.file) || covers(kind, std::string(file_name(frame.file))) ||
-           covers(kind, place(frame.file, frame.line));
+    return covers(kind, frame.function) || covers(kind, frame.file) ||
+           covers(kind, std::string(file_name(frame.file))) || covers(kind, place(frame.file, frame.line));
   });
 }
 

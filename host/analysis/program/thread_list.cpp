@@ -31,10 +31,12 @@ std::string enders_in_words(Id waiter, const HostWaits::OfThread& found, const O
     }
   }
   const Observation::Wait& wait = observation.threads[waiter].wait;
-  if (found.ender == Ender::any_thread) enders.emplace_back(enders.empty() ? "another thread" : "a signal, if it has had none");
+  if (found.ender == Ender::any_thread)
+    enders.emplace_back(enders.empty() ? "another thread" : "a signal, if it has had none");
   if (found.ender == Ender::outside && wait.has_deadline) enders.emplace_back("its timeout");
   if (found.ender == Ender::outside && wait.is_shared) enders.emplace_back("another process");
-  if (row_of(wait.kind).ender == Ender::outside) enders.push_back(awaited_by(observation.threads[waiter], observation));
+  if (row_of(wait.kind).ender == Ender::outside)
+    enders.push_back(awaited_by(observation.threads[waiter], observation));
   return join(enders, " and ");
 }
 
@@ -42,15 +44,15 @@ std::string enders_in_words(Id waiter, const HostWaits::OfThread& found, const O
 
 std::string host_function_of(const Entry& work, const Observation& observation) {
   const auto known = observation.host_functions.find(work.object);
-  if (known != observation.host_functions.end() && known->second.is_users && !known->second.function.starts_with("0x"))
+  if (known != observation.host_functions.end() && known->second.is_users &&
+      !known->second.function.starts_with("0x"))
     return known->second.function;
   // A binding's own function runs the user's, which shows once it waits.
   const auto runner = std::ranges::find(observation.threads, work.entered, &Observation::Thread::callback);
   if (runner == observation.threads.end()) return "";
   const Stack& stack = observation.location_of(runner->site(observation.now)).stack;
-  const auto outermost = std::find_if(stack.rbegin(), stack.rend(), [](const StackFrame& frame) {
-    return frame.is_users && frame.line > 0;
-  });
+  const auto outermost = std::find_if(
+      stack.rbegin(), stack.rend(), [](const StackFrame& frame) { return frame.is_users && frame.line > 0; });
   return outermost != stack.rend() ? outermost->function : "";
 }
 
@@ -61,7 +63,8 @@ std::string label_of(Id thread, const Observation& observation) {
   return function.empty() ? "callback of " + observation.threads[work->thread].name : "callback " + function;
 }
 
-std::vector<Pending::Thread> list_threads(const Observation& observation, const std::vector<Pending::Thread>& diagnosed) {
+std::vector<Pending::Thread> list_threads(const Observation& observation,
+                                          const std::vector<Pending::Thread>& diagnosed) {
   std::set<std::string> stuck;
   for (const Pending::Thread& thread : diagnosed) {
     if (thread.stuck_behind_cycle) stuck.insert(thread.name);
@@ -74,14 +77,19 @@ std::vector<Pending::Thread> list_threads(const Observation& observation, const 
     if (!observed.serves_program()) continue;
     const Location& at = observation.location_of(observed.site(observation.now));
     const bool is_callback = callback_of(observed, observation) != nullptr;
-    Pending::Thread& thread = threads.emplace_back(Pending::Thread{.name = is_callback ? label_of(index, observation) : observed.name,
-                                                                   .is_callback = is_callback,
-                                                                   .call = "running",
-                                                                   .line = at.line,
-                                                                   .file = at.file,
-                                                                   .function = at.function,
-                                                                   .id = observed.id,
-                                                                   .stack = at.stack});
+    Pending::Thread& thread = threads.emplace_back(
+        Pending::Thread{.name = is_callback ? label_of(index, observation) : observed.name,
+                        .is_callback = is_callback,
+                        .call = "running",
+                        .line = at.line,
+                        .file = at.file,
+                        .function = at.function,
+                        .id = observed.id,
+                        .stack = at.stack});
+    const Stack& makers = observation.location_of(observed.made_at).stack;
+    if (const auto maker = std::ranges::find_if(makers, &StackFrame::is_users);
+        maker != makers.end() && !observed.is_helper)
+      thread.started_at = *maker;
     thread.has_got_signal = fatal != nullptr && fatal->thread == index;
     thread.stuck_behind_cycle = stuck.contains(thread.name);
     if (observed.is_waiting(observation.now)) {

@@ -12,6 +12,7 @@ std::string label_of(Id thread, const Observation& observation);
 
 /// Each live thread of the program, with its wait and its stack, from an observation in full. Those that
 /// `diagnosed` has as stuck behind the cycle stay marked so.
-std::vector<Pending::Thread> list_threads(const Observation& observation, const std::vector<Pending::Thread>& diagnosed = {});
+std::vector<Pending::Thread> list_threads(const Observation& observation,
+                                          const std::vector<Pending::Thread>& diagnosed = {});
 
 }  // namespace streamjam::watched

@@ -14,6 +14,8 @@ struct LibraryWait {
   std::string_view file;
   std::string_view function;
   std::string_view noun;
+  /// The function also runs the user's tasks, whose waits are their own.
+  bool must_be_innermost = false;
 };
 
 constexpr std::string_view join_noun = row_of(WaitKind::join).noun;
@@ -27,9 +29,10 @@ constexpr std::array library_waits{
     LibraryWait{"/concurrent/futures/_base.py", "as_completed", "future"},
     LibraryWait{"/threading.py", "join", join_noun},
     LibraryWait{"/threading.py", "_shutdown", join_noun},
-    LibraryWait{"/concurrent/futures/thread.py", "_worker", queue_noun},
+    LibraryWait{"/concurrent/futures/thread.py", "_worker", queue_noun, true},
     LibraryWait{"/queue.py", "", queue_noun},
     LibraryWait{"/threading.py", "acquire", "semaphore"},
+    LibraryWait{"/threading.py", "_wait", "barrier"},
     LibraryWait{"/threading.py", "wait_for", "condition variable"},
     LibraryWait{"/threading.py", "wait", "event or condition"},
     LibraryWait{"", "future", "future"},
@@ -42,23 +45,38 @@ constexpr std::array library_waits{
 };
 
 /// The frames inside the user's innermost one.
-std::span<const StackFrame> library_frames_of(const Observation::Thread& thread, const Observation& observation) {
+std::span<const StackFrame> library_frames_of(const Observation::Thread& thread,
+                                              const Observation& observation) {
   const Stack& stack = observation.location_of(thread.site(observation.now)).stack;
   return {stack.begin(), std::ranges::find_if(stack, &StackFrame::is_users)};
 }
 
-std::string_view noun_of(const Observation::Thread& thread, const Observation& observation) {
+struct KnownWait {
+  std::string_view noun;
+  /// The library's frame that shows what the wait is, if one does.
+  const StackFrame* frame = nullptr;
+};
+
+KnownWait recognize(const Observation::Thread& thread, const Observation& observation) {
   const WaitKind kind = thread.wait.kind;
-  if (kind != WaitKind::futex && kind != WaitKind::python_lock) return row_of(kind).noun;
+  if (kind != WaitKind::futex && kind != WaitKind::python_lock) return {row_of(kind).noun};
   const auto frames = library_frames_of(thread, observation);
-  for (const auto& [file, function, noun] : library_waits) {
-    const auto fits = [&, file = file, function = function](const StackFrame& frame) {
-      return frame.is_python == (kind == WaitKind::python_lock) && frame.file.find(file) != std::string::npos &&
-             frame.function.find(function) != std::string::npos;
-    };
-    if (std::ranges::any_of(frames, fits)) return noun;
+  const auto is_in_language = [&](const StackFrame& frame) {
+    return frame.is_python == (kind == WaitKind::python_lock);
+  };
+  const auto innermost = std::ranges::find_if(frames, is_in_language);
+  for (const LibraryWait& row : library_waits) {
+    const auto found = std::ranges::find_if(frames, [&](const StackFrame& frame) {
+      return is_in_language(frame) && frame.file.find(row.file) != std::string::npos &&
+             frame.function.find(row.function) != std::string::npos;
+    });
+    if (found != frames.end() && (found == innermost || !row.must_be_innermost)) return {row.noun, &*found};
   }
-  return row_of(kind).noun;
+  return {row_of(kind).noun};
+}
+
+std::string_view noun_of(const Observation::Thread& thread, const Observation& observation) {
+  return recognize(thread, observation).noun;
 }
 
 std::string with_article(std::string_view noun) {
@@ -71,7 +89,8 @@ std::string with_article(std::string_view noun) {
 std::string lock_in_words(WaitKind kind, std::uint64_t lock, const Observation& observation) {
   if (kind == WaitKind::gil) return "the GIL";
   const auto name = observation.variables.find(lock);
-  return text("{} {}", row_of(kind).noun, name != observation.variables.end() ? name->second : text("{:#x}", lock));
+  return text("{} {}", row_of(kind).noun,
+              name != observation.variables.end() ? name->second : text("{:#x}", lock));
 }
 
 std::string awaited_by(const Observation::Thread& thread, const Observation& observation) {
@@ -95,7 +114,8 @@ std::string waiting_function_of(const Observation::Thread& thread, const Observa
   const bool is_called_by_user = !frames.empty() && frames.size() < location.stack.size();
   if (is_called_by_user && frames.back().function.starts_with("std::") && thread.wait.kind == WaitKind::futex)
     return frames.back().function;
-  if (is_called_by_user && frames.back().is_python && thread.wait.kind == WaitKind::python_lock) return frames.back().function;
+  if (const StackFrame* frame = recognize(thread, observation).frame; frame != nullptr && frame->is_python)
+    return frame->function;
   return thread.wait.site != no_id ? location.call : std::string(name_of(thread.wait.kind));
 }
 

@@ -12,8 +12,8 @@ namespace {
 
 using BySite = std::vector<std::pair<Id, Warning>>;
 
-/// NVIDIA's libraries try launches that may fail, and then do the work in another way or return an error. They also
-/// wait for events before the first record.
+/// NVIDIA's libraries try launches that may fail, and then do the work in another way or return an error.
+/// They also wait for events before the first record.
 bool is_librarys_own(const Location& location) {
   const auto users = std::ranges::find_if(location.stack, &StackFrame::is_users);
   return std::any_of(location.stack.begin(), users, [](const StackFrame& frame) {
@@ -43,7 +43,8 @@ void add_counted(const Observation& observation, const Locate& locate, BySite& f
   for (const auto& incident : observation.incidents) {
     const auto kind = warning_of(incident.kind);
     if (!kind) continue;
-    const Id origin = kind == WarningKind::cuda_after_fork && fork != nullptr ? fork->site : incident.other_site;
+    const Id origin =
+        kind == WarningKind::cuda_after_fork && fork != nullptr ? fork->site : incident.other_site;
     Warning warning{.kind = *kind, .detail = incident.error_name, .count = incident.count};
     if (origin != no_id) warning.origin = locate(origin);
     const bool may_be_meant = kind == WarningKind::failed_launch || kind == WarningKind::unrecorded_event;
@@ -96,8 +97,9 @@ std::vector<Warning> collect_warnings(const Observation& observation, Stamp exit
   std::map<std::tuple<WarningKind, std::string, std::string, int, std::string>, Warning> merged;
   for (const auto& [site, warning] : found) {
     const Location& at = locate(site);
-    Warning& sum = merged.try_emplace({warning.kind, at.call, at.file, at.line, at.function},
-                                      Warning{.kind = warning.kind, .location = at, .origin = warning.origin})
+    Warning& sum = merged
+                       .try_emplace({warning.kind, at.call, at.file, at.line, at.function},
+                                    Warning{.kind = warning.kind, .location = at, .origin = warning.origin})
                        .first->second;
     // The legacy stream's uses were counted already.
     if (warning.kind != WarningKind::legacy_stream || warning.lost == Duration::zero() || sum.count == 0)

@@ -82,9 +82,10 @@ void crash() {
 }  // namespace
 
 int main(int count, char** arguments) {
-  const std::map<std::string_view, void (*)()> cases{{"stall", stall},       {"callback", callback},
-                                                     {"warnings", warnings}, {"churn", churn},
-                                                     {"crash", crash}, {"failed-launch", launch_too_wide},       {"profiled", [] {}}};
+  const std::map<std::string_view, void (*)()> cases{
+      {"stall", stall},   {"callback", callback}, {"warnings", warnings},
+      {"churn", churn},   {"crash", crash},       {"failed-launch", launch_too_wide},
+      {"profiled", [] {}}};
   const auto chosen = cases.find(count > 1 ? arguments[1] : "");
   if (chosen == cases.end()) return 64;
   if (chosen->first == "profiled") take_cupti();

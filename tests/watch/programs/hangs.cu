@@ -261,7 +261,8 @@ void future_behind_kernel(bool is_fixed) {
   std::promise<void> done;
   auto is_done = done.get_future();
   consume<<<1, 32, 0, stream>>>(flag, 1);
-  CHECK(cudaLaunchHostFunc(stream, [](void* promise) { static_cast<std::promise<void>*>(promise)->set_value(); }, &done));
+  CHECK(cudaLaunchHostFunc(
+      stream, [](void* promise) { static_cast<std::promise<void>*>(promise)->set_value(); }, &done));
   if (is_fixed) *flag = 1;
   is_done.wait();
   CHECK(cudaStreamSynchronize(stream));

@@ -179,7 +179,8 @@ void spoiled_capture(bool is_fixed) {
   new_flag();
   cudaStream_t stream = new_stream();
   cudaGraph_t graph = nullptr;
-  CHECK(cudaStreamBeginCapture(stream, is_fixed ? cudaStreamCaptureModeThreadLocal : cudaStreamCaptureModeGlobal));
+  CHECK(cudaStreamBeginCapture(stream,
+                               is_fixed ? cudaStreamCaptureModeThreadLocal : cudaStreamCaptureModeGlobal));
   start("loader", [] {
     void* memory = nullptr;
     cudaMalloc(&memory, 1024);  // spoiled-capture

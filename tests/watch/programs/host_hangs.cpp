@@ -150,7 +150,8 @@ int main(int count, char** arguments) {
   using namespace host_cases;
   Cases cases{{"ended-owner", ended_owner},         {"lock-across-fork", lock_across_fork},
               {"hung-child", hung_child},           {"join-at-exit", join_at_exit},
-              {"destroy-at-exit", destroy_at_exit}, {"main-thread-exit", main_thread_exit}, {"looks-idle", looks_idle}, {"crash", crash}};
+              {"destroy-at-exit", destroy_at_exit}, {"main-thread-exit", main_thread_exit},
+              {"looks-idle", looks_idle},           {"crash", crash}};
   cases.merge(hangs_in_locks());
   cases.merge(hangs_in_waits());
   return run_case(count, arguments, cases);
