@@ -27,7 +27,7 @@ target_include_directories(streamjam_xxhash SYSTEM INTERFACE ${STREAMJAM_XXHASH_
 target_compile_definitions(streamjam_xxhash INTERFACE XXH_INLINE_ALL)
 
 # elfutils is linked statically, with what libelf needs to unpack compressed sections. From version 0.189 that
-# includes zstd. We use no part of libdwfl, which would need bzip2 and xz too, and can download files.
+# includes zstd.
 find_path(STREAMJAM_LIBDW_INCLUDE elfutils/libdw.h REQUIRED)
 set(STREAMJAM_LIBDW_LIBRARIES "")
 foreach(name dw elf z zstd)
@@ -37,3 +37,9 @@ endforeach()
 add_library(streamjam_libdw INTERFACE)
 target_include_directories(streamjam_libdw SYSTEM INTERFACE ${STREAMJAM_LIBDW_INCLUDE})
 target_link_libraries(streamjam_libdw INTERFACE ${STREAMJAM_LIBDW_LIBRARIES})
+
+# `watch --pid` unwinds with the part of that library called libdwfl, which needs bzip2 and xz too.
+foreach(name bz2 lzma)
+  find_library(STREAMJAM_LIBRARY_${name} NAMES lib${name}.a ${name} REQUIRED)
+  target_link_libraries(streamjam_libdw INTERFACE ${STREAMJAM_LIBRARY_${name}})
+endforeach()

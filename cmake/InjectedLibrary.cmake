@@ -12,7 +12,7 @@ else()
   set(whole NOT_BUILT)
 endif()
 
-streamjam_layer(device/inject/python ${part})
+streamjam_layer(device/inject/python USES common/python ${part})
 streamjam_layer(device/inject/core USES common/watch device/inject/python ${part})
 streamjam_layer(device/inject/waits USES device/inject/core ${part})
 streamjam_layer(device/inject/process USES device/inject/core ${part})

@@ -55,7 +55,7 @@ endif()
 # The notices of what is compiled in, as far as the system's packages have them.
 set(notices share/doc/streamjam/notices)
 install(FILES third_party/chart.js/LICENSE.md DESTINATION ${notices} RENAME chart.js)
-foreach(package libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR} libcli11 libdw libelf libfmt libspdlog
+foreach(package libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR} libbz2 libcli11 libdw libelf libfmt liblzma libspdlog
                 libxxhash libyaml-cpp libzstd nlohmann-json3 zlib1g)
   install(FILES /usr/share/doc/${package}-dev/copyright DESTINATION ${notices} RENAME ${package} OPTIONAL)
 endforeach()

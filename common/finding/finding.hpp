@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/finding/host_wait.hpp"
+#include "common/finding/kernel.hpp"
 #include "common/finding/stack.hpp"
 #include "common/scenario/amendment.hpp"
 #include "common/scenario/verdict.hpp"
@@ -84,6 +85,8 @@ struct Pending {
     /// As in an Edge.
     std::string file;
     std::string function;
+    /// In a watched program: nothing showed that it is running.
+    bool is_guess = false;
   };
 
   struct Stream {
@@ -129,6 +132,10 @@ struct Finding {
   std::optional<Pending> pending;
   std::uint64_t round = 0;
   std::vector<Clue> earlier;
+  /// Those that were seen running, or else those that could be to blame, the likeliest first.
+  std::vector<NamedKernel> kernels;
+  /// The chain of waits ends at the first of those, or at one of them if they were not seen.
+  bool ends_at_kernel = false;
 
   [[nodiscard]] std::string error_name() const { return failure ? failure->name : ""; }
 };

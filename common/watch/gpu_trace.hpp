@@ -29,7 +29,8 @@ struct Entry {
   WorkKind kind = WorkKind::kernel;
   Direction direction = Direction::to_device;
   bool is_pageable = false;
-  /// A query that said "not ready". Those that follow it for the same object share its entry.
+  /// A query that said "not ready", or that met a GPU error. Those that follow it for the same object share
+  /// its entry.
   bool is_poll = false;
 };
 
@@ -42,6 +43,11 @@ struct Ring {
 
   [[nodiscard]] Entry& at(std::uint64_t number) { return entries[number % Size]; }
   [[nodiscard]] const Entry& at(std::uint64_t number) const { return entries[number % Size]; }
+};
+
+struct ThreadCalls : Ring<128> {
+  /// How many kernels this thread, and those that had its record before, have launched outside graphs.
+  std::uint64_t launches;
 };
 
 struct StreamFacts {
@@ -91,6 +97,8 @@ struct HostFunctionRecord {
 struct GpuTrace {  // NOLINT(clang-analyzer-optin.performance.Padding): streams have a cache line each.
   /// A line for each CUDA variable that the process had.
   Text variables;
+  /// The number that a launcher such as mpirun or torchrun gave it, or 0.
+  Text rank;
   Text gpu;
   DeviceLimits limits;
   /// A futex. The watcher raises it and wakes the library, which then asks CUDA what has finished.
@@ -102,7 +110,7 @@ struct GpuTrace {  // NOLINT(clang-analyzer-optin.performance.Padding): streams 
   Table<KernelRecord, 65536> kernels;
   Table<HostFunctionRecord, 4096> host_functions;
   /// By thread. The last is the call that the thread is in, if it has not returned.
-  std::array<Ring<128>, most_threads> calls;
+  std::array<ThreadCalls, most_threads> calls;
 };
 
 }  // namespace streamjam::watched

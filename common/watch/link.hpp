@@ -22,6 +22,10 @@ inline constexpr const char* cupti_variable = "STREAMJAM_CUPTI";
 /// A thread that gets this signal writes its stack into the trace. A process ignores it by default.
 inline constexpr int stack_signal = SIGURG;
 
+/// The variables in which launchers give a process its rank. The first that is set counts.
+inline constexpr std::array rank_variables{"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
+                                           "SLURM_PROCID"};
+
 /// Whether the signal tells of a fault in the program, and not that someone wants it to end.
 constexpr bool is_fault(int signal) {
   return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGABRT;
@@ -37,6 +41,8 @@ struct Message {
     gpu_trace,
     /// `program` is being started in a way that the library cannot follow, for `reason`.
     unfollowed,
+    /// The driver has forked the sender for its own use, as it does for a debugger.
+    drivers_own,
   };
 
   std::uint8_t version = this_version;

@@ -128,6 +128,8 @@ enum class IncidentKind : std::uint8_t {
   failed_launch,
   unrecorded_event,
   legacy_stream,
+  /// A kernel has faulted, so the context is lost. The site, if any, is the call that first learnt of it.
+  gpu_error,
 };
 
 constexpr std::string_view name_of(IncidentKind value) {
@@ -142,6 +144,7 @@ constexpr std::string_view name_of(IncidentKind value) {
     case IncidentKind::failed_launch: return "failed-launch";
     case IncidentKind::unrecorded_event: return "unrecorded-event";
     case IncidentKind::legacy_stream: return "legacy-stream";
+    case IncidentKind::gpu_error: return "gpu-error";
   }
   return {};
 }
@@ -182,6 +185,8 @@ struct Trace {  // NOLINT(clang-analyzer-optin.performance.Padding): threads hav
   bool is_forked;
   /// An ancestor had started CUDA before that fork.
   bool has_inherited_cuda;
+  /// CUPTI has reached for the driver, so it may have a subscriber.
+  bool uses_cupti;
   /// When its exit handlers had run as far as CUDA's, or 0.
   Stamp exited;
   /// What it passed to exit(), once there is an incident of that kind.

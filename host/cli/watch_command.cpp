@@ -9,8 +9,11 @@
 #include "common/output/write_file.hpp"
 #include "common/text/format.hpp"
 #include "host/analysis/program/recording.hpp"
+#include "host/attach/attach.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/process/start_process.hpp"
+#include "host/report/html_report.hpp"
+#include "host/report/job_report.hpp"
 #include "host/report/watch_report.hpp"
 #include "host/watch/program.hpp"
 
@@ -27,6 +30,7 @@ class Reporter {
   WatchListeners listeners() {
     WatchListeners listeners{.on_news = [this](const auto& report, bool is_last,
                                                const auto& all) { on_news(report, is_last, all); },
+                             .on_pause = [this](const auto& bystanders) { tell_news(bystanders); },
                              .on_state = [this](const Watched& state) { on_state(state); },
                              .on_notice = [this](const std::string& message) { on_notice(message); }};
     if (!command_.record.empty()) {
@@ -43,6 +47,7 @@ class Reporter {
     if (!command_.record.empty() && !has_recorded_ && !has_failed_to_write_)
       on_notice(text("there were no calls to record, so '{}' was not written", command_.record));
     if (command_.format == Format::json) put_json(all);
+    if (!command_.html.empty()) save(command_.html, html_report(json_report(all, command_.failing)));
     if (!command_.junit.empty())
       save(command_.junit, junit_report({"streamjam watch", cases_of(all, command_.failing)}));
   }
@@ -81,19 +86,33 @@ class Reporter {
   void on_news(const ProcessReport& report, bool is_last, const Watched& all) {
     const bool stays_hung = !is_last && !report.cleared_after && !command_.options.kills;
     if (command_.format == Format::json && (replaces_report() || stays_hung)) put_json(all);
+    // The end may never come.
+    if (stays_hung && !command_.html.empty() && !is_written_in_place(command_.html))
+      save(command_.html, html_report(json_report(all, command_.failing)));
     // Do not repeat at the end what was already reported when a hang was found or cleared.
-    auto words = finding_in_words(report);
-    if (words == std::exchange(last_told_[report.process], words) && is_last) words.clear();
+    const auto words = finding_in_words(report);
+    const bool is_repeat = words == std::exchange(last_told_[report.process], words) && is_last;
+    if (!words.empty() && !is_repeat) {
+      std::erase_if(untold_, [&](const ProcessReport& older) { return older.process == report.process; });
+      untold_.push_back(report);
+    }
     if (is_last && (!command_.report.empty() || isatty(STDERR_FILENO) != 0))
-      words += completion_in_words(report);
-    if (is_last && !all.was_killed) words += warnings_in_words(report);
-    add_text(words);
+      last_words_ += completion_in_words(report);
+    if (is_last && !all.was_killed) last_words_ += warnings_in_words(report);
+  }
+
+  void tell_news(const std::vector<ProcessReport>& bystanders) {
+    for (const ProcessReport& report : bystanders) {
+      if (std::ranges::count(untold_, report.process, &ProcessReport::process) == 0)
+        untold_.push_back(report);
+    }
+    add_text(job_in_words(std::exchange(untold_, {})) + std::exchange(last_words_, {}));
   }
 
   void on_state(const Watched& state) {
     if (command_.format == Format::json) put_json(state);
     if (state.processes.empty()) add_text("streamjam: no process is being watched now\n");
-    for (const ProcessReport& report : state.processes) add_text(finding_in_words(report));
+    add_text(job_in_words(state.processes));
   }
 
   /// These reach the user even when the report goes to a file.
@@ -106,19 +125,54 @@ class Reporter {
   const WatchCommand& command_;
   std::string text_;
   std::map<int, std::string> last_told_;
+  /// The news since the last pause.
+  std::vector<ProcessReport> untold_;
+  std::string last_words_;
   bool has_recorded_ = false;
   bool has_failed_to_write_ = false;
 };
 
 void prepare_watch_files(const WatchCommand& command, const std::vector<std::string>& program) {
-  CommandFiles files{.reports = {command.report, command.junit}, .saved = {command.record}};
+  CommandFiles files{.reports = {command.report, command.junit, command.html}, .saved = {command.record}};
   if (!program.empty()) files.inputs = paths_for_program(program.front());
-  files.inputs.insert(files.inputs.end(), {command.profile, command.options.injection.cupti, "/dev/stdin"});
+  files.inputs.insert(files.inputs.end(), {command.profile, command.options.injection.cupti,
+                                           command.options.debugger, "/dev/stdin"});
   files.inputs.insert(files.inputs.end(), command.suppressions.begin(), command.suppressions.end());
   // Any argument may name one of the program's files, perhaps as in --input=FILE.
   for (const auto& word : program)
     files.inputs.insert(files.inputs.end(), {word, word.substr(word.find('=') + 1)});
   files.prepare();
+}
+
+void refuse_flags_that_need_a_command(const WatchCommand& command, const std::vector<std::string>& program) {
+  const ProgramOptions& options = command.options;
+  const std::map<std::string_view, bool> given{{"a command", !program.empty()},
+                                               {"--kill", options.kills},
+                                               {"--deadline", options.deadline.has_value()},
+                                               {"--fail-on", !command.failing.empty()},
+                                               {"--record", !command.record.empty()},
+                                               {"--suppressions", !command.suppressions.empty()},
+                                               {"--keep-dump", options.keeps_dump},
+                                               {"--cupti", !options.injection.cupti.empty()},
+                                               {"--no-mutexes", !options.injection.follows_mutexes}};
+  for (const auto& [name, is_given] : given) {
+    if (is_given)
+      throw InputError(text("--pid only looks at a running process, so it cannot be used with {}", name));
+  }
+}
+
+int explain(pid_t process, const WatchCommand& command, ProgramOptions options) {
+  if (!command.has_timeout) options.timeout = std::chrono::seconds(1);
+  const Watched all = explain_process(process, options);
+  Reporter reporter(command);
+  const WatchListeners listeners = reporter.listeners();
+  for (const auto& problem : all.problems) listeners.on_notice(problem);
+  for (const ProcessReport& report : all.processes) listeners.on_news(report, true, all);
+  listeners.on_pause({});
+  reporter.finish(all);
+  if (all.processes.empty()) return exit_status::cannot_run_here;
+  if (is_hang(all.processes.front().finding.verdict)) return command.error_status;
+  return reporter.has_failed_to_write() ? exit_status::bad_input : exit_status::as_expected;
 }
 
 }  // namespace
@@ -131,11 +185,14 @@ int watch_command(const WatchCommand& command, const std::vector<std::string>& p
   ProgramOptions options = command.options;
   options.command = program;
   prepare_watch_files(command, program);
-  if (program.empty()) throw InputError("a command is required, as in 'streamjam watch -- ./app'");
+  if (command.process) refuse_flags_that_need_a_command(command, program);
+  if (program.empty() && !command.process)
+    throw InputError("a command is required, as in 'streamjam watch -- ./app', or else --pid");
   options.profile = load_profile(command.profile);
+  if (command.process) return explain(*command.process, command, std::move(options));
   for (const auto& path : command.suppressions) options.suppressions.load(path);
   options.must_attach = options.kills || options.deadline || !command.failing.empty();
-  const std::vector outputs{command.report, command.record, command.junit};
+  const std::vector outputs{command.report, command.record, command.junit, command.html};
   options.keeps_output = std::ranges::any_of(outputs, is_written_in_place);
 
   Reporter reporter(command);

@@ -11,10 +11,14 @@ struct WatchCommand {
   Format format = Format::text;
   std::vector<WarningKind> failing;
   int error_status = exit_status::unexpected;
+  /// The process to explain, in place of a command.
+  std::optional<pid_t> process;
+  bool has_timeout = false;
   // Paths. Each is empty if its flag was not given.
   std::string report;
   std::string record;
   std::string junit;
+  std::string html;
   std::vector<std::string> suppressions;
 };
 

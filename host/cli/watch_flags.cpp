@@ -1,5 +1,6 @@
 #include "host/cli/watch_flags.hpp"
 
+#include <limits>
 #include <sstream>
 
 #include "common/text/format.hpp"
@@ -34,13 +35,21 @@ void add_watch_flags(CLI::App& app, WatchCommand& command) {
   });
   add_flag_value(app, "--timeout", "TIME",
                  "Report a stall once a CUDA call has been blocked, or all threads have waited, this long "
-                 "(default: 10s)",
-                 [&](const Node& node) { options.timeout = positive_time(node); });
+                 "(default: 10s, or 1s with --pid)",
+                 [&](const Node& node) {
+                   options.timeout = positive_time(node);
+                   command.has_timeout = true;
+                 });
+  add_flag_value(
+      app, "--pid", "PID", "Explain this running process, in place of a command, and leave it running",
+      [&](const Node& node) {
+        command.process = static_cast<pid_t>(Values().integer(node, 1, std::numeric_limits<pid_t>::max()));
+      });
   add_flag_value(app, "--deadline", "TIME",
                  "After this long, print every thread's wait and stack, and kill the program",
                  [&](const Node& node) { options.deadline = positive_time(node); });
   app.add_flag("--kill", options.kills,
-               "Kill the program when it hangs. Healthy GPU work that takes longer than --timeout also "
+               "Kill the program when it hangs. A healthy kernel that takes longer than --timeout also "
                "counts as a hang");
   add_flag_value(app, "--fail-on", "WARNING",
                  "Fail if the program gets one of these warnings, or any with 'all': " +
@@ -58,6 +67,14 @@ void add_watch_flags(CLI::App& app, WatchCommand& command) {
   app.add_option("--record", command.record, "Save the program's last CUDA calls as a scenario")
       ->type_name("FILE");
   app.add_option("--junit", command.junit, "Also write a JUnit report, for CI")->type_name("FILE");
+  app.add_option("--html", command.html,
+                 "Also write a self-contained web page, with the waits, stacks and last calls")
+      ->type_name("FILE");
+  app.add_option("--debugger", options.debugger,
+                 "The cuda-gdb that names the running kernel at a stall (default: the one on PATH)")
+      ->type_name("FILE|none");
+  app.add_flag("--keep-dump", options.keeps_dump,
+               "Keep the GPU core dump that --kill takes where there is no cuda-gdb");
   add_flag_value(app, "--signal", "USR1|USR2",
                  "The signal that makes streamjam report the program's current state (default: USR1)",
                  [&](const Node& node) { options.state_signal = signal_named(node); });
@@ -72,7 +89,7 @@ void add_watch_flags(CLI::App& app, WatchCommand& command) {
   add_examples(
       app,
       {"streamjam watch -- ./app --its-own-flag",
-       "streamjam watch --kill --timeout 60s --fail-on failed-launch -- ctest",
+       "streamjam watch --kill --timeout 60s --fail-on failed-launch -- ctest", "streamjam watch --pid 4242",
        "streamjam watch --record hang.yaml -- python3 train.py"},
       "the program's own; 1 killed or a warning failed, 2 bad usage, 3 could not watch it all with --kill, "
       "--deadline or --fail-on.");

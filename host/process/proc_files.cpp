@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <map>
 #include <sstream>
 
@@ -98,11 +99,22 @@ std::vector<pid_t> threads_of(pid_t process) {
   return threads;
 }
 
+std::vector<std::int64_t> numbers_in_status(pid_t process, std::string_view name) {
+  std::ifstream status(text("/proc/{}/status", process));
+  for (std::string line; std::getline(status, line);) {
+    if (!line.starts_with(text("{}:", name))) continue;
+    std::istringstream numbers(line.substr(name.size() + 1));
+    return {std::istream_iterator<std::int64_t>(numbers), {}};
+  }
+  return {};
+}
+
 std::optional<SystemCall> system_call_of(pid_t process, pid_t thread) {
   std::ifstream fields(text("/proc/{}/task/{}/syscall", process, thread));
   SystemCall call;
   fields >> call.number >> std::hex;
   for (std::uint64_t& argument : call.arguments) fields >> argument;
+  fields >> call.stack_pointer >> call.instruction;
   return fields ? std::optional(call) : std::nullopt;
 }
 

@@ -34,9 +34,14 @@ ProcessState state_of_process(pid_t process);
 /// Those that have not ended.
 std::vector<pid_t> threads_of(pid_t process);
 
+/// The numbers on one line of a process's or a thread's status file, such as "Uid".
+std::vector<std::int64_t> numbers_in_status(pid_t process, std::string_view name);
+
 struct SystemCall {
   long number = 0;
   std::array<std::uint64_t, 6> arguments{};
+  std::uint64_t stack_pointer = 0;
+  std::uint64_t instruction = 0;
 
   bool operator==(const SystemCall&) const = default;
 };

@@ -29,9 +29,11 @@ Json json_of(const Pending& pending) {
     return json;
   };
   const auto of_work = [](const Pending::Work& work) -> Json {
-    return {{"name", work.name},  {"thread", work.thread}, {"state", name_of(work.state)},
-            {"file", work.file},  {"line", work.line},     {"function", work.function},
-            {"count", work.count}};
+    Json json{{"name", work.name},  {"thread", work.thread}, {"state", name_of(work.state)},
+              {"file", work.file},  {"line", work.line},     {"function", work.function},
+              {"count", work.count}};
+    if (work.is_guess) json["evidence"] = evidence(false);
+    return json;
   };
   const auto of_stream = [&](const Pending::Stream& stream) -> Json {
     return {{"name", stream.name}, {"kind", stream.kind}, {"work", array_of(stream.work, of_work)}};

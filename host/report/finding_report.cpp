@@ -72,9 +72,11 @@ Table pending_table(const Pending& pending) {
     for (Index index = 0; index < stream.work.size(); ++index) {
       const Pending::Work& work = stream.work[index];
       if (index < most_per_stream || index + 1 == stream.work.size()) {
-        table.push_back({"  " + work.name + (work.count > 1 ? text(" x {}", work.count) : ""),
-                         place_in_words(work.file, work.line, work.function),
-                         std::string(in_words(work.state))});
+        table.push_back(
+            {"  " + work.name + (work.count > 1 ? text(" x {}", work.count) : ""),
+             place_in_words(work.file, work.line, work.function),
+             std::string(work.is_guess && work.state == WorkState::running ? "probably running"
+                                                                           : in_words(work.state))});
       } else if (index == most_per_stream) {
         table.push_back(
             {"  ...", "", text("{} more; --format json lists them", stream.work.size() - index - 1)});

@@ -22,6 +22,10 @@ Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
 }
 
+inline const char* evidence(bool is_seen) {
+  return is_seen ? "seen" : "inferred";
+}
+
 Json of_stack(const Stack& stack);
 Json names_of(const std::vector<Cause>& causes);
 /// An object with `causes`, `cycle` and `fixes`. It also has `reason` and `pending` if the finding has them.

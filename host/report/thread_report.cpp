@@ -19,6 +19,10 @@ struct AlikeThreads {
   bool is_stuck = false;
 };
 
+bool has_users_frame(const Thread& thread) {
+  return std::ranges::any_of(thread.stack, &StackFrame::is_users);
+}
+
 std::string label_in_cycle(const Thread& thread) {
   return (thread.is_callback ? "" : "thread ") + thread.name;
 }
@@ -37,11 +41,12 @@ std::vector<AlikeThreads> merge_alike(const Finding& finding, const std::vector<
     if (leads) group.row = row->second;
     group.threads.insert(leads ? group.threads.begin() : group.threads.end(), &thread);
     // A library's idle workers wait for a thread that is stuck, but are no news.
-    const bool is_librarys_worker = thread.wait && std::ranges::none_of(thread.stack, &StackFrame::is_users);
+    const bool is_librarys_worker = thread.wait && !has_users_frame(thread);
     group.is_stuck = group.is_stuck || (thread.stuck_behind_cycle && !is_librarys_worker);
   }
   std::ranges::stable_sort(groups, {}, [](const AlikeThreads& group) {
-    return std::tuple{group.row, !group.is_stuck, !group.threads.front()->has_got_signal};
+    return std::tuple{group.row, !group.is_stuck, !group.threads.front()->has_got_signal,
+                      !has_users_frame(*group.threads.front())};
   });
   return groups;
 }
@@ -100,9 +105,7 @@ std::string stack_in_words(const Thread& thread, std::size_t most_frames) {
 std::string start_in_words(const AlikeThreads& group) {
   const Thread& first = *group.threads.front();
   const auto is_same = [&](const Thread* thread) { return thread->started_at == first.started_at; };
-  if (!first.started_at || std::ranges::any_of(first.stack, &StackFrame::is_users) ||
-      !std::ranges::all_of(group.threads, is_same))
-    return "";
+  if (!first.started_at || has_users_frame(first) || !std::ranges::all_of(group.threads, is_same)) return "";
   const StackFrame& at = *first.started_at;
   return text("      started at {}\n", printable(place_in_words(at.file, at.line, at.function)));
 }
@@ -122,7 +125,8 @@ std::string threads_in_words(const Finding& finding, bool lists_all) {
     }
     ++listed;
     words += text("    {}\n", printable(text("{}: {}", names_in(group), state_in_words(group))));
-    words += stack_in_words(*group.threads.front(), lists_all ? 24 : 6);
+    words +=
+        stack_in_words(*group.threads.front(), lists_all && has_users_frame(*group.threads.front()) ? 24 : 6);
     words += start_in_words(group);
   }
   if (left_out > 0)

@@ -5,30 +5,38 @@
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
 #include "host/report/finding_report.hpp"
-#include "host/report/json.hpp"
+#include "host/report/kernel_report.hpp"
 #include "host/report/thread_report.hpp"
 
 namespace streamjam {
 namespace {
 
-using json::Json;
+using Alike = std::vector<const ProcessReport*>;
 
-std::string subject_of(const ProcessReport& report, const std::string& more = "") {
-  return text("{} (process {}{}{})", report.script.empty() ? report.program : report.script, report.process,
+std::string subject_of(const ProcessReport& report, const Alike& alike = {}, const std::string& more = "") {
+  std::vector<std::string> ranks;
+  std::vector<std::string> processes;
+  for (const ProcessReport* each : alike.empty() ? Alike{&report} : alike) {
+    if (!each->rank.empty()) ranks.push_back(each->rank);
+    processes.push_back(std::to_string(each->process));
+  }
+  return text("{} ({}process{} {}{}{})", report.script.empty() ? report.program : report.script,
+              ranks.empty() ? "" : text("rank{} {}, ", ranks.size() > 1 ? "s" : "", join(ranks, " ")),
+              processes.size() > 1 ? "es" : "", join(processes, " "),
               report.gpu.empty() ? "" : ", " + report.gpu, more);
 }
 
-std::string headline(const ProcessReport& report) {
+std::string headline(const ProcessReport& report, const Alike& alike = {}) {
   const Finding& finding = report.finding;
   const auto causes = causes_in_words(finding.causes);
   if (finding.verdict == Verdict::deadlock)
     return text("deadlock: {}, in {}", causes,
-                subject_of(report, ", found in " + show_time(report.to_verdict)));
+                subject_of(report, alike, ", found in " + show_time(report.to_verdict)));
   if (finding.failure)
-    return text("error: {}: {} {}{}", finding.failure->name, subject_of(report), finding.failure->message,
-                causes.empty() ? "" : "; likely " + causes);
+    return text("error: {}: {} {}{}", finding.failure->name, subject_of(report, alike),
+                finding.failure->message, causes.empty() ? "" : "; likely " + causes);
   return text("{}: {}{}, in {}", name_of(finding.verdict), finding.reason,
-              causes.empty() ? "" : "; likely " + causes, subject_of(report));
+              causes.empty() ? "" : "; likely " + causes, subject_of(report, alike));
 }
 
 /// An open end is no row of the table, since the name of a variable can be very long.
@@ -47,26 +55,42 @@ std::vector<std::string> notes(const ProcessReport& report) {
     const auto where = place_in_words(clue.file, clue.line, clue.function);
     lines.push_back(text("earlier: {}{}", where.empty() ? "" : where + ": ", clue.what));
   }
-  if (const auto inferred = inferred_waits(finding.cycle, report.profile); !inferred.empty())
-    lines.push_back(inferred);
-  const auto is_unseen = [](const Edge& edge) {
-    return edge.waits_for == "something unseen" && !edge.waiter.starts_with("thread ") &&
-           !edge.waiter.starts_with("callback ");
-  };
-  if (finding.verdict == Verdict::stall && std::ranges::any_of(finding.cycle, is_unseen)) {
-    lines.emplace_back(
-        "no proof: CUDA shows only which streams are busy, and not what a kernel waits for; one that is slow "
-        "looks the same");
-  }
+  // The kernel at a chain's end is inferred too, but not from the profile.
+  const std::vector waits(finding.cycle.begin(), finding.cycle.end() - (finding.ends_at_kernel ? 1 : 0));
+  if (const auto inferred = inferred_waits(waits, report.profile); !inferred.empty())
+    lines.push_back(
+        report.has_history
+            ? inferred
+            : "inferred: what the CUDA call waits for, since nothing shows which stream it was given");
+  if (finding.ends_at_kernel && !finding.kernels.front().seen)
+    lines.emplace_back("no proof: CUDA shows only which streams are busy; work that is slow looks the same");
   for (Index index = 0; index < finding.fixes.size(); ++index)
     lines.push_back(text("{}: {}", index == 0 ? "fix" : " or", finding.fixes[index].advice));
-  if (!report.unread_python.empty())
-    lines.push_back(
-        text("no Python lines: this is Python {}, and only CPython 3.10 to 3.14 with the GIL is read",
-             report.unread_python));
+  std::ranges::move(what_was_not_seen(report), std::back_inserter(lines));
   for (const auto& [name, value] : report.environment) lines.push_back(text("with {}={}", name, value));
   return lines;
 }
+
+/// Leaves out the work ahead of what was seen running, and cuts the
+/// names that libraries generate.
+std::vector<Pending::Stream> shortened(std::vector<Pending::Stream> streams) {
+  constexpr std::size_t longest_name = 60;
+  for (Pending::Stream& stream : streams) {
+    const auto running = std::ranges::find(stream.work, WorkState::running, &Pending::Work::state);
+    if (running != stream.work.end() && !running->is_guess) stream.work.erase(stream.work.begin(), running);
+    for (Pending::Work& work : stream.work) {
+      if (work.name.size() > longest_name) work.name = work.name.substr(0, longest_name - 3) + "...";
+    }
+  }
+  return streams;
+}
+
+/// Its problem has been told already, and there is nothing to add.
+bool is_only_unwatched(const ProcessReport& report) {
+  return report.finding.reason == not_watched;
+}
+
+}  // namespace
 
 std::string message_of(const Warning& warning) {
   const std::string& call = warning.location.call;
@@ -90,94 +114,65 @@ std::string message_of(const Warning& warning) {
     case WarningKind::call_in_callback: return refused("since it was made inside a callback that was queued");
     case WarningKind::spoiled_capture: return refused("and spoiled a capture that another thread began");
     case WarningKind::cuda_after_fork: return refused("since CUDA had started before the process was forked");
+    case WarningKind::gpu_error: return "the GPU had " + warning.detail;
     case WarningKind::pending_at_exit: break;
   }
   return text("{} had not finished when the program exited", warning.detail);
-}
-
-/// Its problem has been told already, and there is nothing to add.
-bool is_only_unwatched(const ProcessReport& report) {
-  return report.finding.reason == not_watched;
 }
 
 bool has_passed(const ProcessReport& report, const std::vector<WarningKind>& failing) {
   return report.finding.verdict == Verdict::completes && !has_any(report, failing);
 }
 
-Json json_of(const Warning& warning, Dialect dialect) {
-  return {{"warning", name_of(warning.kind)},
-          {"message", message_of(warning)},
-          {"fix", advice_for(warning.kind, dialect)},
-          {"call", warning.location.call},
-          {"file", warning.location.file},
-          {"line", warning.location.line},
-          {"function", warning.location.function},
-          {"count", warning.count},
-          {"seconds_lost", seconds_of(warning.lost)},
-          {"stack", json::of_stack(warning.location.stack)}};
-}
-
-Json json_of(const ProcessReport& report, const std::vector<WarningKind>& failing) {
-  const Finding& finding = report.finding;
-  Json json{{"scenario", report.program},
-            {"process", report.process},
-            {"watched", report.problem.empty()},
-            {"engine", "cuda"},
-            {"gpu", report.gpu.empty() ? Json() : Json(report.gpu)},
-            {"profile", report.profile},
-            {"env", report.environment},
-            {"seed", nullptr},
-            {"verdict", name_of(finding.verdict)},
-            {"expected", name_of(Verdict::completes)},
-            {"passed", has_passed(report, failing)}};
-  json.update(json::of_diagnosis(finding));
-  if (is_hang(finding.verdict)) {
-    json["seconds_to_verdict"] = seconds_of(report.to_verdict);
-    json["cleared_after_seconds"] = report.cleared_after ? Json(seconds_of(*report.cleared_after)) : Json();
+std::vector<std::string> what_was_not_seen(const ProcessReport& report) {
+  std::vector<std::string> lines;
+  if (!report.unread_python.empty())
+    lines.push_back(
+        text("no Python lines: this is Python {}, and only CPython 3.10 to 3.14 with the GIL is read",
+             report.unread_python));
+  if (!report.has_history) {
+    lines.emplace_back(
+        "no history: only 'streamjam watch -- COMMAND' sees streams, launches, queued callbacks, GPU errors, "
+        "where locks were "
+        "taken, and who holds a Python or read lock");
   }
-  if (finding.failure)
-    json["error"] = {{"name", finding.failure->name}, {"message", finding.failure->message}};
-  json["warnings"] = json::array_of(report.warnings,
-                                    [&](const Warning& warning) { return json_of(warning, report.dialect); });
-  json["earlier"] = json::array_of(finding.earlier, [](const Clue& clue) -> Json {
-    return {{"what", clue.what}, {"file", clue.file}, {"line", clue.line}, {"function", clue.function}};
-  });
-  json["suppressed"] = report.suppressed;
-  return json;
+  return lines;
 }
-
-}  // namespace
 
 bool has_any(const ProcessReport& report, const std::vector<WarningKind>& kinds) {
   return std::ranges::find_first_of(report.warnings, kinds, {}, &Warning::kind) != report.warnings.end();
 }
 
-std::string finding_in_words(const ProcessReport& report) {
+std::string finding_in_words(const ProcessReport& report, const Alike& alike) {
   const Finding& finding = report.finding;
   if (finding.verdict == Verdict::completes || is_only_unwatched(report)) return "";
   if (report.cleared_after) {
     return printable(text("streamjam: the {} in {} cleared after {}", name_of(finding.verdict),
-                          subject_of(report), show_time(*report.cleared_after))) +
+                          subject_of(report, alike), show_time(*report.cleared_after))) +
            "\n";
   }
-  std::string words = text("streamjam: {}\n\n", printable(headline(report)));
+  std::string words = text("streamjam: {}\n\n", printable(headline(report, alike)));
   if (!finding.cycle.empty()) words += chain_in_words(finding.cycle) + "\n";
   const auto lines = notes(report);
   for (const auto& line : lines) words += text("  {}\n", printable(line));
   if (!lines.empty()) words += "\n";
+  words += kernels_in_words(report);
   words += threads_in_words(finding, report.has_passed_deadline || finding.cycle.empty());
   if (finding.pending && !finding.pending->streams.empty())
-    words += text("  pending:\n{}", draw(pending_table({.streams = finding.pending->streams}), 4));
+    words += text("  pending:\n{}", draw(pending_table({.streams = shortened(finding.pending->streams)}), 4));
   return words;
 }
 
 std::string warnings_in_words(const ProcessReport& report) {
-  if (report.warnings.empty()) return "";
-  const auto count = report.warnings.size();
+  // A GPU error has been told as the verdict.
+  auto warnings = report.warnings;
+  std::erase_if(warnings, [](const Warning& warning) { return warning.kind == WarningKind::gpu_error; });
+  if (warnings.empty()) return "";
+  const auto count = warnings.size();
   std::string words =
       printable(text("streamjam: {} warning{} in {}", count, count == 1 ? "" : "s", subject_of(report))) +
       "\n";
-  for (const Warning& warning : report.warnings) {
+  for (const Warning& warning : warnings) {
     const auto& [call, file, line, function, stack] = warning.location;
     const auto times = warning.count == 1 ? "once" : text("{} times", warning.count);
     const auto cost = warning.lost > Duration::zero() ? text("{} lost", show_time(warning.lost)) : times;
@@ -211,14 +206,6 @@ std::vector<TestCase> cases_of(const Watched& watched, const std::vector<Warning
          .report = finding_in_words(report) + warnings_in_words(report)});
   }
   return cases;
-}
-
-std::string json_report(const Watched& watched, const std::vector<WarningKind>& failing) {
-  const auto of_process = [&](const ProcessReport& report) { return json_of(report, failing); };
-  return json::document({{"results", json::array_of(watched.processes, of_process)},
-                         {"problems", watched.problems},
-                         {"killed", watched.was_killed},
-                         {"followed", watched.followed}});
 }
 
 }  // namespace streamjam

@@ -45,8 +45,9 @@ class Module {
   /// is not one of its calls. `caller` is that frame's address, if it is in this module.
   std::optional<std::uint64_t> only_jump_to(std::uint64_t address, std::optional<std::uint64_t> caller);
 
- private:
   const SymbolTable& symbols();
+
+ private:
   DebugIndex* debug_index();
   std::optional<Symbol> symbol_at(std::uint64_t address);
   NativeFrame frame_for(SourceFrame source, std::uint64_t address, bool is_inlined);

@@ -93,6 +93,11 @@ std::string Symbols::variable_at(const CodeAddress& address) {
   return (*modules_)[address.module].variable_at(address.address);
 }
 
+std::optional<std::uint64_t> Symbols::address_of(const std::string& module, std::string_view symbol) {
+  const auto found = (*modules_)[module].symbols().named(symbol);
+  return found ? std::optional(found->start) : std::nullopt;
+}
+
 std::optional<std::uint64_t> Symbols::base_of(const std::string& module) {
   return (*modules_)[module].base();
 }

@@ -50,6 +50,8 @@ class Symbols {
   StackFrame function_at(const CodeAddress& start);
   /// The variable that holds this address, such as "pool.mutex" or "pool+40". Empty if there is none.
   std::string variable_at(const CodeAddress& address);
+  /// The address that a module's file gives to a function or a variable. This reads all its symbols.
+  std::optional<std::uint64_t> address_of(const std::string& module, std::string_view symbol);
   /// The address that a module's file gives to its own first byte, if the file can be read.
   std::optional<std::uint64_t> base_of(const std::string& module);
 

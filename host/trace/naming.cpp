@@ -5,6 +5,7 @@
 
 #include "common/text/format.hpp"
 #include "host/trace/observer.hpp"
+#include "host/trace/thread_names.hpp"
 
 namespace streamjam::watched {
 namespace {
@@ -35,10 +36,6 @@ std::set<std::uint64_t> awaited_in(const Observation& observation) {
     if (wait.kind == WaitKind::condition) objects.insert(wait.partner);
   }
   return objects;
-}
-
-bool has_python_frames(const Stack& stack) {
-  return std::ranges::any_of(stack, &StackFrame::is_python);
 }
 
 }  // namespace
@@ -80,11 +77,6 @@ void Observer::name_all(Observation& observation) {
 }
 
 void Observer::name_threads(Observation& observation) const {
-  const bool is_python = std::ranges::any_of(
-      observation.locations, [](const auto& entry) { return has_python_frames(entry.second.stack); });
-  // A thread with no name of its own has that of the thread that made it, and so mostly the program's.
-  const auto programs_name = reader.text_at(reader.trace().program).substr(0, sizeof(ThreadRecord::name) - 1);
-  std::map<std::string, int> uses_of_name;
   for (Id index = 0; index < observation.threads.size(); ++index) {
     Observation::Thread& thread = observation.threads[index];
     const Text in_python =
@@ -92,17 +84,8 @@ void Observer::name_threads(Observation& observation) const {
     const auto in_kernel = has_ended_ || thread.id <= 0 ? "" : name_of_thread(process_, thread.id);
     if (!in_kernel.empty()) thread.name = in_kernel;
     if (in_python != 0) thread.name = reader.text_at(in_python);
-    if (thread.name == programs_name)
-      thread.name = thread.id > 0 ? std::to_string(thread.id) : text("#{}", index);
-    if (index == 0 && (observation.has_waits || thread.id == process_))
-      thread.name = is_python ? "MainThread" : "main";
-    if (thread.id == process_ && index != 0) thread.name = "main";
-    if (thread.id != 0 && !thread.is_helper) ++uses_of_name[thread.name];
   }
-  for (auto& thread : observation.threads) {
-    if (thread.id != 0 && uses_of_name[thread.name] > (thread.is_helper ? 0 : 1))
-      thread.name += text("/{}", thread.id);
-  }
+  tell_threads_apart(observation, reader.text_at(reader.trace().program), process_);
 }
 
 void Observer::name_awaited_objects(Observation& observation) {

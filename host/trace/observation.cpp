@@ -18,7 +18,7 @@ const Entry* Observation::Thread::open_call(Stamp at) const {
 
 bool Observation::Thread::is_waiting(Stamp at) const {
   const bool may_be_between_polls = wait.has_deadline || row_of(wait.kind).ender == Ender::outside;
-  return id != 0 && wait.since != 0 && !(may_be_between_polls && open_call(at) != nullptr);
+  return id != 0 && wait.since != 0 && (!may_be_between_polls || open_call(at) == nullptr);
 }
 
 Id Observation::Thread::site(Stamp at) const {
@@ -48,7 +48,8 @@ const Location& Observation::location_of(Id site) const {
 std::string Observation::name_of_work(const Entry& work) const {
   switch (work.kind) {
     case WorkKind::kernel:
-      if (work.call == Call::graph_launch) return "graph";
+      if (work.call == Call::graph_launch)
+        return running_of(work) != nullptr ? running_of(work)->kernel.name : "graph";
       return kernels.contains(work.kernel) ? kernels.at(work.kernel).name : "with no name";
     case WorkKind::copy: return std::string(name_of(work.direction));
     case WorkKind::record:
@@ -59,6 +60,20 @@ std::string Observation::name_of_work(const Entry& work) const {
     case WorkKind::callback: break;
   }
   return text("{:#x}", work.object);
+}
+
+std::string Observation::name_of_stream(Id stream) const {
+  const StreamFacts& facts = streams[stream].facts;
+  if (facts.thread != no_id) return "per-thread of " + threads[facts.thread].name;
+  if (facts.number > 0) return text("#{}", facts.number);
+  if (facts.is_green) return "default, in a green context";
+  return facts.kind == StreamKind::legacy ? "legacy" : "(unknown)";
+}
+
+const Observation::Running* Observation::running_of(const Entry& launch) const {
+  if (!running) return nullptr;
+  const auto found = std::ranges::find(*running, launch.entered, &Running::launch);
+  return found != running->end() ? &*found : nullptr;
 }
 
 std::vector<Id> Observation::active_domains() const {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "common/finding/kernel.hpp"
 #include "common/watch/gpu_trace.hpp"
 #include "host/symbols/location.hpp"
 
@@ -69,6 +70,16 @@ struct Observation {
     bool has_ended_before = false;
   };
 
+  struct Running {
+    RunningKernel kernel;
+    /// The `entered` of the likeliest launch, or 0 if none fits.
+    Stamp launch = 0;
+    /// All launches that fit share their stack and stream.
+    bool is_line_certain = false;
+    /// It is also known which of them it is.
+    bool is_place_certain = false;
+  };
+
   Stamp now = 0;
   /// CUDA's answers from before this are out of date.
   Stamp asked = 0;
@@ -79,6 +90,10 @@ struct Observation {
   bool has_waits = true;
   /// The process is a copy of its parent, and has not become another program.
   bool is_forked = false;
+  /// How many kernels it has launched outside graphs.
+  std::uint64_t launches = 0;
+  /// All the kernels that are running, if a look at the GPU has shown them.
+  std::optional<std::vector<Running>> running;
 
   // The rest is only in an observation in full.
   std::vector<Happening> incidents;
@@ -95,6 +110,10 @@ struct Observation {
   [[nodiscard]] const Location& location_of(Id site) const;
   /// A kernel's name, a copy's direction, an event's number.
   [[nodiscard]] std::string name_of_work(const Entry& work) const;
+  /// Such as "#2" or "legacy".
+  [[nodiscard]] std::string name_of_stream(Id stream) const;
+  /// The kernel of this launch that was seen running, or nullptr.
+  [[nodiscard]] const Running* running_of(const Entry& launch) const;
   /// The domains that have work or a waiting thread.
   [[nodiscard]] std::vector<Id> active_domains() const;
 };

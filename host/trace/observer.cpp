@@ -35,7 +35,7 @@ Observation Observer::examine() {
 }
 
 Observation Observer::observe_in_full() {
-  Observation observation = reader.read_threads(decltype(GpuTrace::calls)::value_type::size);
+  Observation observation = reader.read_threads(ThreadCalls::size);
   reader.read_streams(observation);
   if (!has_ended_) kernel_.complete(observation, false);
   name_all(observation);

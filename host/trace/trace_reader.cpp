@@ -146,6 +146,7 @@ Observation TraceReader::read_threads(std::uint64_t calls_each) const {
               .callback = load(record.callback),
               .made_at = record.made_at};
     const std::uint64_t count = gpu != nullptr ? load(gpu->calls[index].count) : 0;
+    if (gpu != nullptr) observation.launches += load(gpu->calls[index].launches);
     for (std::uint64_t number = count - std::min(count, calls_each); number < count; ++number) {
       if (const auto entry = read_entry(gpu->calls[index].at(number), observation))
         thread.calls.push_back(*entry);

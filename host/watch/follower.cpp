@@ -32,21 +32,28 @@ Duration time_to_stand(const Hang& hang, Duration timeout) {
 
 }  // namespace
 
-Follower::Follower(pid_t process, int descriptor, const ProgramOptions& options, Symbols& symbols)
+Follower::Follower(pid_t process, int descriptor, const ProgramOptions& options, Symbols& symbols,
+                   KernelTools& tools)
     : options_(options),
       observer_(process, descriptor, symbols),
       report_{.program = std::string(observer_.reader.text_at(observer_.reader.trace().program)),
               .process = process,
               .profile = options.profile.name},
-      rules_(options.profile, report_.environment) {}
+      rules_(options.profile, report_.environment),
+      lookout_(process, tools, options.timeout) {}
 
 void Follower::add_gpu_trace(int descriptor) {
   observer_.reader.add_gpu_trace(descriptor);
+  report_.rank = observer_.reader.text_at(observer_.reader.gpu_trace()->rank);
   report_.environment = observer_.reader.environment();
   rules_ = Rules(options_.profile, report_.environment);
 }
 
 Follower::News Follower::look() {
+  if (lookout_.is_looking()) {
+    last_sample_ = stamp_now();
+    return News::none;
+  }
   if (uses_cuda()) sample_waits(observer_.glance());
   const Stamp began = stamp_now();
   if (began < next_examination_) return News::none;
@@ -111,11 +118,19 @@ Follower::News Follower::examine() {
     next_question_ = stamp_now() + between_questions;
   }
   last_examined_ = observer_.examine();
-  if (has_cleared(last_examined_)) return News::cleared;
+  // A dump has ended the context, so what the process does now means nothing.
+  if (lookout_.has_dumped()) return News::none;
+  if (has_cleared(last_examined_))
+    return report_.finding.verdict == Verdict::error ? News::none : News::cleared;
   const Observation observation = without_suppressed(last_examined_);
   const auto hang = find_hang(observation);
-  if (!hang) suspected_.reset();
-  return hang && has_stood_still(*hang, observation) && confirm(*hang) ? News::hung : News::none;
+  if (!hang) {
+    suspected_.reset();
+    prepare_for_stall(observation);
+    return tells_gpu_error() ? News::had_gpu_error : News::none;
+  }
+  if (hang->finding.ends_at_kernel && lookout_.is_resting()) return News::none;
+  return has_stood_still(*hang, observation) && confirm(*hang) ? News::hung : News::none;
 }
 
 Observation Follower::without_suppressed(Observation observation) const {
@@ -164,7 +179,8 @@ bool Follower::confirm(const Hang& suspected) {
   observer_.ask_for_stacks(false);
   Observation observation = without_suppressed(observer_.observe_in_full());
   auto hang = find_hang(observation);
-  if (!hang || !is_the_same(hang) || suppress(*hang, observation)) return false;
+  if (!hang || !is_the_same(hang) || suppress(*hang, observation) || !see_kernels(*hang, observation))
+    return false;
   suspected_.reset();
   declare(std::move(*hang), std::move(observation));
   return true;
@@ -190,7 +206,7 @@ bool Follower::suppress(const Hang& hang, const Observation& observation) {
 
 bool Follower::has_cleared(const Observation& observation) {
   if (!hang_ || still_stands(*hang_, observation)) return false;
-  report_.cleared_after = Duration(stamp_now() - hang_began_);
+  if (report_.finding.verdict != Verdict::error) report_.cleared_after = Duration(stamp_now() - hang_began_);
   hang_.reset();
   return true;
 }

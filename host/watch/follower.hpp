@@ -7,14 +7,14 @@
 #include "host/analysis/program/lost_time.hpp"
 #include "host/analysis/program/process_report.hpp"
 #include "host/trace/observer.hpp"
-#include "host/watch/options.hpp"
+#include "host/watch/lookout.hpp"
 
 namespace streamjam::watched {
 
 /// The watchdog of one process, from its start or fork until it ends or becomes another program.
 class Follower {
  public:
-  enum class News : std::uint8_t { none, hung, cleared, ended };
+  enum class News : std::uint8_t { none, hung, cleared, had_gpu_error, ended };
 
   /// What is known of a process's end from outside it.
   struct Ending {
@@ -25,9 +25,10 @@ class Follower {
     bool has_command_failed = false;
   };
 
-  /// Owns the descriptor of the trace, and throws std::runtime_error if it is not one. The last two arguments
-  /// must outlive this.
-  Follower(pid_t process, int descriptor, const ProgramOptions& options, Symbols& symbols);
+  /// Owns the descriptor of the trace, and throws std::runtime_error if it is not one. The last three
+  /// arguments must outlive this.
+  Follower(pid_t process, int descriptor, const ProgramOptions& options, Symbols& symbols,
+           KernelTools& tools);
   void add_gpu_trace(int descriptor);
 
   /// Call it every few milliseconds, until the process has ended.
@@ -41,6 +42,8 @@ class Follower {
   [[nodiscard]] const ProcessReport& report() const { return report_; }
   [[nodiscard]] bool uses_cuda() const { return observer_.reader.gpu_trace() != nullptr; }
   [[nodiscard]] bool has_ended() const { return has_ended_; }
+  /// Whether it has waited so long that a report of it may follow soon.
+  [[nodiscard]] bool is_near_hang() const { return !hang_ && !has_ended_ && (suspected_ || is_near_stall_); }
   /// Whether it was ended by a signal in a way that is worth a report only if the command fails.
   [[nodiscard]] bool was_stopped_quietly();
 
@@ -66,6 +69,14 @@ class Follower {
   bool suppress(const Hang& hang, const Observation& observation);
   bool has_cleared(const Observation& observation);
 
+  // follower_kernels.cpp looks at the GPU.
+  [[nodiscard]] std::optional<Stamp> time_of_gpu_error() const;
+  bool tells_gpu_error();
+  void prepare_for_stall(const Observation& observation);
+  /// Diagnoses the hang anew from the kernels that are running. False if it is no hang, or if a look is
+  /// awaited.
+  bool see_kernels(Hang& hang, Observation& observation);
+
   // follower_reports.cpp writes the report.
   void note_limits();
   void declare(Hang hang, Observation observation);
@@ -79,6 +90,8 @@ class Follower {
   ProcessReport report_;
   Rules rules_;
   LostTime lost_time_;
+  Lookout lookout_;
+  bool is_near_stall_ = false;
   std::optional<std::uint64_t> started_;
   bool has_ended_ = false;
 

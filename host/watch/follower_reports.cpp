@@ -16,22 +16,6 @@
 namespace streamjam::watched {
 namespace {
 
-std::string reason_of(const Hang& hang, Duration timeout) {
-  const std::string time = show_time(timeout);
-  switch (hang.kind) {
-    case Hang::Kind::blocked_call: return "a call has been blocked for " + time;
-    case Hang::Kind::held_work: return "work has been held up for " + time;
-    case Hang::Kind::abandoned_lock:
-      return text("a thread has waited for {} for a lock whose holder cannot release it", time);
-    case Hang::Kind::standstill:
-      return hang.waits.empty()
-                 ? "the program's threads have all ended, and the driver's keep the process alive"
-                 : "every thread has been waiting for " + time;
-    case Hang::Kind::cycle: break;
-  }
-  return "";
-}
-
 bool is_using_gpu(const Observation& observation) {
   return std::ranges::any_of(observation.streams, [](const auto& stream) { return !stream.work.empty(); }) ||
          std::ranges::any_of(observation.threads, [&](const auto& thread) {
@@ -96,7 +80,7 @@ int Follower::fatal_signal(const Ending& ending) const {
 
 bool Follower::was_stopped_quietly() {
   const int signal = fatal_signal({});
-  return signal != 0 && !at_hang_ &&
+  return signal != 0 && !at_hang_ && !time_of_gpu_error() &&
          (!uses_cuda() || (!is_fault(signal) && !is_using_gpu(observer_.observe())));
 }
 
@@ -125,6 +109,8 @@ Finding Follower::describe_end(const Ending& ending) {
   if (is_fault(signal) || (at_signal_ && at_signal_->now + options_.timeout.count() < stamp_now()))
     at_signal_.reset();
 
+  // complete() turns this into the error.
+  if (time_of_gpu_error() && !is_fault(signal)) return {.verdict = Verdict::inconclusive};
   if (signal != 0 && !ending.status && !ending.has_command_failed && was_stopped_quietly()) return {};
   if (is_fault(signal)) return {.verdict = Verdict::error, .failure = Failure{"crash", end_in_words(signal)}};
   if (signal != 0) return {.verdict = Verdict::inconclusive, .reason = "it " + end_in_words(signal)};
@@ -156,6 +142,7 @@ void Follower::add_warnings() {
 void Follower::conclude(const Ending& ending) {
   ask_cuda({});
   note_limits();
+  if (lookout_.has_dumped()) return;
   add_warnings();
   if (report_.has_passed_deadline) return;
   // The waits of a hang stay in the trace when a signal ends the process.
@@ -170,7 +157,7 @@ void Follower::conclude(const Ending& ending) {
   report_.cleared_after.reset();
   if (report_.finding.verdict != Verdict::completes) complete(report_, observe_end(), rules_);
   // After an orderly exit, the threads have nothing to show.
-  const bool has_exited_in_error = report_.finding.failure && fatal_signal(ending) == 0;
+  const bool has_exited_in_error = report_.finding.failure && has_ended_ && fatal_signal(ending) == 0;
   if (has_exited_in_error && report_.finding.pending) report_.finding.pending->threads.clear();
 }
 

@@ -26,6 +26,9 @@ struct ProgramOptions {
   bool keeps_output = false;
   /// Sent to this process, it asks for the present state.
   int state_signal = SIGUSR1;
+  /// As Debugger::find takes it.
+  std::string debugger;
+  bool keeps_dump = false;
   Suppressions suppressions;
   watched::InjectionOptions injection;
 };

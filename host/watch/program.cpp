@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "host/kernels/debugger.hpp"
 #include "host/process/proc_files.hpp"
 #include "host/process/start_process.hpp"
 
@@ -144,7 +145,9 @@ std::optional<int> Program::status_of(pid_t process) const {
 
 std::vector<pid_t> Program::processes() const {
   std::vector<pid_t> all = descendants_of(getpid());
-  std::erase_if(all, [&](pid_t process) { return process == waker_ || process == signal_origin_.id(); });
+  std::erase_if(all, [&](pid_t process) {
+    return process == waker_ || process == signal_origin_.id() || DebuggerLook::is_part_of_one(process);
+  });
   return all;
 }
 

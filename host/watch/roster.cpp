@@ -37,6 +37,11 @@ Roster::Processes::iterator Roster::find(pid_t process) {
 void Roster::admit(const Listener::Arrival& arrival, const Program& program) try {
   if (!arrival.kind)
     throw std::runtime_error("its libstreamjam-watch.so is from another version of streamjam");
+  if (arrival.kind == Message::Kind::drivers_own) drivers_own_.insert(arrival.process);
+  if (drivers_own_.contains(arrival.process)) {
+    const Descriptor unused(arrival.descriptor);
+    return;
+  }
   if (arrival.kind == Message::Kind::gpu_trace) {
     add_gpu_trace(arrival);
     return;
@@ -53,7 +58,7 @@ void Roster::admit(const Listener::Arrival& arrival, const Program& program) try
   }
   if (arrival.kind == Message::Kind::unfollowed) throw std::runtime_error(arrival.reason);
   if (arrival.descriptor < 0) throw std::runtime_error(lack_of_room(sizeof(Trace)));
-  live_.emplace_back(arrival, options_, symbols_);
+  live_.emplace_back(arrival, options_, symbols_, tools_);
   ++all_.followed;
 } catch (const std::runtime_error& error) {
   add_unfollowed(arrival.program.empty() ? "a program" : arrival.program, arrival.process, error.what());
@@ -72,7 +77,6 @@ void Roster::add_gpu_trace(const Listener::Arrival& arrival) {
 }
 
 bool Roster::look(const Program& program) {
-  bool has_new_hang = false;
   for (auto next = live_.begin(); next != live_.end();) {
     const auto followed = next++;
     Follower& follower = followed->follower;
@@ -84,19 +88,31 @@ bool Roster::look(const Program& program) {
     }
     const auto news = follower.look();
     tell_problem(*followed);
-    if (news == Follower::News::hung || news == Follower::News::cleared) announce(*followed, false);
-    if (news != Follower::News::hung) continue;
-    has_new_hang = true;
-    if (listeners_.on_calls && !std::exchange(has_hung_, true))
-      listeners_.on_calls(follower.last_calls(), follower.report());
+    if (news != Follower::News::none && news != Follower::News::ended) announce(*followed, false);
+    if (news == Follower::News::hung) note_hang(follower);
   }
-  return has_new_hang;
+  if (!tells_hang_by_) return false;
+  const auto is_near_hang = [](const Followed& followed) { return followed.follower.is_near_hang(); };
+  if (Clock::now() < *tells_hang_by_ && std::ranges::any_of(live_, is_near_hang)) return false;
+  tells_hang_by_.reset();
+  return true;
+}
+
+void Roster::note_hang(Follower& follower) {
+  using namespace std::chrono_literals;
+  // A deadlock must be told within a second.
+  const Duration patience = follower.report().finding.verdict == Verdict::deadlock ? 300ms : 2s;
+  tells_hang_by_ = std::min(tells_hang_by_.value_or(Clock::time_point::max()), Clock::now() + patience);
+  if (listeners_.on_calls && !std::exchange(has_hung_, true))
+    listeners_.on_calls(follower.last_calls(), follower.report());
 }
 
 void Roster::look_for_strangers(const Program& program) {
   std::set<pid_t> strangers;
   std::set<pid_t> still_unfollowed;
+  std::erase_if(drivers_own_, [](pid_t process) { return !state_of_process(process).is_alive; });
   for (const pid_t process : program.processes()) {
+    if (drivers_own_.contains(process)) continue;
     if (unfollowed_.contains(process)) {
       still_unfollowed.insert(process);
     } else if (find(process) == live_.end() && !state_of_process(process).is_stopped) {
@@ -201,6 +217,17 @@ std::vector<ProcessReport> Roster::present_states() {
   std::vector<ProcessReport> states;
   for (Followed& followed : live_) {
     if (!followed.follower.has_ended()) states.push_back(followed.follower.present_state());
+  }
+  return states;
+}
+
+std::vector<ProcessReport> Roster::bystanders() {
+  std::vector<ProcessReport> states;
+  for (Followed& followed : live_) {
+    Follower& follower = followed.follower;
+    const ProcessReport& report = follower.report();
+    const bool is_hung = is_hang(report.finding.verdict) && !report.cleared_after;
+    if (!report.rank.empty() && !follower.has_ended() && !is_hung) states.push_back(follower.present_state());
   }
   return states;
 }

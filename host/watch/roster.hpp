@@ -14,13 +14,15 @@ namespace streamjam::watched {
 /// start CUDA, and any other with something to tell.
 class Roster {
  public:
-  /// All three must outlive this.
-  Roster(const ProgramOptions& options, const WatchListeners& listeners, Watched& all)
-      : options_(options), listeners_(listeners), all_(all) {}
+  /// All four must outlive this.
+  Roster(const ProgramOptions& options, const WatchListeners& listeners, Watched& all, KernelTools& tools)
+      : options_(options), listeners_(listeners), all_(all), tools_(tools) {}
 
   void admit(const Listener::Arrival& arrival, const Program& program);
-  /// Looks at each process. Returns whether one has hung.
+  /// Looks at each process. Returns whether there is a hang to tell. A hang is held back for a while if other
+  /// processes are near one too, so that a job gets one report.
   bool look(const Program& program);
+  [[nodiscard]] bool holds_a_hang_back() const { return tells_hang_by_.has_value(); }
   /// Finds the command's processes that have stayed out of sight, such as one that cannot reach the socket.
   void look_for_strangers(const Program& program);
   void add_problem(const std::string& problem);
@@ -31,6 +33,8 @@ class Roster {
   void note_ending_signal();
   void pass_deadline(const std::string& reason);
   [[nodiscard]] std::vector<ProcessReport> present_states();
+  /// Of the ranks that have not hung.
+  [[nodiscard]] std::vector<ProcessReport> bystanders();
 
   /// Once the command has ended: the processes that are still worth waiting for.
   [[nodiscard]] std::vector<const ProcessReport*> survivors() const;
@@ -41,8 +45,9 @@ class Roster {
 
  private:
   struct Followed {
-    Followed(const Listener::Arrival& arrival, const ProgramOptions& options, Symbols& symbols)
-        : follower(arrival.process, arrival.descriptor, options, symbols) {}
+    Followed(const Listener::Arrival& arrival, const ProgramOptions& options, Symbols& symbols,
+             KernelTools& tools)
+        : follower(arrival.process, arrival.descriptor, options, symbols, tools) {}
 
     Follower follower;
     /// Its place among the reports, once it has one.
@@ -57,11 +62,13 @@ class Roster {
   void conclude(Followed& followed, const Follower::Ending& ending);
   void give_place(Followed& followed);
   void announce(Followed& followed, bool is_last);
+  void note_hang(Follower& follower);
   void tell_problem(Followed& followed);
 
   const ProgramOptions& options_;
   const WatchListeners& listeners_;
   Watched& all_;
+  KernelTools& tools_;
   Symbols symbols_;
   Processes live_;
   /// The latest that Follower::was_stopped_quietly holds for. Their reports wait for the command's status.
@@ -69,6 +76,8 @@ class Roster {
   /// Processes that are known not to be followed, and those that the last search found with no trace.
   std::set<pid_t> unfollowed_;
   std::set<pid_t> strangers_;
+  std::set<pid_t> drivers_own_;
+  std::optional<Clock::time_point> tells_hang_by_;
   std::set<std::string> unfollowed_programs_;
   /// The report of the command's own process, if it has no place.
   std::optional<ProcessReport> commands_own_;

@@ -13,17 +13,21 @@ using namespace watched;
 class Watcher {
  public:
   Watcher(const ProgramOptions& options, const WatchListeners& listeners)
-      : options_(options), listeners_(listeners), roster_(options, listeners, all_) {}
+      : options_(options),
+        listeners_(listeners),
+        tools_(options),
+        roster_(options, listeners, all_, tools_) {}
 
   Watched run() && {
-    const Injection injection =
-        plan_injection(options_.injection, listener_.name(), options_.command.front());
+    Injection injection = plan_injection(options_.injection, listener_.name(), options_.command.front());
     is_preloaded_ = injection.variables.contains("LD_PRELOAD");
     if (!injection.caveat.empty()) listeners_.on_notice(injection.caveat);
     if (!injection.problem.empty()) {
       roster_.add_problem("cannot watch: " + injection.problem);
       if (options_.must_attach) return std::move(all_);
     }
+    if (tools_.dumps && is_preloaded_ && options_.injection.cupti.empty())
+      injection.variables.merge(tools_.dumps->variables());
     Program program(options_.command, injection.variables, options_.state_signal);
     if (!injection.unfollowed.empty())
       roster_.add_unfollowed(std::string(file_name(options_.command.front())), program.id(),
@@ -33,12 +37,14 @@ class Watcher {
     while (!program.status() && watch_a_while(program)) {
     }
     if (options_.must_attach) watch_survivors(program);
+    all_.was_killed = all_.was_killed || (roster_.holds_a_hang_back() && options_.kills);
     all_.status = program.status();
     guarded([&] {
       while (admit(program)) {
       }
       roster_.conclude_all(program);
     });
+    listeners_.on_pause({});
     if (all_.was_killed) program.kill_all();
     if (all_.followed == 0 && all_.problems.empty() && injection.unfollowed.empty())
       roster_.add_problem(is_preloaded_ ? "nothing was watched: no process of this command loaded the library"
@@ -54,7 +60,7 @@ class Watcher {
     guarded([&] {
       if (waking == Program::Waking::ending_signal) roster_.note_ending_signal();
       admit(program);
-      all_.was_killed = roster_.look(program) && options_.kills;
+      look(program);
       if (is_preloaded_ && Clock::now() >= next_search_) {
         roster_.look_for_strangers(program);
         next_search_ = Clock::now() + 1s;
@@ -64,6 +70,14 @@ class Watcher {
     });
     check_deadline(program);
     return !all_.was_killed && waking != Program::Waking::interrupted;
+  }
+
+  /// A hang that ends the command is told together with the last reports of the other processes.
+  void look(const Program& program) {
+    const bool has_hung = roster_.look(program);
+    all_.was_killed = has_hung && options_.kills;
+    if (!all_.was_killed && !roster_.holds_a_hang_back())
+      listeners_.on_pause(has_hung ? roster_.bystanders() : std::vector<ProcessReport>());
   }
 
   void check_deadline(const Program& program) {
@@ -79,7 +93,7 @@ class Watcher {
     // The command's last child may still be on its way here.
     guarded([&] {
       admit(program);
-      all_.was_killed = all_.was_killed || (roster_.look(program) && options_.kills);
+      if (!all_.was_killed) look(program);
     });
     const auto has_survivors = [&] {
       return roster_.has_any_used_cuda() ? !roster_.survivors().empty() : !program.processes().empty();
@@ -116,6 +130,7 @@ class Watcher {
   const WatchListeners& listeners_;
   Listener listener_;
   Watched all_;
+  KernelTools tools_;
   Roster roster_;
   bool is_preloaded_ = false;
   Clock::time_point began_ = Clock::now();

@@ -26,6 +26,8 @@ struct Watched {
 struct WatchListeners {
   /// A process has hung, its hang has cleared, or it has ended. `all` already holds that report.
   std::function<void(const ProcessReport& report, bool is_last, const Watched& all)> on_news;
+  /// The news so far belongs together, and should be told now. With a hang come the ranks that have not hung.
+  std::function<void(const std::vector<ProcessReport>& bystanders)> on_pause;
   std::function<void(const Watched& state)> on_state;
   std::function<void(const std::string& message)> on_notice;
   /// If set, gets the calls that led to the first hang, or else the last calls of each process as it ends.

@@ -30,6 +30,7 @@ int main(int count, char** arguments) try {
                      .timeout = std::chrono::seconds(1),
                      .kills = true},
                     {.on_news = [](const auto&...) {},
+                     .on_pause = [](const auto&) {},
                      .on_state = [](const auto&) {},
                      .on_notice = [](const std::string& message) { std::cerr << message << '\n'; },
                      .on_calls = save});

@@ -15,8 +15,8 @@ class Unchanged : public Watching {
   }
 
   /// Returns the output.
-  std::string expect_same(
-      std::string_view command) const {  // NOLINT(modernize-use-nodiscard): few tests need it.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): few tests need it.
+  std::string expect_same(std::string_view command) const {
     SCOPED_TRACE(command);
     const Exit alone = with_programs(command);
     const Exit watched = watch(command);

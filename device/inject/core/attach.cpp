@@ -2,11 +2,13 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include <cerrno>
 #include <climits>
 #include <cstdlib>
+#include <tuple>
 
 #include "device/inject/core/caches.hpp"
 #include "device/inject/core/sites.hpp"
@@ -74,18 +76,24 @@ void follow_forked_child() {
   const KeepsErrno keeps_errno;
   const Trace* parents = attached_trace.exchange(nullptr);
   if (parents == nullptr) return;
+  const ThreadRecord* forker = this_thread.record;
+  const bool is_drivers_own = forker != nullptr && forker->is_helper && forker->callback == 0;
   const bool follows_waits = parents->follows_waits;
   const bool answers_stack_signal = parents->answers_stack_signal;
   const bool has_inherited_cuda =
       attached_gpu_trace.exchange(nullptr) != nullptr || parents->has_inherited_cuda;
   // The parent's memory stays mapped, since a hook further up this stack may yet write to it. A private copy
   // takes its place.
-  static_cast<void>(mmap(const_cast<Trace*>(parents), sizeof(Trace), PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0));
+  std::ignore = mmap(const_cast<Trace*>(parents), sizeof(Trace), PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
   const auto threads_left_behind = static_cast<std::int32_t>(caches->live_threads) - 1;
   munmap(caches, sizeof(Caches));
   const bool was_inside = std::exchange(this_thread, {}).is_inside;
   this_thread.is_inside = true;
+  if (is_drivers_own) {
+    tell_watcher({.kind = Message::Kind::drivers_own}, -1);
+    return;
+  }
   traced_process = getpid();
   attached_trace = share<Trace>(Message::Kind::trace, [&](Trace& fresh) {
     fresh.follows_waits = follows_waits;
@@ -135,6 +143,11 @@ bool attach_gpu_trace() {
       lines[length++] = '\n';
     }
     fresh.variables = add_text({lines.data(), length});
+    for (const char* name : rank_variables) {
+      // NOLINTNEXTLINE(concurrency-mt-unsafe): the driver has just read its own variables.
+      if (const char* rank = std::getenv(name); rank != nullptr && fresh.rank == 0)
+        fresh.rank = add_text(rank);
+    }
     return true;
   });
   this_thread.is_inside = was_inside;
@@ -150,8 +163,10 @@ bool tell_watcher(const Message& message, int descriptor) {
   const timeval patience{.tv_sec = 2};
   setsockopt(link, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
   const LinkAddress address(socket_name.data());
-  const bool is_sent = connect(link, address.get(), address.size()) == 0 && peer_of(link) >= 0 &&
-                       Envelope(message).send(link, descriptor);
+  const pid_t watcher = connect(link, address.get(), address.size()) == 0 ? peer_of(link) : -1;
+  const bool is_sent = watcher >= 0 && Envelope(message).send(link, descriptor);
+  // Under Yama, this lets the debugger that the watcher starts attach.
+  if (is_sent && watcher > 0 && message.kind == Message::Kind::gpu_trace) prctl(PR_SET_PTRACER, watcher);
   close(link);
   return is_sent;
 }

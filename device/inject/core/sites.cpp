@@ -98,7 +98,7 @@ void drop_own_frames(NativeStack& stack) {
     return own && reinterpret_cast<std::uintptr_t>(own->dlfo_map_start) <= address.value &&
            address.value < reinterpret_cast<std::uintptr_t>(own->dlfo_map_end);
   };
-  stack.erase(std::remove_if(stack.begin(), stack.end(), is_own), stack.end());
+  stack.erase(std::ranges::remove_if(stack, is_own).begin(), stack.end());
 }
 
 std::uint64_t hash_of(const NativeStack& stack, const char* function) {
@@ -155,7 +155,7 @@ Id& bucket_of(const void* bottom, const char* function) {
   NativeStack stack = unwind();
   // The Python frames stand for the interpreter's outermost ones, which may be dozens.
   const auto outermost_other =
-      std::find_if_not(stack.rbegin(), stack.rend(), [](const ReturnAddress& address) {
+      std::ranges::find_if_not(stack.rbegin(), stack.rend(), [](const ReturnAddress& address) {
         return python::is_interpreter_code(std::bit_cast<const void*>(address.value));
       });
   const ReturnAddress* end = stack.data() + (stack.rend() - outermost_other);

@@ -77,7 +77,7 @@ class HookedCall {
 
   void enter() {
     if (!hooks_follow_calls) {
-      if (!hooks_are_used) hooks_are_used = true;
+      if (!hooks_are_used) note_use_of_hooks();
       // The driver may have been initialized by a way that the hooks do not see.
       if (!has_name(target_, "cuInit") && !has_name(target_, "cuGet")) start_if_initialized(target_.real);
       if (!hooks_follow_calls) return;

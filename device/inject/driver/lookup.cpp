@@ -20,6 +20,11 @@ bool is_loaded_before_this_library(const void* address) {
   return false;
 }
 
+bool is_in_cupti(const void* address) {
+  const link_map* module = module_at(address);
+  return module != nullptr && std::string_view(module->l_name).find("libcupti") != std::string_view::npos;
+}
+
 /// It fits in two registers, so that dlsym needs no frame of its own.
 struct Answer {
   void* address = nullptr;
@@ -60,6 +65,7 @@ Answer look_up_driver_name(void* library, const char* name, const void* caller) 
   if (name[0] == 'P') {
     python::look_for_interpreter();
   } else {
+    if (attached_trace != nullptr && is_in_cupti(caller)) store(trace().uses_cupti, true);
     answer = look_up_driver_name(library, name, caller);
   }
   this_thread.is_inside = was_inside;
@@ -72,7 +78,7 @@ Answer look_up_driver_name(void* library, const char* name, const void* caller) 
 // its parameters are. If there is no such form, the thunk gets a name that no handler has.
 void* thunk_for_entry_point(void* real, const char* name) {
   if (void* known = known_thunk_for(real, name)) return known;
-  void* driver = driver_at(real);
+  void* driver = driver_at(real);  // NOLINT(misc-const-correctness): dlsym takes it.
   for (const char* version : {"", "_v2", "_v3", "_v4", "_v5"}) {
     for (const char* stream : {"", "_ptsz", "_ptds"}) {
       const std::string symbol = std::string(name) + version + stream;

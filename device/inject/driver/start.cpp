@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "common/watch/preload.hpp"
 #include "device/inject/core/attach.hpp"
 #include "device/inject/core/next.hpp"
 #include "device/inject/core/threads.hpp"
@@ -19,8 +20,8 @@ namespace {
 constinit std::atomic<bool> has_started;
 
 const char* chosen_cupti() {
-  return std::getenv(
-      cupti_variable);  // NOLINT(concurrency-mt-unsafe): the driver reads its own variables now too.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the driver reads its own variables now too.
+  return std::getenv(cupti_variable);
 }
 
 bool may_start() {
@@ -48,7 +49,9 @@ void start(void* library) {
     // What follows takes the loader's lock, whose holder may be waiting for this mutex.
     lock.unlock();
     if (hooks_follow_calls) rebind_imports(library);
-    if (!uses_hooks && followed_process() != nullptr) subscribe(chosen_cupti());
+    if (uses_hooks || followed_process() == nullptr) return;
+    store(trace().uses_cupti, true);
+    subscribe(chosen_cupti());
   } catch (const std::exception& error) {
     has_started = true;
     report_problem(error.what());
@@ -56,6 +59,19 @@ void start(void* library) {
 }
 
 }  // namespace
+
+// Once the driver has loaded a tool through its variable, it can make no dump, and cuda-gdb fails to attach
+// and kills the process. The entry is replaced in one store, since other threads may be reading the
+// environment.
+void note_use_of_hooks() {
+  if (hooks_are_used.exchange(true) || chosen_cupti() != nullptr || has_started) return;
+  static constinit std::array<char, 32> harmless{"STREAMJAM_HOOKS=1"};
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view assignment = *entry;
+    if (assignment.substr(0, assignment.find('=')) == injection_variable && is_watch_library(assignment))
+      std::atomic_ref(*entry).store(harmless.data());
+  }
+}
 
 void start_if_initialized(const void* address) {
   if (!may_start()) return;

@@ -4,12 +4,13 @@
 
 // Each thunk takes 16 bytes. The first ones have the driver's names, for programs that link it.
 // clang-format off
+// NOLINTNEXTLINE(clang-diagnostic-overlength-strings): it lists every function of the driver.
 asm(R"(
   .pushsection .text
   .set .Lnumber, 0
   .macro streamjam_thunk
 )"
-#if defined(__x86_64__)
+#ifdef __x86_64__
 R"(
     endbr64
     movl $.Lnumber, %r11d
@@ -44,7 +45,7 @@ R"(
     streamjam_thunk
   .endr
 )"
-#if defined(__x86_64__)
+#ifdef __x86_64__
 R"(
 .Lpass_number:
   leaq streamjam_tiny_targets(%rip), %r10

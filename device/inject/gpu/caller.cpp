@@ -44,11 +44,11 @@ bool is_worth_keeping(const Entry& entry) {
 [[gnu::hot, gnu::flatten]] void Caller::leave(CUresult returned, Arguments arguments) {
   result = returned;
   entry.returned = clock_.now();
-  entry.is_poll = entry.call == Call::query && result == CUDA_ERROR_NOT_READY;
+  entry.is_poll = entry.call == Call::query && (result == CUDA_ERROR_NOT_READY || is_gpu_error(result));
   if (result == CUDA_SUCCESS) {
     if (entry.is_work) note_work();
     if (function_->handler.after != nullptr) function_->handler.after(*this, arguments);
-  } else if (!entry.is_poll) {
+  } else if (result != CUDA_ERROR_NOT_READY) {
     note_refusal(*this);
   }
   if (at_return) std::exchange(at_return, nullptr)();
@@ -194,6 +194,7 @@ void Caller::note_work() {
   }
   auto& work = Streams::record(entry.stream).work;
   publish(work.at(std::atomic_ref(work.count).fetch_add(1)), entry);
+  if (entry.kernel != no_id) store(calls_.launches, calls_.launches + 1);
   if (entry.kernel == no_id || entry.call == Call::launch) return;
   KernelRecord& kernel = gpu_trace().kernels.records[entry.kernel];
   store(kernel.stream, entry.stream);

@@ -81,7 +81,7 @@ class Caller {
   void note_legacy_use(LiveStream& live);
   [[nodiscard]] bool may_hold_its_stream() const;
 
-  decltype(GpuTrace::calls)::value_type& calls_;
+  ThreadCalls& calls_;
   Id thread_;
   QuickClock clock_;
   const DriverFunction* function_ = nullptr;

@@ -9,6 +9,7 @@
 
 #include "device/inject/core/next.hpp"
 #include "device/inject/core/threads.hpp"
+#include "device/inject/gpu/refusals.hpp"
 
 namespace streamjam::inject {
 namespace {
@@ -159,6 +160,7 @@ void Prober::ask(Id stream) {
     const CUresult answer = real_driver.query_stream(live.handle);
     if (answer == CUDA_SUCCESS) streams_.finish(stream, asked);
     if (answer == CUDA_ERROR_NOT_READY) store(Streams::record(stream).facts.busy_at, asked);
+    if (is_gpu_error(answer)) note_gpu_error(answer, no_id);
     real_driver.set_context(nullptr);
   }
   asking_ = no_id;

@@ -40,11 +40,38 @@ std::optional<Captures::Capture> capture_spoiled_by(const Caller& caller) {
 
 }  // namespace
 
+bool is_gpu_error(CUresult error) {
+  // CUDA 12.2 has no names for a contained error and a leak of tensor memory.
+  constexpr int contained = 226;
+  constexpr int tensor_memory_leak = 721;
+  constexpr std::array<int, 13> errors{CUDA_ERROR_ECC_UNCORRECTABLE,
+                                       CUDA_ERROR_NVLINK_UNCORRECTABLE,
+                                       contained,
+                                       CUDA_ERROR_ILLEGAL_ADDRESS,
+                                       CUDA_ERROR_LAUNCH_TIMEOUT,
+                                       CUDA_ERROR_ASSERT,
+                                       CUDA_ERROR_HARDWARE_STACK_ERROR,
+                                       CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                                       CUDA_ERROR_MISALIGNED_ADDRESS,
+                                       CUDA_ERROR_INVALID_ADDRESS_SPACE,
+                                       CUDA_ERROR_INVALID_PC,
+                                       CUDA_ERROR_LAUNCH_FAILED,
+                                       tensor_memory_leak};
+  return std::ranges::count(errors, error) > 0;
+}
+
+void note_gpu_error(CUresult error, Id site) {
+  static constinit std::atomic_flag is_noted;
+  if (!is_noted.test_and_set()) note_error({IncidentKind::gpu_error, site}, error);
+}
+
 [[gnu::noinline]] void note_refusal(const Caller& caller) {
   const Entry& entry = caller.entry;
   const Call call = caller.function().handler.call;
   const auto spoiled = capture_spoiled_by(caller);
-  if (is_refused_in_callback(caller.result)) {
+  if (is_gpu_error(caller.result)) {
+    note_gpu_error(caller.result, entry.site);
+  } else if (is_refused_in_callback(caller.result)) {
     note_call_in_callback(entry.site, caller.result);
   } else if (spoiled && spoiled->began.thread != entry.thread) {
     note_error({IncidentKind::spoiled_capture, entry.site, spoiled->began.site, spoiled->began.thread},

@@ -5,6 +5,11 @@
 // Turns the driver's errors into incidents.
 namespace streamjam::inject {
 
+/// Whether the error tells of a fault on the GPU. From then on, every call in that context returns it.
+bool is_gpu_error(CUresult error);
+/// Only the first counts.
+void note_gpu_error(CUresult error, Id site);
+
 /// For a call that has an entry, and has failed.
 [[gnu::cold]] void note_refusal(const Caller& caller);
 

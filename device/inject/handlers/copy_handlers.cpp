@@ -92,6 +92,7 @@ void add_copies(Handlers& handlers) {
 
 /// For work of which only the stream is read. `Leading` are the parameters before it.
 template <WorkKind Kind, typename... Leading>
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): the check takes the template's argument for a cast.
 constexpr auto queue_after = [](Caller& caller, Leading..., CUstream stream) { caller.queue(stream, Kind); };
 
 /// A batch is taken for one copy, with the ends of its first.

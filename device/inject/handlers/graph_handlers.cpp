@@ -9,7 +9,10 @@ namespace {
 void begin_capture(Caller& caller, CUstream stream, CUstreamCaptureMode mode) {
   caller.use_stream(stream);
   // The prober could not be let in again, since the end of the capture would go unnoticed.
-  if (caller.stream() == nullptr) return caller.process.prober.keep_out_for_good();
+  if (caller.stream() == nullptr) {
+    caller.process.prober.keep_out_for_good();
+    return;
+  }
   caller.process.prober.keep_out(no_id);
   // It is listed first, since another thread may spoil it before this call returns.
   const std::uint64_t number =
@@ -154,7 +157,10 @@ void launch_graph(Caller& caller, CUgraphExec graph, CUstream stream) {
   const auto nodes = caller.process.graphs.find(graph);
   if (!nodes) return;
   // Should the driver capture the launch, the other graph would run these nodes at times that are not known.
-  if (caller.capture() != 0) return caller.process.graphs.keep_for_good();
+  if (caller.capture() != 0) {
+    caller.process.graphs.keep_for_good();
+    return;
+  }
   nodes->add_launch(caller.entry);
   if (caller.stream() != nullptr) caller.stream()->last_callback = caller.entry.entered + nodes->count;
   caller.at_return = [&caller, nodes] {

@@ -87,6 +87,7 @@ void add_events(Handlers& handlers) {
                [](Caller& caller, Unread, CUevent event) { caller.process.events.share(event); });
 }
 
+// NOLINTBEGIN(modernize-avoid-c-style-cast): the check takes a template's argument for a cast.
 // Device and host addresses are one space, so both are read as CUdeviceptr.
 template <Memory Kind>
 constexpr auto add_allocated = [](Caller& caller, const CUdeviceptr* start, std::size_t bytes) {
@@ -96,6 +97,7 @@ template <Memory Kind>
 constexpr auto add_range = [](Caller& caller, CUdeviceptr start, std::size_t bytes) {
   caller.process.allocations.add(start, bytes, Kind);
 };
+// NOLINTEND(modernize-avoid-c-style-cast)
 
 void add_memory(Handlers& handlers) {
   handlers.add({"cuMemAlloc_v2", "cuMemAllocManaged"}, Call::allocate, nullptr,

@@ -3,7 +3,7 @@
 #include <array>
 #include <atomic>
 
-#include "device/inject/python/layout.hpp"
+#include "device/inject/python/interpreter.hpp"
 
 // A code object can be freed, and another made at its address. From 3.12 on, each has a number that tells
 // them apart. Older ones have nothing of the kind, and hashing their names and lines at every launch would be

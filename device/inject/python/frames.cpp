@@ -4,8 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "common/python/objects.hpp"
 #include "device/inject/python/code_identity.hpp"
-#include "device/inject/python/objects.hpp"
 #include "device/inject/python/python.hpp"
 #include "device/inject/python/walk.hpp"
 
@@ -28,13 +28,6 @@ template <bool IsCareful>
     key = (std::rotl(key, 29) ^ (frame.code + (place * spread_place))) * spread_key;
   });
   return key;
-}
-
-bool is_entry(Address frame, const Layout& layout, Memory memory) {
-  if (layout.minor == 10) return true;
-  if (layout.minor == 11) return memory.read<std::uint8_t>(frame + layout.frame_is_entry) != 0;
-  const Address previous = memory.read(frame + layout.frame_previous);
-  return previous == 0 || is_shim(previous, layout, memory);
 }
 
 }  // namespace

@@ -8,16 +8,6 @@
 namespace streamjam::inject::python {
 namespace {
 
-/// How CPython's _gil_runtime_state begins.
-struct GilState {
-  unsigned long interval;
-  Address last_holder;
-  int is_locked;
-  unsigned long switches;
-  pthread_cond_t condition;
-  pthread_mutex_t mutex;
-};
-
 /// From 3.12 on, a sub-interpreter may have a GIL of its own.
 bool is_gil(Address candidate, const Interpreter& python) {
   const Layout& layout = python.layout;

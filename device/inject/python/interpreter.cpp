@@ -89,7 +89,8 @@ void adopt(const Symbols& symbols, std::string_view version) {
   const bool is_early = version.find_first_of("ab") != std::string_view::npos;
   const bool is_usable =
       !is_early && python.runtime != 0 && python.code_type != 0 && find_api(symbols, python.api);
-  if (const auto layout = is_usable ? layout_of(minor, python.runtime, python.code_type) : std::nullopt) {
+  if (const auto layout =
+          is_usable ? layout_of(minor, python.runtime, python.code_type, trusted_memory) : std::nullopt) {
     python.layout = *layout;
     if (layout->code_version == 0) count_freed_code(python.code_type);
     supported_interpreter = &python;
@@ -97,7 +98,8 @@ void adopt(const Symbols& symbols, std::string_view version) {
   }
   const std::string_view name = is_early ? version : version.substr(0, version.find('.', 2));
   std::size_t size = name.copy(refused_version.data(), refused_version.size() - 1);
-  if (python.runtime != 0 && is_free_threaded(minor, python.runtime)) refused_version[size++] = 't';
+  if (python.runtime != 0 && is_free_threaded(minor, python.runtime, trusted_memory))
+    refused_version[size++] = 't';
   refused_version_size = size;
 }
 

@@ -4,9 +4,11 @@
 
 #include <atomic>
 
-#include "device/inject/python/layout.hpp"
+#include "common/python/frames.hpp"
 
 namespace streamjam::inject::python {
+
+using namespace cpython;
 
 /// The functions of CPython that we call. An Address stands for each kind of pointer.
 struct Api {
@@ -23,11 +25,8 @@ struct Api {
   Address (*plain_attribute)(Address object, Address name, Address dictionary, int may_be_missing) = nullptr;
 };
 
-struct Interpreter {
-  Layout layout;
+struct Interpreter : Runtime {
   Api api;
-  Address runtime = 0;
-  Address code_type = 0;
 };
 
 /// Null until a supported interpreter is found. It never changes after that.

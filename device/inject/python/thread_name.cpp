@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "device/inject/python/objects.hpp"
+#include "common/python/objects.hpp"
 #include "device/inject/python/python.hpp"
 #include "device/inject/python/walk.hpp"
 

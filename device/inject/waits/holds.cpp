@@ -23,16 +23,16 @@ void drop_other_threads_hold(std::uint64_t object) {
 }  // namespace
 
 Hold* find_gap_in_holds(ThreadRecord& record) {
-  const auto gap = std::ranges::find(record.holds, 0U, &Hold::object);
-  if (gap != record.holds.end()) return &*gap;
+  Hold* const gap = std::ranges::find(record.holds, 0U, &Hold::object);
+  if (gap != record.holds.end()) return gap;
   ++record.unlisted;
   return nullptr;
 }
 
 Hold drop_older_hold(ThreadRecord& record, std::uint64_t object) {
   const auto holds = holds_of(record);
-  const auto found =
-      std::find_if(holds.rbegin(), holds.rend(), [&](const Hold& hold) { return hold.object == object; });
+  const auto found = std::ranges::find_if(holds.rbegin(), holds.rend(),
+                                          [&](const Hold& hold) { return hold.object == object; });
   Hold dropped{};
   if (found != holds.rend()) {
     dropped = *found;

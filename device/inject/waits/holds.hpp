@@ -17,16 +17,17 @@ Hold drop_older_hold(ThreadRecord& record, std::uint64_t object);
 /// `frame` is the hook's frame address.
 [[gnu::always_inline]] inline void note_callers(Hold& hold, const void* frame) {
   constexpr std::uintptr_t largest_wrapper = 96;
+  constexpr std::uintptr_t word_size = 8;
   const auto* link = static_cast<const std::uintptr_t*>(frame);
   for (std::uint64_t* caller = hold.callers.data();;) {
     *caller = link[1];
     if (++caller == hold.callers.data() + hold.callers.size()) return;
     const std::uintptr_t step = link[0] - number_of(link);
-    if (step - 1 >= largest_wrapper || step % sizeof step != 0) {
+    if (step - 1 >= largest_wrapper || step % word_size != 0) {
       *caller = 0;
       return;
     }
-    link += step / sizeof step;
+    link += step / word_size;
   }
 }
 

@@ -17,12 +17,14 @@
 using namespace streamjam::inject;
 using streamjam::WaitKind;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own.
 // `subject` is a descriptor, a process id, or -1.
 #define STREAMJAM_OUTSIDE_WAIT(result, function, wait_kind, subject, parameters, arguments)                 \
   STREAMJAM_HOOK result function parameters {                                                               \
     return wait_in(#function, {.object = static_cast<std::uint64_t>(subject), .kind = WaitKind::wait_kind}, \
                    [=] { return STREAMJAM_NEXT(function) arguments; });                                     \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,concurrency-mt-unsafe): these are glibc's.

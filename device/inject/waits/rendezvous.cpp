@@ -49,12 +49,12 @@ SystemCall next_system_call() {
   return reinterpret_cast<SystemCall>(Next<"syscall">::address());
 }
 
-[[gnu::noinline]] long wait_on_futex(long address, long operation, long value, long timeout, long second,
+[[gnu::noinline]] long wait_on_futex(long address, long operation, long value, long timeout, long other,
                                      long bits) {
   const WaitRecord wait{
       .object = static_cast<std::uint64_t>(address), .kind = WaitKind::futex, .has_deadline = timeout != 0};
   return wait_in("futex", wait, [=] {
-    return next_system_call()(SYS_futex, address, operation, value, timeout, second, bits);
+    return next_system_call()(SYS_futex, address, operation, value, timeout, other, bits);
   });
 }
 

@@ -109,6 +109,8 @@ std::string advice_for(WarningKind kind, Dialect dialect) {
     case WarningKind::call_in_callback:
       return "make no CUDA call inside a callback: hand that work to a thread of your own";
     case WarningKind::spoiled_capture: return std::string(for_capture.in(dialect));
+    case WarningKind::gpu_error:
+      return "run it under compute-sanitizer, which names the kernel and the line of a fault";
     case WarningKind::cuda_after_fork: break;
   }
   return std::string(for_fork(dialect));

@@ -74,6 +74,7 @@ class ClueFinder {
               Amendment{Amendment::Kind::thread_local_capture});
         break;
       case IncidentKind::fatal_signal:
+      case IncidentKind::gpu_error:
       case IncidentKind::failed_launch:
       case IncidentKind::unrecorded_event:
       case IncidentKind::legacy_stream: break;

@@ -106,9 +106,7 @@ Index ContextSnapshot::stream_at(Id stream) {
   const auto [place, is_new] = stream_places_.try_emplace(stream, streams.size());
   if (!is_new) return place->second;
   const StreamFacts& facts = observation.streams[stream].facts;
-  std::string name = facts.number > 0 ? text("#{}", facts.number) : "legacy";
-  if (facts.number == 0 && facts.is_green) name = "default, in a green context";
-  if (facts.thread != no_id) name = "per-thread of " + observation.threads[facts.thread].name;
+  const std::string name = observation.name_of_stream(stream);
   const Location& made = observation.location_of(facts.site);
   const auto origin = text(" ({})", streamjam::place(made.file, made.line));
   streams.push_back(stream);

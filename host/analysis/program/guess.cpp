@@ -37,12 +37,18 @@ class Guesser {
     constexpr int most_single_rounds = 8;
     const auto all_unfinished = list_unfinished();
     for (int round = 0; settle(all_unfinished, round >= most_single_rounds);) ++round;
-    start_free_kernels();
+    if (context_.observation.running) {
+      start_seen_kernels();
+    } else {
+      start_free_kernels();
+    }
     return std::move(snapshot_);
   }
 
  private:
   [[nodiscard]] bool is_presumed_over(const Entry& entry) const {
+    if (context_.observation.running && entry.kind == WorkKind::kernel)
+      return context_.observation.running_of(entry) == nullptr;
     if (guess_ != Guess::habitual || entry.kind == WorkKind::wait_value) return guess_ == Guess::cautious;
     const auto kernel = context_.observation.kernels.find(entry.kernel);
     return kernel == context_.observation.kernels.end() || kernel->second.has_ended_before;
@@ -119,6 +125,13 @@ class Guesser {
     if (!all_at_once && !choices.empty()) choices.resize(1);
     for (const auto& choice : choices) snapshot_.work[std::get<2>(choice)].progress = Progress::not_started;
     return !choices.empty();
+  }
+
+  void start_seen_kernels() {
+    for (Index index = 0; index < snapshot_.work.size(); ++index) {
+      if (context_.observation.running_of(*context_.entries[index]) != nullptr)
+        snapshot_.work[index].progress = Progress::started;
+    }
   }
 
   /// In the order of their launches, as far as the GPU has room.

@@ -3,7 +3,7 @@
 #include "host/analysis/program/context_snapshot.hpp"
 
 // CUDA says only whether a whole stream is busy, and not even that of a per-thread stream. So which of a
-// context's kernels are running is a guess.
+// context's kernels are running is a guess, unless a look at the GPU has shown them.
 namespace streamjam::watched {
 
 enum class Guess : std::uint8_t {

@@ -4,9 +4,12 @@
 #include <numeric>
 #include <set>
 
+#include "common/text/format.hpp"
+#include "common/text/units.hpp"
 #include "host/analysis/diagnose/chains.hpp"
 #include "host/analysis/diagnose/diagnose.hpp"
 #include "host/analysis/program/guess.hpp"
+#include "host/analysis/program/named_kernels.hpp"
 #include "host/analysis/program/standstill.hpp"
 
 namespace streamjam::watched {
@@ -46,7 +49,8 @@ Finding describe_likeliest(const ContextSnapshot& context) {
   const Snapshot snapshot = likeliest_progress(context);
   Chains chains(snapshot, context.rules);
   const auto chain = chains.most_telling();
-  return chain.empty() ? describe_stall(snapshot, context.rules) : std::move(chains).describe_stall(chain);
+  return chain.empty() ? describe_stall(snapshot, context.rules)
+                       : describe_chain(context, std::move(chains), chain);
 }
 
 /// No thread is in a call, so only what is certain counts: a resident kernel may well block nobody.
@@ -61,7 +65,7 @@ std::optional<Hang> find_held_work(const ContextSnapshot& context, Stamp before)
     const bool is_busy =
         context.observation.streams[context.streams[work.stream]].facts.busy_at >= context.observation.asked;
     if (chain.front().need.evidence == Evidence::documented || is_busy)
-      return Hang{Hang::Kind::held_work, std::move(chains).describe_stall(chain), {work.entered}};
+      return Hang{Hang::Kind::held_work, describe_chain(context, std::move(chains), chain), {work.entered}};
   }
   return std::nullopt;
 }
@@ -135,6 +139,24 @@ std::optional<Hang> find_stall(const Observation& observation, const Rules& rule
       return hang;
   }
   return find_standstill(observation, rules, before);
+}
+
+std::string reason_of(const Hang& hang, Duration timeout) {
+  const std::string time = show_time(timeout);
+  if (hang.finding.ends_at_kernel && hang.finding.kernels.front().seen)
+    return text("kernel {} has not ended in {}", hang.finding.kernels.front().name, time);
+  switch (hang.kind) {
+    case Hang::Kind::blocked_call: return "a call has been blocked for " + time;
+    case Hang::Kind::held_work: return "work has been held up for " + time;
+    case Hang::Kind::abandoned_lock:
+      return text("a thread has waited for {} for a lock whose holder cannot release it", time);
+    case Hang::Kind::standstill:
+      return hang.waits.empty()
+                 ? "the program's threads have all ended, and the driver's keep the process alive"
+                 : "every thread has been waiting for " + time;
+    case Hang::Kind::cycle: break;
+  }
+  return "";
 }
 
 bool still_stands(const Hang& hang, const Observation& observation) {

@@ -41,6 +41,9 @@ std::optional<Hang> find_cycle(const Observation& observation, const Rules& rule
 /// A hang with no proof, all of whose waits began before `before`. It needs confirming too.
 std::optional<Hang> find_stall(const Observation& observation, const Rules& rules, Stamp before);
 
+/// Why it counts as a hang, for a headline. Empty for a cycle.
+std::string reason_of(const Hang& hang, Duration timeout);
+
 bool still_stands(const Hang& hang, const Observation& observation);
 
 /// Each stream's work, with no word on threads.

@@ -14,12 +14,30 @@ namespace streamjam {
 /// The reason of a process that seemed to complete, but was not followed in full.
 inline constexpr const char* not_watched = "not watched";
 
+/// One of the last calls that named a stream.
+struct Moment {
+  std::string stream;
+  std::string thread;
+  std::string call;
+  /// Empty unless it launched one.
+  std::string kernel;
+  StackFrame at;
+  /// From the start of the call to the report.
+  Duration age{};
+  /// The call has not returned, or its work is not known to have finished.
+  bool is_pending = false;
+};
+
 /// Everything that a report says about one watched process.
 struct ProcessReport {
   std::string program;
   /// The file that a Python program runs, where a stack shows it.
   std::string script;
   int process = 0;
+  /// The number that a launcher gave it, if any.
+  std::string rank;
+  /// False for a process that was not started under streamjam.
+  bool has_history = true;
   /// Empty until the process has used one.
   std::string gpu;
   std::string profile;
@@ -38,6 +56,10 @@ struct ProcessReport {
   std::optional<Duration> cleared_after;
   /// It was still running at the deadline, and was killed for that.
   bool has_passed_deadline = false;
+  /// The look at the GPU that the finding rests on, or why there was none.
+  GpuView kernel_view;
+  /// Stream by stream, oldest first.
+  std::vector<Moment> moments;
   std::vector<Warning> warnings;
   /// How many hangs and warnings a suppressions file has left out.
   Index suppressed = 0;

@@ -5,6 +5,7 @@
 #include "common/text/format.hpp"
 #include "host/analysis/diagnose/chains.hpp"
 #include "host/analysis/program/guess.hpp"
+#include "host/analysis/program/named_kernels.hpp"
 #include "host/analysis/program/wait_words.hpp"
 
 namespace streamjam::watched {
@@ -74,7 +75,7 @@ Finding describe_on_gpu(const Observation& observation, const Rules& rules) {
     const Snapshot snapshot = likeliest_progress(context);
     Chains chains(snapshot, rules);
     if (const auto chain = chains.most_telling(Snapshot::Activity::host_wait); !chain.empty())
-      return std::move(chains).describe_stall(chain);
+      return describe_chain(context, std::move(chains), chain);
   }
   return {.verdict = Verdict::stall};
 }

@@ -51,7 +51,7 @@ std::string host_function_of(const Entry& work, const Observation& observation) 
   const auto runner = std::ranges::find(observation.threads, work.entered, &Observation::Thread::callback);
   if (runner == observation.threads.end()) return "";
   const Stack& stack = observation.location_of(runner->site(observation.now)).stack;
-  const auto outermost = std::find_if(
+  const auto outermost = std::ranges::find_if(
       stack.rbegin(), stack.rend(), [](const StackFrame& frame) { return frame.is_users && frame.line > 0; });
   return outermost != stack.rend() ? outermost->function : "";
 }

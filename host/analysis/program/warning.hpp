@@ -20,6 +20,7 @@ enum class WarningKind : std::uint8_t {
   call_in_callback,
   spoiled_capture,
   cuda_after_fork,
+  gpu_error,
 };
 
 constexpr std::string_view name_of(WarningKind value) {
@@ -35,6 +36,7 @@ constexpr std::string_view name_of(WarningKind value) {
     case WarningKind::call_in_callback: return "call-in-callback";
     case WarningKind::spoiled_capture: return "spoiled-capture";
     case WarningKind::cuda_after_fork: return "cuda-after-fork";
+    case WarningKind::gpu_error: return "gpu-error";
   }
   return {};
 }

@@ -30,6 +30,7 @@ std::optional<WarningKind> warning_of(IncidentKind kind) {
     case IncidentKind::failed_launch: return WarningKind::failed_launch;
     case IncidentKind::unrecorded_event: return WarningKind::unrecorded_event;
     case IncidentKind::legacy_stream: return WarningKind::legacy_stream;
+    case IncidentKind::gpu_error: return WarningKind::gpu_error;
     case IncidentKind::fork:
     case IncidentKind::exit:
     case IncidentKind::main_thread_exit:
@@ -92,7 +93,8 @@ std::vector<Warning> collect_warnings(const Observation& observation, Stamp exit
   BySite found;
   add_counted(observation, locate, found);
   add_sampled(lost_time, found);
-  if (exited != 0 && observation.asked >= exited) add_pending_at_exit(observation, rules, found);
+  if (exited != 0 && observation.asked >= exited && observation.incident(IncidentKind::gpu_error) == nullptr)
+    add_pending_at_exit(observation, rules, found);
 
   std::map<std::tuple<WarningKind, std::string, std::string, int, std::string>, Warning> merged;
   for (const auto& [site, warning] : found) {

@@ -13,7 +13,7 @@ function addCycle(parent, cycle) {
   const svg = addSvg(figure, 'svg', {viewBox: `0 0 ${CYCLE.width} ${height}`, role: 'img', 'aria-label': 'What waits for what'});
   for (const node of nodes) drawNode(svg, node);
   edges.forEach((edge, index) => drawEdge(svg, edge, index + 1, isClosed && nodes.length === 2));
-  const dashes = cycle.every((edge) => edge.observed) ? '' : ' A dashed one is inferred from the profile, not observed.';
+  const dashes = cycle.every((edge) => edge.observed) ? '' : ' A dashed one is inferred, not observed.';
   add(figure, 'p', 'hint', `An arrow means “waits for”.${dashes}`);
 
   const list = add(box, 'ol');

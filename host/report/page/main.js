@@ -15,12 +15,14 @@ addEventListener('DOMContentLoaded', () => {
   document.body.classList.toggle('curves-only', location.hash === '#curves-only');
   addRefusals(page, report.refused);
   if (report.command === 'bench') addBench(page, report);
+  else if (report.command === 'watch') addWatch(page, report);
   else addResults(page, report.results);
   document.documentElement.dataset.ready = 'true';
 });
 
 function summaryOf({command, gpu, results, refused}) {
   if (command === 'bench') return `bench${gpu ? ` on ${gpu}` : ''}, ${plural(results.length, 'row')}`;
+  if (command === 'watch') return summaryOfWatch({results});
   const notRun = refused?.length ? `, ${refused.length} not run` : '';
   if (results.length === 1 && !notRun) return `${results[0].verdict} in ${results[0].scenario}`;
   return `${plural(results.length, 'scenario')}, ${results.filter((result) => !result.passed).length} failed${notRun}`;

@@ -1,4 +1,4 @@
-#include "print_stack.hpp"
+#include "tests/symbols/programs/print_stack.hpp"
 
 #include <dlfcn.h>
 #include <execinfo.h>

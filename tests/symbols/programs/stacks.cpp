@@ -10,6 +10,7 @@
 
 #include "tests/symbols/programs/print_stack.hpp"
 
+// NOLINTBEGIN(misc-use-internal-linkage): the compiler must not change or rename what the tests look for.
 namespace app {
 
 // A write to this after a call keeps that from being a tail call.
@@ -104,6 +105,8 @@ extern "C" [[gnu::noinline]] void _PyEval_EvalFrameDefault(void (*function)()) {
   _PyEval_EvalFrameDefault(app::serve);
   app::steps = 9;
 }
+
+// NOLINTEND(misc-use-internal-linkage)
 
 int main(int count, char** words) {
   const std::string mode = count > 1 ? words[1] : "";

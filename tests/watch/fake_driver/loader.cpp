@@ -3,6 +3,7 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
+#include <bit>
 #include <iostream>
 #include <map>
 
@@ -41,7 +42,7 @@ void entry_points(const char* driver) {
     get(name, &found, version, flags, nullptr);
     return reinterpret_cast<CUresult (*)(long)>(found);
   };
-  get = reinterpret_cast<decltype(get)>(reinterpret_cast<void*>(entry_point("cuGetProcAddress", 12000)));
+  get = std::bit_cast<decltype(get)>(entry_point("cuGetProcAddress", 12000));
   entry_point("cuInit", 2000)(0);
   entry_point("cuStreamSynchronize", 2000)(0);
   entry_point("cuStreamSynchronize", 7000, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)(0);

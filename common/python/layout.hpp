@@ -1,11 +1,13 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <optional>
 
-#include "device/inject/python/memory.hpp"
+#include "common/python/memory.hpp"
 
 // Where CPython keeps what we read, on 64-bit Linux. The comments give the names in CPython's headers.
-namespace streamjam::inject::python {
+namespace streamjam::cpython {
 
 using Offset = std::uint16_t;
 
@@ -17,6 +19,7 @@ inline constexpr Offset object_length = 16;     // ob_size, or the length of a s
 inline constexpr Offset object_fields = 16;     // sizeof(PyObject)
 inline constexpr Offset bytes_content = 32;     // ob_sval
 inline constexpr Offset string_state = 32;      // state
+inline constexpr Offset thread_next = 8;        // next, in a PyThreadState
 inline constexpr Offset type_name = 24;         // tp_name
 inline constexpr Offset type_size = 32;         // tp_basicsize
 inline constexpr Offset type_destructor = 48;   // tp_dealloc
@@ -30,9 +33,12 @@ struct Layout {
   /// 12 for Python 3.12.
   int minor = 0;
 
-  Offset runtime_finalizer = 0;  // _finalizing
-  Offset runtime_gil = 0;        // ceval.gil, the structure itself
-  Offset interpreter_gil = 0;    // ceval.gil, a pointer
+  Offset runtime_finalizer = 0;     // _finalizing
+  Offset runtime_gil = 0;           // ceval.gil, the structure itself
+  Offset runtime_interpreters = 0;  // interpreters.head
+  Offset interpreter_next = 0;      // next, which may be at 0
+  Offset interpreter_threads = 0;   // tstate_head or threads.head
+  Offset interpreter_gil = 0;       // ceval.gil, a pointer
 
   Offset thread_interpreter = 0;  // interp
   Offset thread_id = 0;           // thread_id
@@ -59,14 +65,24 @@ struct Layout {
   Offset unicode_header = 0;  // sizeof(PyCompactUnicodeObject)
 };
 
+/// How CPython's _gil_runtime_state begins.
+struct GilState {
+  unsigned long interval;
+  Address last_holder;
+  int is_locked;
+  unsigned long switches;
+  pthread_cond_t condition;
+  pthread_mutex_t mutex;
+};
+
 /// From 3.14 on, a frame's references to objects have flags in their low bits.
 inline Address without_flags(Address reference) {
   return reference & ~Address{3};
 }
 
 /// `runtime` is the address of _PyRuntime, in Python 3.`minor`.
-bool is_free_threaded(int minor, Address runtime);
+bool is_free_threaded(int minor, Address runtime, Memory memory);
 /// Nothing, if this version or this build of it is not supported.
-std::optional<Layout> layout_of(int minor, Address runtime, Address code_type);
+std::optional<Layout> layout_of(int minor, Address runtime, Address code_type, Memory memory);
 
-}  // namespace streamjam::inject::python
+}  // namespace streamjam::cpython

@@ -1,9 +1,9 @@
-#include "device/inject/python/objects.hpp"
+#include "common/python/objects.hpp"
 
 #include <algorithm>
 #include <array>
 
-namespace streamjam::inject::python {
+namespace streamjam::cpython {
 namespace {
 
 /// Reads a range in pieces, since a careful read is slow. Past the end it gives zeros.
@@ -129,4 +129,4 @@ int line_of(Address code, std::int64_t instruction, const Layout& layout, Memory
                             : line_in_locations(table, first_line, instruction);
 }
 
-}  // namespace streamjam::inject::python
+}  // namespace streamjam::cpython

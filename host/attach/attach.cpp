@@ -1,0 +1,184 @@
+#include "host/attach/attach.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <thread>
+
+#include "common/input/input_error.hpp"
+#include "common/text/format.hpp"
+#include "common/text/units.hpp"
+#include "common/watch/link.hpp"
+#include "common/watch/preload.hpp"
+#include "host/analysis/program/completion.hpp"
+#include "host/analysis/program/hangs.hpp"
+#include "host/attach/sampler.hpp"
+#include "host/kernels/debugger.hpp"
+#include "host/process/ptrace_access.hpp"
+#include "host/trace/thread_names.hpp"
+
+namespace streamjam {
+namespace {
+
+using namespace watched;
+using namespace std::chrono_literals;
+
+/// The variables with which the process started.
+std::map<std::string, std::string> variables_of(pid_t process) {
+  std::map<std::string, std::string> variables;
+  std::ifstream entries(text("/proc/{}/environ", process));
+  for (std::string entry; std::getline(entries, entry, '\0');)
+    variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);
+  return variables;
+}
+
+bool is_in_cuda(const Observation::Thread& thread) {
+  return !thread.calls.empty();
+}
+
+/// A thread that was elsewhere in the earlier observation is not waiting.
+void keep_lasting_waits(Observation& later, const Observation& earlier) {
+  for (Observation::Thread& thread : later.threads) {
+    const auto before = std::ranges::find(earlier.threads, thread.id, &Observation::Thread::id);
+    const bool is_outside = thread.wait.since != 0 &&
+                            (thread.wait.has_deadline || row_of(thread.wait.kind).ender == Ender::outside);
+    const auto state_of = [](const Observation::Thread& of, const Observation& in) {
+      const Location& at = in.location_of(of.seen_at);
+      return std::tuple{is_in_cuda(of), of.wait.since != 0, of.wait.kind, of.wait.object, at.call, at.file,
+                        at.line};
+    };
+    if (is_outside ||
+        (before != earlier.threads.end() && state_of(*before, earlier) == state_of(thread, later)))
+      continue;
+    thread.calls.clear();
+    thread.wait = {};
+  }
+}
+
+/// Gives each callback and kernel a stream of its own, and takes it that each CUDA call waits for them all.
+void add_gpu_work(Observation& observation, const std::vector<RunningKernel>& kernels) {
+  const auto add_work = [&](Entry work) {
+    work.returned = work.entered;
+    work.stream = static_cast<Id>(observation.streams.size());
+    work.is_work = true;
+    observation.streams.push_back(
+        {{.kind = StreamKind::non_blocking, .callback_started = work.entered}, {work}});
+  };
+  for (Id index = 0; index < observation.threads.size(); ++index) {
+    Observation::Thread& thread = observation.threads[index];
+    if (is_in_cuda(thread)) thread.calls.front().call = Call::device_sync;
+    if (thread.callback == 0) continue;
+    add_work({.entered = thread.callback,
+              .object = index,
+              .thread = 0,
+              .call = Call::host_function,
+              .kind = WorkKind::callback});
+    const Stack& stack = observation.location_of(thread.seen_at).stack;
+    if (std::ranges::none_of(stack, [](const StackFrame& frame) { return frame.is_users && frame.line > 0; }))
+      observation.host_functions[index] = {.function = text("in thread {}", thread.id), .is_users = true};
+  }
+  std::vector<Observation::Running> running;
+  for (const RunningKernel& kernel : kernels) {
+    const auto number = static_cast<Id>(running.size());
+    const Stamp entered = observation.threads.size() + number + 1;
+    observation.kernels[number] = {kernel.name};
+    add_work({.entered = entered, .kernel = number, .thread = 0, .call = Call::launch});
+    running.push_back({kernel, entered});
+  }
+  observation.running = std::move(running);
+}
+
+class Explainer {
+ public:
+  Explainer(pid_t process, const ProgramOptions& options)
+      : options_(options), sampler_(process, symbols_), debugger_(Debugger::find(options.debugger)) {
+    report_ = {.program = name_of_thread(process, process),
+               .process = process,
+               .has_history = false,
+               .profile = options.profile.name};
+    report_.unread_python = sampler_.python.unread_version;
+    const auto variables = variables_of(process);
+    for (const char* name : rank_variables) {
+      if (report_.rank.empty() && variables.contains(name)) report_.rank = variables.at(name);
+    }
+    if (variables.contains(injection_variable) && !variables.contains(link_variable))
+      debugger_.obstacle =
+          text("start it without the tool in {}, which shuts cuda-gdb out", injection_variable);
+  }
+
+  ProcessReport explain() && {
+    const auto began = Clock::now();
+    Observation observation = sampler_.observe();
+    const bool looks_at_gpu = sampler_.process.has_module("libcuda.so");
+    const GpuView first = looks_at_gpu ? look_at_gpu() : GpuView();
+    // The debugger makes some threads start and end.
+    if (looks_at_gpu) observation = sampler_.observe();
+    constexpr int samples = 8;
+    const auto start = Clock::now();
+    for (int sample = 1; sample <= samples; ++sample) {
+      std::this_thread::sleep_until(start + (options_.timeout * sample / samples));
+      Observation later = sampler_.observe();
+      keep_lasting_waits(later, observation);
+      observation = std::move(later);
+    }
+    if (observation.threads.empty()) throw InputError(text("process {} has ended", report_.process));
+    report_.kernel_view = first.kernels.empty() ? first : look_at_gpu();
+    tell_threads_apart(observation, report_.program, report_.process);
+    diagnose(observation, first);
+    report_.to_verdict = Clock::now() - began;
+    return std::move(report_);
+  }
+
+ private:
+  [[nodiscard]] GpuView look_at_gpu() const {
+    const DebuggerLook look(debugger_, report_.process);
+    for (;; std::this_thread::sleep_for(5ms)) {
+      if (auto view = look.result()) return std::move(*view);
+    }
+  }
+
+  void diagnose(Observation& observation, const GpuView& first) {
+    std::vector<RunningKernel> lasting = report_.kernel_view.kernels;
+    const auto ended = std::erase_if(lasting, [&](const RunningKernel& kernel) {
+      return std::ranges::count(first.kernels, kernel.grid, &RunningKernel::grid) == 0;
+    });
+    const bool is_gpu_moving =
+        report_.kernel_view.obstacle.empty() && (ended > 0 || lasting.size() < first.kernels.size());
+    add_gpu_work(observation, lasting);
+    const Rules rules(options_.profile, report_.environment);
+    auto hang = find_cycle(observation, rules);
+    if (!hang && !is_gpu_moving) hang = find_stall(observation, rules, observation.now - least_wait.count());
+    report_.finding = hang ? hang->finding
+                           : Finding{.verdict = Verdict::inconclusive,
+                                     .reason = "no hang was seen in " + show_time(options_.timeout)};
+    Finding& finding = report_.finding;
+    if (hang) finding.reason = reason_of(*hang, options_.timeout);
+    for (Edge& edge : finding.cycle) {
+      const auto is_waiter = [&](const auto& thread) {
+        return is_in_cuda(thread) && edge.waiter == "thread " + thread.name;
+      };
+      if (std::ranges::any_of(observation.threads, is_waiter)) edge.observed = false;
+    }
+    for (NamedKernel& kernel : finding.kernels) kernel.is_meant_to_end = false;
+    complete(report_, observation, rules);
+    if (finding.pending) finding.pending->streams.clear();
+  }
+
+  const ProgramOptions& options_;
+  Symbols symbols_;
+  Sampler sampler_;
+  Debugger debugger_;
+  ProcessReport report_;
+};
+
+}  // namespace
+
+Watched explain_process(pid_t process, const ProgramOptions& options) try {
+  if (!state_of_process(process).is_alive) throw InputError(text("there is no process {}", process));
+  if (const auto owner = numbers_in_status(process, "Tgid"); !owner.empty() && owner.front() != process)
+    throw InputError(text("{} is a thread of process {}: give that number", process, owner.front()));
+  return {.processes = {Explainer(process, options).explain()}, .followed = 1};
+} catch (const std::system_error&) {
+  return {.problems = {text("cannot read process {}, since {}", process, why_not_traced(process))}};
+}
+
+}  // namespace streamjam

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+
+#include "common/finding/kernel.hpp"
+#include "host/process/descriptor.hpp"
+
+namespace streamjam::watched {
+
+struct Debugger {
+  /// `chosen` is a path, "none", or empty for the cuda-gdb on PATH or in the toolkit. Throws InputError if a
+  /// path names no program.
+  static Debugger find(const std::string& chosen);
+
+  std::string path;
+  /// Why there is none, and what to do about it. Empty if there is one.
+  std::string obstacle;
+};
+
+/// One run of cuda-gdb, which pauses a process for a moment and lists its running kernels.
+///
+/// A guard process runs it. The guard outlives streamjam, ends the debugger at a deadline, and sees to it
+/// that the process goes on. The rules of fork_process apply.
+class DebuggerLook {
+ public:
+  DebuggerLook(const Debugger& debugger, pid_t process);
+
+  /// Nothing until the look is over.
+  [[nodiscard]] std::optional<GpuView> result() const;
+
+  /// Whether the process is the guard or the debugger of some look.
+  static bool is_part_of_one(pid_t process);
+
+ private:
+  pid_t process_;
+  Descriptor output_;
+  pid_t guard_ = 0;
+  std::string obstacle_;
+};
+
+}  // namespace streamjam::watched

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/analysis/program/process_report.hpp"
+
+namespace streamjam {
+
+/// What a text report says of kernels: who launched each, who waits for it, and what could not be seen.
+std::string kernels_in_words(const ProcessReport& report);
+
+}  // namespace streamjam
