@@ -41,6 +41,8 @@ struct NamedKernel {
   std::string thread;
   StackFrame launched_at;
   bool is_in_graph = false;
+  /// Its graph may be queued more than once, and each launch of a graph has the same grid numbers.
+  bool may_have_run_again = false;
   /// Otherwise several launches fit what was seen, and this is the likeliest.
   bool is_launch_certain = false;
   std::optional<std::uint64_t> kernels_behind;
@@ -50,5 +52,9 @@ struct NamedKernel {
   /// Some thread asked to wait for it, so the program expects it to end.
   bool is_meant_to_end = false;
 };
+
+inline std::string stream_in_words(const NamedKernel& kernel) {
+  return kernel.stream == "legacy" ? "the legacy default stream" : "stream " + kernel.stream;
+}
 
 }  // namespace streamjam

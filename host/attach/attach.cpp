@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <set>
 #include <thread>
 
 #include "common/input/input_error.hpp"
@@ -35,20 +36,18 @@ bool is_in_cuda(const Observation::Thread& thread) {
   return !thread.calls.empty();
 }
 
-/// A thread that was elsewhere in the earlier observation is not waiting.
-void keep_lasting_waits(Observation& later, const Observation& earlier) {
+/// A thread that was elsewhere in any earlier observation is not stuck. `movers` has the ids of those so far.
+void keep_lasting_waits(Observation& later, const Observation& earlier, std::set<pid_t>& movers) {
+  const auto place_of = [](const Observation::Thread& thread, const Observation& observation) {
+    const Location& at = observation.location_of(thread.seen_at);
+    return std::tuple{is_in_cuda(thread) ? at.call : "", at.file, at.line};
+  };
   for (Observation::Thread& thread : later.threads) {
     const auto before = std::ranges::find(earlier.threads, thread.id, &Observation::Thread::id);
-    const bool is_outside = thread.wait.since != 0 &&
-                            (thread.wait.has_deadline || row_of(thread.wait.kind).ender == Ender::outside);
-    const auto state_of = [](const Observation::Thread& of, const Observation& in) {
-      const Location& at = in.location_of(of.seen_at);
-      return std::tuple{is_in_cuda(of), of.wait.since != 0, of.wait.kind, of.wait.object, at.call, at.file,
-                        at.line};
-    };
-    if (is_outside ||
-        (before != earlier.threads.end() && state_of(*before, earlier) == state_of(thread, later)))
-      continue;
+    if (before == earlier.threads.end() || place_of(*before, earlier) != place_of(thread, later))
+      movers.insert(thread.id);
+    const bool is_outside = thread.wait.has_deadline || row_of(thread.wait.kind).ender == Ender::outside;
+    if (is_outside || !movers.contains(thread.id)) continue;
     thread.calls.clear();
     thread.wait = {};
   }
@@ -109,19 +108,20 @@ class Explainer {
     const auto began = Clock::now();
     Observation observation = sampler_.observe();
     const bool looks_at_gpu = sampler_.process.has_module("libcuda.so");
-    const GpuView first = looks_at_gpu ? look_at_gpu() : GpuView();
+    const GpuView first = looks_at_gpu ? look_at_gpu(false) : GpuView();
     // The debugger makes some threads start and end.
     if (looks_at_gpu) observation = sampler_.observe();
     constexpr int samples = 8;
     const auto start = Clock::now();
+    std::set<pid_t> movers;
     for (int sample = 1; sample <= samples; ++sample) {
       std::this_thread::sleep_until(start + (options_.timeout * sample / samples));
       Observation later = sampler_.observe();
-      keep_lasting_waits(later, observation);
+      keep_lasting_waits(later, observation, movers);
       observation = std::move(later);
     }
     if (observation.threads.empty()) throw InputError(text("process {} has ended", report_.process));
-    report_.kernel_view = first.kernels.empty() ? first : look_at_gpu();
+    report_.kernel_view = first.kernels.empty() ? first : look_at_gpu(true);
     tell_threads_apart(observation, report_.program, report_.process);
     diagnose(observation, first);
     report_.to_verdict = Clock::now() - began;
@@ -129,8 +129,8 @@ class Explainer {
   }
 
  private:
-  [[nodiscard]] GpuView look_at_gpu() const {
-    const DebuggerLook look(debugger_, report_.process);
+  [[nodiscard]] GpuView look_at_gpu(bool wants_stacks) const {
+    const DebuggerLook look(debugger_, report_.process, wants_stacks);
     for (;; std::this_thread::sleep_for(5ms)) {
       if (auto view = look.result()) return std::move(*view);
     }
@@ -157,10 +157,13 @@ class Explainer {
         return is_in_cuda(thread) && edge.waiter == "thread " + thread.name;
       };
       if (std::ranges::any_of(observation.threads, is_waiter)) edge.observed = false;
+      if (edge.because.ends_with("ended while holding it"))
+        edge.because += ", or held it when this process was forked";
     }
     for (NamedKernel& kernel : finding.kernels) kernel.is_meant_to_end = false;
     complete(report_, observation, rules);
     if (finding.pending) finding.pending->streams.clear();
+    finding.earlier.clear();
   }
 
   const ProgramOptions& options_;

@@ -26,13 +26,15 @@ bool would_fail_after_pause(long call) {
 }
 
 /// A thread that sleeps deep in a driver may not stop for a long time.
-void await_stop(PausedThreads::Thread& thread, Clock::time_point give_up) {
+void await_stop(pid_t process, PausedThreads::Thread& thread, Clock::time_point give_up) {
   int status = 0;
   pid_t found = 0;
   while ((found = waitpid(thread.id, &status, __WALL | WNOHANG)) == 0 && Clock::now() < give_up)
     std::this_thread::sleep_for(std::chrono::microseconds(100));
   if (found != thread.id || !WIFSTOPPED(status)) return;
   if (status >> 16 == 0) thread.signal = WSTOPSIG(status);
+  // A thread that had been woken by the last pause, and had yet to get a core, shows its call only now.
+  thread.call = system_call_of(process, thread.id);
   user_regs_struct registers{};
   iovec room{&registers, sizeof registers};
   if (ptrace(PTRACE_GETREGSET, thread.id, NT_PRSTATUS, &room) == 0) thread.registers = registers;
@@ -58,7 +60,7 @@ PausedThreads::PausedThreads(pid_t process) {
     throw std::system_error(refusal, std::generic_category());
   const auto give_up = Clock::now() + std::chrono::milliseconds(250);
   for (Thread& thread : threads) {
-    if (thread.is_traced) await_stop(thread, give_up);
+    if (thread.is_traced) await_stop(process, thread, give_up);
   }
 }
 

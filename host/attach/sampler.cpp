@@ -41,6 +41,17 @@ std::string c_function_in(const CallStack& stack, Symbols& symbols) {
   return name.substr(std::min(name.find_first_not_of('_'), name.size()));
 }
 
+/// After a pause, a call with a timeout goes on under another number. Only these three kinds do.
+long restarted_call(std::string_view function) {
+  if (function.find("sleep") != std::string_view::npos) return SYS_clock_nanosleep;
+  return function.find("poll") != std::string_view::npos ? SYS_ppoll : SYS_futex;
+}
+
+bool is_waiting_operation(std::uint64_t flags) {
+  const int operation = static_cast<int>(flags) & FUTEX_CMD_MASK;
+  return operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET || operation == FUTEX_LOCK_PI;
+}
+
 WaitKind kind_of_call(long number) {
   if (number == SYS_wait4 || number == SYS_waitid) return WaitKind::process;
   if (number == SYS_nanosleep || number == SYS_clock_nanosleep) return WaitKind::sleep;
@@ -80,7 +91,7 @@ std::vector<Sampler::Sample> Sampler::take_samples() {
         Sample{thread.id, ids.empty() ? thread.id : static_cast<pid_t>(ids.back()), thread.call});
     sample.stack = {.frames = unwinder_.frames_of(thread),
                     .python_frames = std::move(python_frames[sample.own_id])};
-    if (thread.call && thread.call->number == SYS_futex)
+    if (thread.call)
       sample.around_futex = process.memory.read<decltype(sample.around_futex)>(
           thread.call->arguments[0] - (words_before_futex * sizeof(std::int32_t)));
   }
@@ -116,8 +127,11 @@ void Sampler::describe_wait(const Sample& sample, Id index, Observation& observa
     return;
   }
   if (!sample.call) return;
-  const SystemCall& call = *sample.call;
-  location.call = c_function_in(sample.stack, process.symbols);
+  SystemCall call = *sample.call;
+  const std::string function = c_function_in(sample.stack, process.symbols);
+  if (call.number == SYS_restart_syscall) call.number = restarted_call(function);
+  if (call.number == SYS_futex && !is_waiting_operation(call.arguments[1])) return;
+  location.call = function;
   const WaitKind kind = kind_of_call(call.number);
   const bool has_subject = call.number == SYS_read || call.number == SYS_write || call.number == SYS_wait4;
   observation.threads[index].wait = {{.since = long_ago,
@@ -159,7 +173,8 @@ void Sampler::describe_futex_wait(const Sample& sample, const SystemCall& call, 
   } else if (is_in("mutex") || is_in("mtx_") ||
              (is_in("cond") && (operation == FUTEX_WAIT || operation == FUTEX_LOCK_PI))) {
     wait.kind = WaitKind::mutex;
-    owner = word(offsetof(pthread_mutex_t, __data.__owner));
+    // When the kernel refuses a cycle of mutexes that inherit priority, glibc sleeps on a zero of its own.
+    if (word(0) != 0) owner = word(offsetof(pthread_mutex_t, __data.__owner));
   } else if (is_in("cond") || is_in("barrier")) {
     wait.kind = is_in("cond") ? WaitKind::condition : WaitKind::barrier;
   } else if (is_glibcs && (flags & FUTEX_PRIVATE_FLAG) == 0 &&

@@ -59,7 +59,7 @@ void forbid_killing(pid_t process) {
   prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
 }
 
-std::vector<std::string> command_line(const std::string& debugger, pid_t process) {
+std::vector<std::string> command_line(const std::string& debugger, pid_t process, bool wants_stacks) {
   // To read the symbols of a framework's libraries would take many seconds.
   std::vector<std::string> words{debugger,
                                  "-nx",
@@ -70,7 +70,9 @@ std::vector<std::string> command_line(const std::string& debugger, pid_t process
                                  "set auto-load off",
                                  "-p",
                                  std::to_string(process)};
-  for (auto& command : debugger_commands()) words.insert(words.end(), {"-ex", std::move(command)});
+  if (!wants_stacks) words.emplace_back("-readnever");
+  for (auto& command : debugger_commands(wants_stacks))
+    words.insert(words.end(), {"-ex", std::move(command)});
   return words;
 }
 
@@ -81,19 +83,18 @@ bool ends_within(pid_t child, Duration time) {
   return false;
 }
 
-void guard(const std::string& debugger, pid_t process, int output) {
+void guard(const std::vector<std::string>& command, pid_t process, int output) {
   prctl(PR_SET_PDEATHSIG, 0);
   setsid();
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
   dup2(output, STDERR_FILENO);
-  const pid_t child = start_users_program(command_line(debugger, process),
-                                          {{"DEBUGINFOD_URLS", ""}, {"LC_ALL", "C.UTF-8"}}, [&] {
-                                            sigset_t none;
-                                            sigemptyset(&none);
-                                            pthread_sigmask(SIG_SETMASK, &none, nullptr);
-                                            forbid_killing(process);
-                                          });
+  const pid_t child = start_users_program(command, {{"DEBUGINFOD_URLS", ""}, {"LC_ALL", "C.UTF-8"}}, [&] {
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, nullptr);
+    forbid_killing(process);
+  });
   if (!ends_within(child, debuggers_deadline)) {
     // On this signal it detaches, and lets the GPU go on.
     kill(child, SIGTERM);
@@ -129,12 +130,13 @@ Debugger Debugger::find(const std::string& chosen) {
   return {.obstacle = "put cuda-gdb on the PATH, or name it with --debugger"};
 }
 
-DebuggerLook::DebuggerLook(const Debugger& debugger, pid_t process)
+DebuggerLook::DebuggerLook(const Debugger& debugger, pid_t process, bool wants_stacks)
     : process_(process), output_(memfd_create("cuda-gdb", MFD_CLOEXEC)), obstacle_(debugger.obstacle) {
   if (obstacle_.empty()) obstacle_ = obstacle_in_process(process);
   if (!obstacle_.empty()) return;
   try {
-    guard_ = fork_process([&] { guard(debugger.path, process, output_.get()); });
+    guard_ = fork_process(
+        [&] { guard(command_line(debugger.path, process, wants_stacks), process, output_.get()); });
     guards().insert(guard_);
   } catch (const std::system_error& error) {
     obstacle_ = text("cuda-gdb could not be started: {}", error.what());

@@ -26,7 +26,8 @@ struct Debugger {
 /// that the process goes on. The rules of fork_process apply.
 class DebuggerLook {
  public:
-  DebuggerLook(const Debugger& debugger, pid_t process);
+  /// A look with no stacks reads no debug information.
+  DebuggerLook(const Debugger& debugger, pid_t process, bool wants_stacks);
 
   /// Nothing until the look is over.
   [[nodiscard]] std::optional<GpuView> result() const;

@@ -159,9 +159,9 @@ class OutputReader {
 
 }  // namespace
 
-std::vector<std::string> debugger_commands() {
+std::vector<std::string> debugger_commands(bool wants_stacks) {
   std::vector<std::string> commands{"interpreter-exec mi -cuda-info-kernels"};
-  for (int kernel = 0; kernel < most_stacks; ++kernel) {
+  for (int kernel = 0; wants_stacks && kernel < most_stacks; ++kernel) {
     commands.push_back(text("interpreter-exec mi \"-cuda-focus-switch kernel {}\"", kernel));
     commands.emplace_back("interpreter-exec mi \"-stack-list-frames 0 15\"");
   }

@@ -12,6 +12,7 @@
 #include "common/text/format.hpp"
 #include "host/kernels/dump_reader.hpp"
 #include "host/process/descriptor.hpp"
+#include "host/process/proc_files.hpp"
 
 namespace streamjam::watched {
 namespace {
@@ -68,13 +69,15 @@ GpuView DumpFolder::dump(pid_t process) {
   if (write(pipe.get(), "\n", 1) != 1) return {.obstacle = "the driver takes no request for a GPU core dump"};
   const fs::path file = path_ / text("core.{}", process);
   for (const auto give_up = Clock::now() + 15s; Clock::now() < give_up; std::this_thread::sleep_for(20ms)) {
+    const bool has_ended = !state_of_process(process).is_alive;
     auto view = read_dump_file(file);
+    if (!view && has_ended) break;
     if (!view) continue;
     has_dump_ = true;
     if (keeps_dumps_) view->source += text(", which is kept in {}", file.string());
     return std::move(*view);
   }
-  return {.obstacle = "the driver wrote no whole GPU core dump in 15 s"};
+  return {.obstacle = "the driver wrote no whole GPU core dump"};
 }
 
 }  // namespace streamjam::watched

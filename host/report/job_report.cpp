@@ -45,7 +45,7 @@ std::string job_in_words(const std::vector<ProcessReport>& reports) {
   });
   std::string words;
   if (groups.size() > 1)
-    words = text("streamjam: {} processes are in {} different states, which follow from the rarest\n\n",
+    words = text("streamjam: {} processes are in {} states; the one that differs comes first\n\n",
                  reports.size(), groups.size());
   for (auto& group : groups) {
     std::ranges::stable_sort(

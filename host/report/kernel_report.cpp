@@ -12,8 +12,8 @@ constexpr std::size_t most_kernels_listed = 12;
 
 std::string launch_in_words(const NamedKernel& kernel) {
   const StackFrame& at = kernel.launched_at;
-  return text("{}by thread {} at {}, on stream {}", kernel.is_in_graph && kernel.seen ? "in a graph " : "",
-              kernel.thread, place_in_words(at.file, at.line, at.function), kernel.stream);
+  return text("{}by thread {} at {}, on {}", kernel.is_in_graph && kernel.seen ? "in a graph " : "",
+              kernel.thread, place_in_words(at.file, at.line, at.function), stream_in_words(kernel));
 }
 
 std::string seen_in_words(const NamedKernel& kernel, const RunningKernel& seen) {

@@ -130,6 +130,10 @@ std::vector<std::string> what_was_not_seen(const ProcessReport& report) {
     lines.push_back(
         text("no Python lines: this is Python {}, and only CPython 3.10 to 3.14 with the GIL is read",
              report.unread_python));
+  if (std::ranges::any_of(report.finding.kernels, &NamedKernel::may_have_run_again))
+    lines.emplace_back(
+        "no proof: nothing tells one launch of a graph from the next, so a long queue of them looks the "
+        "same");
   if (!report.has_history) {
     lines.emplace_back(
         "no history: only 'streamjam watch -- COMMAND' sees streams, launches, queued callbacks, GPU errors, "

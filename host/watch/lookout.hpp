@@ -47,7 +47,7 @@ class Lookout {
     GpuView view;
   };
 
-  void begin();
+  void begin(bool wants_stacks);
 
   pid_t process_;
   KernelTools& tools_;

@@ -91,6 +91,17 @@ load names
 drew cycle-edges timeline-spans
 stayed_text 'scenario @DATA@ @SCRIPT@ @LIBRARY@ @STYLE@</h2>' stream kernel flag
 
+# The trace of a program's own waits needs no GPU either.
+fake=$(dirname "$streamjam")/tests/watch/programs/fake
+if [[ -x $fake ]]; then
+  (cd "$work" && RANK="${markup}rank" "$streamjam" watch --kill --timeout 200ms --html watch.html -- "$fake" stall >/dev/null 2>&1) || true
+  load watch
+  drew cycle-edges stacks last-calls
+  has '<title>streamjam: stall in fake'
+  has '<td[^>]*>consume</td>'
+  stayed_text rank
+fi
+
 # Timing needs a GPU, so the pages of bench come from a stored document.
 with_data <"$here/../stored/bench.v1.json" >"$work/bench.html"
 load bench

@@ -1,5 +1,5 @@
 add_library(streamjam_fuzz_readers STATIC readers.cpp)
-target_link_libraries(streamjam_fuzz_readers PUBLIC streamjam_host_harness_replay)
+target_link_libraries(streamjam_fuzz_readers PUBLIC streamjam_host_harness_replay streamjam_host_kernels)
 
 function(streamjam_fuzz reader target)
   target_link_libraries(${target} PRIVATE streamjam_fuzz_readers)
@@ -7,7 +7,7 @@ function(streamjam_fuzz reader target)
 endfunction()
 
 if(STREAMJAM_SANITIZER MATCHES "fuzzer")
-  foreach(reader scenario profile replay)
+  foreach(reader scenario profile replay debugger dump)
     add_executable(fuzz_${reader} fuzzer.cpp)
     target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
     streamjam_fuzz(${reader} fuzz_${reader})

@@ -63,7 +63,9 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(char* data, std::size_t size, std
                                                unsigned seed) {
   using namespace streamjam;
   testing::Random random(seed);
-  if (random() % 4 == 0) return LLVMFuzzerMutate(data, size, capacity);
+  constexpr std::string_view reader = STREAMJAM_READER;
+  if (reader == "debugger" || reader == "dump" || random() % 4 == 0)
+    return LLVMFuzzerMutate(data, size, capacity);
   try {
     Node root = parse_yaml({data, size});
     testing::mutate_tree(root, random);

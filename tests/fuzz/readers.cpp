@@ -10,6 +10,8 @@
 #include "common/scenario/expectation.hpp"
 #include "common/text/format.hpp"
 #include "host/harness/replay/replay.hpp"
+#include "host/kernels/debugger_output.hpp"
+#include "host/kernels/dump_reader.hpp"
 
 namespace streamjam::testing {
 namespace {
@@ -74,6 +76,8 @@ std::string file_of(std::string_view bytes) {
 }  // namespace
 
 bool is_accepted(std::string_view reader, std::string_view bytes) {
+  if (reader == "debugger") return watched::read_debugger_output(bytes).obstacle.empty();
+  if (reader == "dump") return watched::read_dump(bytes).has_value();
   static const std::map<std::string_view, void (*)(const std::string&)> readers{
       {"scenario", read_scenario}, {"profile", read_profile_and_use_it}, {"replay", read_replay}};
   try {

@@ -20,6 +20,7 @@ class OnGpu : public Watching, public ::testing::WithParamInterface<Parameter> {
     Watching::SetUp();
     gpu = find_gpu_in_child(launcher(), 0);
     if (gpu.status == GpuReport::Status::absent) GTEST_SKIP() << "no GPU";
+    if (shell("command -v cuda-gdb").status != 0) GTEST_SKIP() << "no cuda-gdb";
   }
 
   [[nodiscard]] Exit watch(std::string_view arguments) const {
@@ -52,7 +53,7 @@ TEST_P(WatchedHangs, GetTheirCauseAndTheirTwinsNoReport) {
   SCOPED_TRACE(result["cycle"].dump(1));
   EXPECT_EQ(result["verdict"], verdict);
   EXPECT_EQ(result["causes"], causes);
-  EXPECT_THAT(result["cycle"].back().value("waiter", ""), StartsWith(culprit));
+  EXPECT_THAT(suspects_in(result), Contains(StartsWith(culprit)));
   for (const json& edge : result["cycle"])
     EXPECT_THAT(edge.value("file", ""), ContainsRegex("(hangs.cu|driver_api.cpp)$"));
   EXPECT_NE(shell("streamjam check r.yaml --budget 1s").status, 2) << read("r.yaml");
@@ -95,8 +96,7 @@ TEST_P(WatchedPrograms, TheForumHangIsToldWithItsLinesAndItsFix) {
       AllOf(
           ContainsRegex("thread chain +" + at("forum: sync") + ".*is in cudaStreamSynchronize"),
           ContainsRegex("kernel publish +" + at("forum: publish") + ".*queued on the legacy default stream"),
-          ContainsRegex("kernel consume +" + at("forum: consume") +
-                        ".*is a blocking stream; it has not ended"),
+          ContainsRegex("kernel consume +" + at("forum: consume") + ".*is a blocking stream; it is running"),
           HasSubstr("thread single: in cudaStreamSynchronize"), HasSubstr("with cudaStreamNonBlocking")));
   expect_silence("hangs-per-thread forum");
 }
@@ -112,9 +112,54 @@ TEST_P(WatchedPrograms, CapturesAndShortLivedStreamsGiveTheSameResult) {
 
 TEST_P(WatchedPrograms, ASlowKernelIsAStallThatClears) {
   const Exit exit = watch("--timeout 500ms -- healthy slow-kernel");
+  EXPECT_EQ(exit.out, "done\n");
   EXPECT_EQ(exit.status, 0);
-  EXPECT_THAT(exit.err, AllOf(HasSubstr("stall: a call has been blocked for 500 ms, in healthy"),
+  EXPECT_THAT(exit.err, AllOf(HasSubstr("stall: kernel take has not ended in 500 ms, in healthy"),
                               HasSubstr("cleared after")));
+}
+
+TEST_P(WatchedPrograms, TheDebuggerAndTheDumpNameOneKernelOfMany) {
+  for (const std::string way : {"", "--debugger none"}) {
+    for (const std::string name : {"one-of-many", "one-in-a-graph"}) {
+      SCOPED_TRACE(way + " " + name);
+      EXPECT_EQ(
+          watch(text("--kill --timeout 1s {} --format json --report r.json -- hangs {}", way, name)).status,
+          1);
+      const json kernel = results_in("r.json").at(0)["kernels"].at(0);
+      EXPECT_EQ(kernel["name"], "filter");
+      EXPECT_EQ(kernel["evidence"], "seen");
+      EXPECT_THAT(kernel["stack"].dump(),
+                  HasSubstr(text("\"line\":{},", line_marked("programs/hangs.cu", "filter: loop"))));
+      EXPECT_EQ(kernel["kernels_behind"], name == "one-of-many" ? json(18) : json());
+    }
+  }
+}
+
+TEST_P(WatchedPrograms, AQueueThatMovesIsNoStall) {
+  expect_silence("healthy backlog");
+}
+
+TEST_P(WatchedPrograms, AFaultIsNamedWhetherTheProgramHangsOrIgnoresIt) {
+  const auto names_it =
+      ContainsRegex("error: CUDA_ERROR_ILLEGAL_ADDRESS: .* had a GPU error in kernel publish");
+  const Exit hung = watch("--kill --timeout 1s -- hangs poll-after-fault");
+  EXPECT_EQ(hung.status, 1);
+  EXPECT_THAT(hung.err, names_it);
+  const Exit ignored = watch("--kill -- healthy ignored-fault");
+  EXPECT_EQ(ignored.status, 0);
+  EXPECT_THAT(ignored.err, names_it);
+}
+
+TEST_P(WatchedPrograms, ARunningProcessIsExplainedAndGoesOn) {
+  const auto explain = [&](std::string_view command, std::string_view end) {
+    return with_programs(
+        text("{} & sleep 1.5; timeout 60 streamjam watch --pid $!; echo $?; {}", command, end));
+  };
+  EXPECT_THAT(explain("hangs one-of-many", "kill -9 $!").err,
+              HasSubstr("stall: kernel filter has not ended"));
+  EXPECT_THAT(explain("hangs callback", "kill -9 $!").err,
+              AllOf(HasSubstr("deadlock: host-callback"), HasSubstr("callback note_result")));
+  EXPECT_THAT(explain("healthy backlog", "wait $!").out, ::testing::AnyOf("0\ndone\n", "done\n0\n"));
 }
 
 TEST_P(WatchedPrograms, ACrashListsWhatWasPending) {

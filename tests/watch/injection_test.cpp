@@ -16,7 +16,8 @@ class Injected : public Watching {
  protected:
   [[nodiscard]] Exit watch(std::string_view arguments) const {
     return with_programs(
-        text("until_in() {{ until grep -qs \"$2\" $1; do sleep 0.02; done; }}; streamjam watch --cupti "
+        text("until_in() {{ until grep -qs \"$2\" $1; do sleep 0.02; done; }}; streamjam watch --debugger "
+             "none --cupti "
              "$fake_cupti {}",
              arguments));
   }

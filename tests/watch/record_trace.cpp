@@ -13,6 +13,8 @@
 int main(int count, char** arguments) try {
   using namespace streamjam;
   if (count < 3) return 2;
+  // A trace holds no look at the GPU, and this variable keeps `watch` from taking a dump.
+  setenv("CUDA_COREDUMP_FILE", "/dev/null", 1);  // NOLINT(concurrency-mt-unsafe): there is one thread.
   const auto save = [&](watched::Observation observation, const ProcessReport& report) {
     const auto drop_folder = [](auto& place) { place.file = std::filesystem::path(place.file).filename(); };
     for (auto& [site, location] : observation.locations) {
@@ -28,7 +30,8 @@ int main(int count, char** arguments) try {
       watch_program({.command = {arguments + 2, arguments + count},
                      .profile = load_profile(std::string(default_profile)),
                      .timeout = std::chrono::seconds(1),
-                     .kills = true},
+                     .kills = true,
+                     .debugger = "none"},
                     {.on_news = [](const auto&...) {},
                      .on_pause = [](const auto&) {},
                      .on_state = [](const auto&) {},

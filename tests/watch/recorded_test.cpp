@@ -4,6 +4,8 @@
 #include "host/analysis/program/completion.hpp"
 #include "host/analysis/program/hangs.hpp"
 #include "host/analysis/program/recording.hpp"
+#include "host/analysis/program/running_kernels.hpp"
+#include "host/kernels/debugger_output.hpp"
 #include "host/report/watch_report.hpp"
 #include "tests/watch/trace_json.hpp"
 #include "tests/watch/watching.hpp"
@@ -50,8 +52,9 @@ TEST_P(RecordedTraces, GivesItsCauseAFixAndAScenario) {
   SCOPED_TRACE(finding_in_words(report));
   EXPECT_EQ(result["verdict"], GetParam().verdict);
   EXPECT_EQ(result["causes"], GetParam().causes);
-  EXPECT_THAT(result["cycle"].back().value("waiter", ""), StartsWith(GetParam().culprit));
-  EXPECT_EQ(result["fixes"].empty(), GetParam().causes.empty());
+  EXPECT_THAT(suspects_in(result), ::testing::Contains(StartsWith(GetParam().culprit)));
+  for (const json& kernel : result["kernels"]) EXPECT_EQ(kernel["evidence"], "inferred");
+  EXPECT_FALSE(result["fixes"].empty());
   EXPECT_FALSE(plan_of(record_scenario(recorded.observation, report)).ops.empty());
 }
 
@@ -63,6 +66,51 @@ TEST(RecordedForum, NamesTheLegacyStreamTheBlockingStreamAndTheFix) {
             ContainsRegex("kernel consume +hangs.cu:.* is a blocking stream; it has not ended"),
             HasSubstr("thread single: in cudaStreamSynchronize"),
             ContainsRegex("fix: create stream #1 .* with cudaStreamNonBlocking")));
+}
+
+TEST(RecordedQueue, WithNoLookNoKernelIsSingledOut) {
+  EXPECT_THAT(finding_in_words(Recorded("one-of-many").report()),
+              AllOf(HasSubstr("one of these 60 kernels"),
+                    ContainsRegex("filter x 30 +launched by thread main"), Not(HasSubstr(" running"))));
+}
+
+TEST(RecordedQueue, TheGridsNumberGivesTheLaunchAndWhatIsBehindIt) {
+  Recorded recorded("one-of-many");
+  join_to_launches(read_debugger_output(recorded_look("one-of-many.txt")), recorded.observation);
+  const ProcessReport report = recorded.report();
+  EXPECT_THAT(finding_in_words(report),
+              AllOf(ContainsRegex("kernel filter .* which is running on stream #1, at hangs.cu:"),
+                    ContainsRegex("\n +launched by thread main at hangs.cu:[0-9]+ in queue_frames"),
+                    HasSubstr("it holds up thread main"), HasSubstr("18 kernels are queued behind it")));
+  ASSERT_EQ(report.finding.fixes.size(), 1);
+  EXPECT_THAT(report.finding.fixes[0].advice, HasSubstr("why kernel filter does not end"));
+}
+
+TEST(RecordedQueue, AGridThatFitsNoNumberGetsItsLineButNoCount) {
+  Recorded recorded("one-of-many");
+  join_to_launches({.kernels = {{"filter", 1000, 2, 32}}}, recorded.observation);
+  const NamedKernel kernel = recorded.report().finding.kernels.at(0);
+  EXPECT_TRUE(kernel.is_launch_certain);
+  EXPECT_EQ(kernel.kernels_behind, std::nullopt);
+}
+
+TEST(RecordedFree, MovingTheFreeIsOnlyASecondChoiceIfTheKernelIsMeantToEnd) {
+  Recorded recorded("free");
+  EXPECT_THAT(recorded.report().finding.fixes.at(0).advice, StartsWith("manage that memory"));
+  Observation& observation = recorded.observation;
+  const Entry launch =
+      std::ranges::find_if(observation.streams, [&](const auto& stream) {
+        return !stream.work.empty() && observation.name_of_work(stream.work.front()) == "consume";
+      })->work.front();
+  observation.threads[0].calls = {{.entered = launch.returned + 1,
+                                   .site = launch.site,
+                                   .thread = 0,
+                                   .stream = launch.stream,
+                                   .domain = launch.domain,
+                                   .call = Call::stream_sync}};
+  const auto fixes = recorded.report().finding.fixes;
+  EXPECT_THAT(fixes.at(0).advice, StartsWith("find out why kernel consume does not end"));
+  EXPECT_THAT(fixes.at(1).advice, StartsWith("only if kernel consume waits for"));
 }
 
 TEST_F(Cli, ARecordedHangBecomesADeadlockOnceItsWaitIsFilledIn) {

@@ -68,6 +68,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation::Happening, kind, site, other_sit
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation::Stream, facts, work)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation::Kernel, name, has_ended_before)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observation, now, asked, threads, streams, kernels, has_waits, is_forked,
-                                   incidents, locations, variables, host_functions)
+                                   launches, incidents, locations, variables, host_functions)
 
 }  // namespace streamjam::watched

@@ -41,8 +41,24 @@ inline const std::vector<WatchedHang> watched_hangs{
     {"graph-host-node", "hangs", "deadlock", {"host-callback"}, "callback note_result"},
     {"future-behind-kernel", "hangs", "stall", {}, "kernel consume"},
     {"join-at-exit", "hangs", "stall", {"exit"}, "kernel consume"},
+    {"one-of-many", "hangs", "stall", {}, "kernel filter"},
     {"two-mutexes", "hangs", "deadlock", {"lock-order"}, "thread"},
 };
+
+/// The last waiter of a result, or each of the kernels that it stands for.
+inline std::vector<std::string> suspects_in(const json& result) {
+  std::vector<std::string> suspects{result["cycle"].back().value("waiter", "")};
+  for (const json& kernel : result["kernels"])
+    suspects.push_back("kernel " +
+                       (kernel["launch"].value("graph", false) ? "graph" : kernel.value("name", "")));
+  return suspects;
+}
+
+/// What cuda-gdb printed, or the driver dumped, on a GPU.
+inline std::string recorded_look(const std::string& name) {
+  std::ifstream file(fs::path(STREAMJAM_SOURCE_DIR) / "tests/watch/looks" / name, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
 
 inline std::string as_test_name(std::string name) {
   std::ranges::replace(name, '-', '_');

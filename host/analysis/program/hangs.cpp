@@ -7,6 +7,7 @@
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
 #include "host/analysis/diagnose/chains.hpp"
+#include "host/analysis/diagnose/describe.hpp"
 #include "host/analysis/diagnose/diagnose.hpp"
 #include "host/analysis/program/guess.hpp"
 #include "host/analysis/program/named_kernels.hpp"
@@ -45,10 +46,29 @@ const Entry* oldest_call(const Observation& observation, Stamp before) {
   return oldest;
 }
 
+/// A library's own thread may poll the very work that one of the user's waits for.
+Chains::Chain from_users_thread(Chains::Chain best, const ContextSnapshot& context, const Chains& chains) {
+  const Observation& observation = context.observation;
+  const auto is_users = [&](Index actor) {
+    if (actor == no_index || context.threads[actor] == no_id) return true;
+    const Id site = observation.threads[context.threads[actor]].site(observation.now);
+    return std::ranges::any_of(observation.location_of(site).stack, &StackFrame::is_users);
+  };
+  if (best.empty() || is_users(chains.waits().points.actor_of(best.front().need.waiter))) return best;
+  for (Index actor = 0; actor < context.threads.size(); ++actor) {
+    if (context.snapshot.actors[actor].activity != Snapshot::Activity::cuda_call || !is_users(actor))
+      continue;
+    auto chain = chains.from(Points::goes_on(actor));
+    if (chain.size() > 1 && causes_on(chain, chains.waits()).size() >= causes_on(best, chains.waits()).size())
+      return chain;
+  }
+  return best;
+}
+
 Finding describe_likeliest(const ContextSnapshot& context) {
   const Snapshot snapshot = likeliest_progress(context);
   Chains chains(snapshot, context.rules);
-  const auto chain = chains.most_telling();
+  const auto chain = from_users_thread(chains.most_telling(), context, chains);
   return chain.empty() ? describe_stall(snapshot, context.rules)
                        : describe_chain(context, std::move(chains), chain);
 }
@@ -143,7 +163,8 @@ std::optional<Hang> find_stall(const Observation& observation, const Rules& rule
 
 std::string reason_of(const Hang& hang, Duration timeout) {
   const std::string time = show_time(timeout);
-  if (hang.finding.ends_at_kernel && hang.finding.kernels.front().seen)
+  if (hang.finding.ends_at_kernel && hang.finding.kernels.front().seen &&
+      !hang.finding.kernels.front().may_have_run_again)
     return text("kernel {} has not ended in {}", hang.finding.kernels.front().name, time);
   switch (hang.kind) {
     case Hang::Kind::blocked_call: return "a call has been blocked for " + time;

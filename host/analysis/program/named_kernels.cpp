@@ -24,6 +24,7 @@ NamedKernel name_running(const Observation::Running& running, const Entry* launc
   NamedKernel kernel = launch != nullptr ? name_launch(*launch, observation) : NamedKernel();
   kernel.seen = running.kernel;
   if (launch == nullptr || kernel.is_in_graph) kernel.name = running.kernel.name;
+  kernel.may_have_run_again = kernel.is_in_graph && !running.is_place_certain;
   kernel.is_launch_certain = running.is_line_certain && !kernel.stream.empty();
   if (launch != nullptr && running.is_place_certain && !kernel.is_in_graph && !kernel.stream.empty()) {
     kernel.kernels_behind = std::ranges::count_if(
@@ -95,9 +96,7 @@ void reword_end(Finding& finding) {
   Edge& end = finding.cycle.back();
   const NamedKernel& kernel = finding.kernels.front();
   if (kernel.seen) {
-    const std::string stream = kernel.stream.empty()       ? ""
-                               : kernel.stream == "legacy" ? " on the legacy default stream"
-                                                           : " on stream " + kernel.stream;
+    const std::string stream = kernel.stream.empty() ? "" : " on " + stream_in_words(kernel);
     end.why = text("is running{}{}{}, and loops or waits for", kernel.is_in_graph ? " in a graph" : "",
                    stream, lines_in_words(kernel.seen->stack));
     return;

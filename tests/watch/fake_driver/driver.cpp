@@ -17,6 +17,7 @@ std::array<char, 64> objects;
 std::atomic<std::size_t> streams_made;
 std::atomic<CUstream> consuming;
 std::atomic<int> host_functions;
+std::atomic<bool> has_faulted;
 std::atomic<pid_t> initialized_in;
 thread_local bool is_in_host_function = false;
 
@@ -32,6 +33,7 @@ bool is_busy(CUstream stream) {
 
 CUresult wait_for(CUstream stream) {
   if (refusal() != CUDA_SUCCESS) return refusal();
+  if (has_faulted) return CUDA_ERROR_ILLEGAL_ADDRESS;
   if (fake::spoil_capture()) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   while (is_busy(stream)) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   return CUDA_SUCCESS;
@@ -81,6 +83,7 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned x, unsigned y, unsigned z, u
   return traced("cuLaunchKernel", &given, [&] {
     if (std::string_view(reinterpret_cast<const char*>(kernel)).find("consume") != std::string_view::npos)
       consuming = stream;
+    if (std::string_view(reinterpret_cast<const char*>(kernel)) == "stray") has_faulted = true;
     return block_x > 1024 ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
   });
 }
@@ -104,6 +107,7 @@ CUresult cuMemFree(CUdeviceptr memory) {
 }
 
 CUresult cuStreamQuery(CUstream stream) {
+  if (has_faulted) return CUDA_ERROR_ILLEGAL_ADDRESS;
   return is_busy(stream) ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 CUresult cuCtxSetCurrent(CUcontext /*context*/) {

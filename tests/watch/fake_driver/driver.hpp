@@ -4,7 +4,8 @@
 
 // The few functions of the driver and of CUPTI that the injected library needs, in one library. A kernel's
 // handle is its name. A kernel whose name holds "consume" runs until end_kernels(), and all others end at
-// once. Like the real driver, it refuses calls in a host function, in a forked child, and during a capture.
+// once. One called "stray" faults. Like the real driver, it refuses calls in a host function, in a forked
+// child, and during a capture.
 
 void end_kernels();
 /// As a profiler in the program would.

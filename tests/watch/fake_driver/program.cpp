@@ -74,6 +74,33 @@ void churn() {
   cuStreamSynchronize(nullptr);
 }
 
+void fault() {
+  cuLaunchKernel(kernel("stray"), 1, 1, 1, 32, 1, 1, 0, nullptr, nullptr, nullptr);  // stray
+}
+
+void poll_after_fault() {
+  fault();
+  while (cuStreamQuery(nullptr) != CUDA_SUCCESS) std::this_thread::sleep_for(1ms);
+}
+
+/// One sync waits for several kernels, until a file called `go` appears.
+void queue() {
+  CUstream side = consuming_stream();
+  cuLaunchKernel(kernel(consume), 1, 1, 1, 32, 1, 1, 0, side, nullptr, nullptr);
+  const std::jthread releaser([] {
+    while (access("go", F_OK) != 0) std::this_thread::sleep_for(5ms);
+    end_kernels();
+  });
+  cuStreamSynchronize(side);
+}
+
+/// A driver that has loaded a tool through this variable lets no debugger attach.
+void show_tool() {
+  const char* tool =
+      std::getenv("CUDA_INJECTION64_PATH");  // NOLINT(concurrency-mt-unsafe): there is one thread.
+  std::cout << (tool != nullptr ? tool : "no tool") << '\n';
+}
+
 void crash() {
   consuming_stream();
   std::abort();
@@ -82,10 +109,18 @@ void crash() {
 }  // namespace
 
 int main(int count, char** arguments) {
-  const std::map<std::string_view, void (*)()> cases{
-      {"stall", stall},   {"callback", callback}, {"warnings", warnings},
-      {"churn", churn},   {"crash", crash},       {"failed-launch", launch_too_wide},
-      {"profiled", [] {}}};
+  const std::map<std::string_view, void (*)()> cases{{"stall", stall},
+                                                     {"callback", callback},
+                                                     {"warnings", warnings},
+                                                     {"churn", churn},
+                                                     {"crash", crash},
+                                                     {"fault", fault},
+                                                     {"tool", show_tool},
+                                                     {"poll-after-fault", poll_after_fault},
+                                                     {"queue", queue},
+                                                     {"sleep", [] { std::this_thread::sleep_for(60s); }},
+                                                     {"failed-launch", launch_too_wide},
+                                                     {"profiled", [] {}}};
   const auto chosen = cases.find(count > 1 ? arguments[1] : "");
   if (chosen == cases.end()) return 64;
   if (chosen->first == "profiled") take_cupti();

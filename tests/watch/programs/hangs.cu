@@ -282,6 +282,47 @@ void join_at_exit(bool is_fixed) {
   if (is_fixed) *flag = 1;
 }
 
+__global__ void filter(const volatile int* flag, int target) {
+  const auto start = nanoseconds();
+  while (*flag < target && nanoseconds() - start < 15'000'000'000) __nanosleep(1000);  // filter: loop
+}
+
+/// The 21st of 30 frames never ends. The sync also waits for 18 kernels behind that one.
+void queue_frames(cudaStream_t stream, const int* flag, bool is_fixed) {
+  for (int frame = 0; frame < 30; ++frame) {
+    stage<<<1, 32, 0, stream>>>();
+    filter<<<2, 32, 0, stream>>>(flag, frame == 20 && !is_fixed ? 1 : 0);  // filter: launch
+  }
+}
+
+void one_of_many(bool is_fixed) {
+  int* flag = new_flag();
+  cudaStream_t stream = new_stream();
+  queue_frames(stream, flag, is_fixed);
+  CHECK(cudaStreamSynchronize(stream));
+}
+
+void one_in_a_graph(bool is_fixed) {
+  int* flag = new_flag();
+  cudaStream_t stream = new_stream();
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t runnable = nullptr;
+  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  queue_frames(stream, flag, is_fixed);
+  CHECK(cudaStreamEndCapture(stream, &graph));
+  CHECK(cudaGraphInstantiate(&runnable, graph));
+  CHECK(cudaGraphLaunch(runnable, stream));
+  CHECK(cudaStreamSynchronize(stream));
+}
+
+/// It takes every answer but success to mean "not yet".
+void poll_after_fault(bool is_fixed) {
+  int* flag = new_flag();
+  cudaStream_t stream = new_stream();
+  publish<<<1, 1, 0, stream>>>(is_fixed ? flag : nullptr, 1);
+  while (cudaStreamQuery(stream) != cudaSuccess) sleep_ms(1);
+}
+
 void two_mutexes(bool is_fixed) {
   new_flag();
   const auto take_both = [](std::mutex& first, std::mutex& second) {
@@ -317,5 +358,8 @@ int main(int count, char** arguments) {
                    {"graph-host-node", graph_host_node},
                    {"future-behind-kernel", future_behind_kernel},
                    {"join-at-exit", join_at_exit},
+                   {"one-of-many", one_of_many},
+                   {"one-in-a-graph", one_in_a_graph},
+                   {"poll-after-fault", poll_after_fault},
                    {"two-mutexes", two_mutexes}});
 }

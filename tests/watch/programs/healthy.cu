@@ -35,7 +35,7 @@ void resident(bool /*is_fixed*/) {
 }
 
 void slow_kernel(bool /*is_fixed*/) {
-  take<<<1, 1>>>(1200 * millisecond);
+  take<<<1, 1>>>(4000 * millisecond);
   CHECK(cudaDeviceSynchronize());
 }
 
@@ -198,6 +198,20 @@ void cuda_after_fork(bool is_fixed) {
   wait(nullptr);
 }
 
+/// One sync waits for 4 s, in which a kernel ends every 10 ms.
+void backlog(bool /*is_fixed*/) {
+  new_flag();
+  cudaStream_t stream = new_stream();
+  for (int step = 0; step < 400; ++step) take<<<1, 1, 0, stream>>>(10 * millisecond);
+  CHECK(cudaStreamSynchronize(stream));
+}
+
+void ignored_fault(bool /*is_fixed*/) {
+  new_flag();
+  publish<<<1, 1>>>(nullptr, 1);
+  cudaDeviceSynchronize();
+}
+
 void crash(bool /*is_fixed*/) {
   take<<<1, 1>>>(500 * millisecond);
   std::abort();
@@ -222,5 +236,7 @@ int main(int count, char** arguments) {
                    {"call-in-callback", call_in_callback},
                    {"spoiled-capture", spoiled_capture},
                    {"cuda-after-fork", cuda_after_fork},
+                   {"backlog", backlog},
+                   {"ignored-fault", ignored_fault},
                    {"crash", crash}});
 }
