@@ -108,7 +108,7 @@ class Explainer {
     const auto began = Clock::now();
     Observation observation = sampler_.observe();
     const bool looks_at_gpu = sampler_.process.has_module("libcuda.so");
-    const GpuView first = looks_at_gpu ? look_at_gpu(false) : GpuView();
+    const GpuView first = looks_at_gpu ? look_at_gpu() : GpuView();
     // The debugger makes some threads start and end.
     if (looks_at_gpu) observation = sampler_.observe();
     constexpr int samples = 8;
@@ -121,7 +121,7 @@ class Explainer {
       observation = std::move(later);
     }
     if (observation.threads.empty()) throw InputError(text("process {} has ended", report_.process));
-    report_.kernel_view = first.kernels.empty() ? first : look_at_gpu(true);
+    report_.kernel_view = first.kernels.empty() ? first : look_at_gpu();
     tell_threads_apart(observation, report_.program, report_.process);
     diagnose(observation, first);
     report_.to_verdict = Clock::now() - began;
@@ -129,8 +129,8 @@ class Explainer {
   }
 
  private:
-  [[nodiscard]] GpuView look_at_gpu(bool wants_stacks) const {
-    const DebuggerLook look(debugger_, report_.process, wants_stacks);
+  [[nodiscard]] GpuView look_at_gpu() const {
+    const DebuggerLook look(debugger_, report_.process);
     for (;; std::this_thread::sleep_for(5ms)) {
       if (auto view = look.result()) return std::move(*view);
     }
@@ -179,6 +179,7 @@ Watched explain_process(pid_t process, const ProgramOptions& options) try {
   if (!state_of_process(process).is_alive) throw InputError(text("there is no process {}", process));
   if (const auto owner = numbers_in_status(process, "Tgid"); !owner.empty() && owner.front() != process)
     throw InputError(text("{} is a thread of process {}: give that number", process, owner.front()));
+  if (mappings_of(process).empty()) throw std::system_error(EPERM, std::generic_category());
   return {.processes = {Explainer(process, options).explain()}, .followed = 1};
 } catch (const std::system_error&) {
   return {.problems = {text("cannot read process {}, since {}", process, why_not_traced(process))}};

@@ -42,13 +42,13 @@ void await_stop(pid_t process, PausedThreads::Thread& thread, Clock::time_point 
 
 }  // namespace
 
-PausedThreads::PausedThreads(pid_t process) {
+PausedThreads::PausedThreads(pid_t process, bool spares_sleepers) {
   std::vector<pid_t> ids = threads_of(process);
   std::ranges::stable_partition(ids, [&](pid_t id) { return id == process; });
   int refusal = 0;
   for (const pid_t id : ids) {
     Thread thread{id, system_call_of(process, id)};
-    if (!thread.call || !would_fail_after_pause(thread.call->number)) {
+    if (!spares_sleepers || !thread.call || !would_fail_after_pause(thread.call->number)) {
       thread.is_traced = ptrace(PTRACE_SEIZE, id, nullptr, nullptr) == 0;
       if (!thread.is_traced && errno != ESRCH) refusal = errno;
       if (!thread.is_traced) continue;

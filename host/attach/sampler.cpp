@@ -81,7 +81,8 @@ void add_holder(std::int32_t owner, std::uint64_t lock, Observation& observation
 }  // namespace
 
 std::vector<Sampler::Sample> Sampler::take_samples() {
-  const PausedThreads paused(process.id);
+  // The driver's threads are known only by their stacks, and the debugger pauses all threads anyway.
+  const PausedThreads paused(process.id, !process.has_module("libcuda.so"));
   auto python_frames = python.frames();
   holder_of_gil_ = python.holder_of_gil();
   std::vector<Sample> samples;

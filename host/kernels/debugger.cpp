@@ -59,7 +59,7 @@ void forbid_killing(pid_t process) {
   prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
 }
 
-std::vector<std::string> command_line(const std::string& debugger, pid_t process, bool wants_stacks) {
+std::vector<std::string> command_line(const std::string& debugger, pid_t process) {
   // To read the symbols of a framework's libraries would take many seconds.
   std::vector<std::string> words{debugger,
                                  "-nx",
@@ -70,8 +70,7 @@ std::vector<std::string> command_line(const std::string& debugger, pid_t process
                                  "set auto-load off",
                                  "-p",
                                  std::to_string(process)};
-  if (!wants_stacks) words.emplace_back("-readnever");
-  for (auto& command : debugger_commands(wants_stacks))
+  for (auto& command : debugger_commands())
     words.insert(words.end(), {"-ex", std::move(command)});
   return words;
 }
@@ -130,13 +129,13 @@ Debugger Debugger::find(const std::string& chosen) {
   return {.obstacle = "put cuda-gdb on the PATH, or name it with --debugger"};
 }
 
-DebuggerLook::DebuggerLook(const Debugger& debugger, pid_t process, bool wants_stacks)
+DebuggerLook::DebuggerLook(const Debugger& debugger, pid_t process)
     : process_(process), output_(memfd_create("cuda-gdb", MFD_CLOEXEC)), obstacle_(debugger.obstacle) {
   if (obstacle_.empty()) obstacle_ = obstacle_in_process(process);
   if (!obstacle_.empty()) return;
   try {
     guard_ = fork_process(
-        [&] { guard(command_line(debugger.path, process, wants_stacks), process, output_.get()); });
+        [&] { guard(command_line(debugger.path, process), process, output_.get()); });
     guards().insert(guard_);
   } catch (const std::system_error& error) {
     obstacle_ = text("cuda-gdb could not be started: {}", error.what());

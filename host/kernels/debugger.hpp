@@ -26,8 +26,7 @@ struct Debugger {
 /// that the process goes on. The rules of fork_process apply.
 class DebuggerLook {
  public:
-  /// A look with no stacks reads no debug information.
-  DebuggerLook(const Debugger& debugger, pid_t process, bool wants_stacks);
+  DebuggerLook(const Debugger& debugger, pid_t process);
 
   /// Nothing until the look is over.
   [[nodiscard]] std::optional<GpuView> result() const;

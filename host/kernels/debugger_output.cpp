@@ -118,7 +118,7 @@ class OutputReader {
   }
 
   GpuView view() && {
-    if (trouble_.empty() && !has_table_) trouble_ = "it gave no answer in time";
+    if (trouble_.empty() && !has_table_) trouble_ = "it gave no answer";
     if (!trouble_.empty() && view_.kernels.empty()) view_.obstacle = "cuda-gdb failed: " + trouble_;
     std::ranges::sort(view_.kernels, {}, &RunningKernel::grid);
     return std::move(view_);
@@ -159,12 +159,14 @@ class OutputReader {
 
 }  // namespace
 
-std::vector<std::string> debugger_commands(bool wants_stacks) {
+std::vector<std::string> debugger_commands() {
   std::vector<std::string> commands{"interpreter-exec mi -cuda-info-kernels"};
-  for (int kernel = 0; wants_stacks && kernel < most_stacks; ++kernel) {
+  for (int kernel = 0; kernel < most_stacks; ++kernel) {
     commands.push_back(text("interpreter-exec mi \"-cuda-focus-switch kernel {}\"", kernel));
     commands.emplace_back("interpreter-exec mi \"-stack-list-frames 0 15\"");
   }
+  // To let the GPU go, it evaluates a C expression in the language of the last frame, which may be another.
+  commands.insert(commands.end(), {"set language c", "detach"});
   return commands;
 }
 

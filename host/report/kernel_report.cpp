@@ -40,6 +40,11 @@ std::string seen_in_words(const NamedKernel& kernel, const RunningKernel& seen) 
 
 }  // namespace
 
+std::string shortened_name(const std::string& name) {
+  constexpr std::size_t longest = 60;
+  return name.size() > longest ? name.substr(0, longest - 3) + "..." : name;
+}
+
 std::string kernels_in_words(const ProcessReport& report) {
   const auto& kernels = report.finding.kernels;
   const auto listed = std::span(kernels).first(std::min(most_kernels_listed, kernels.size()));
@@ -51,7 +56,7 @@ std::string kernels_in_words(const ProcessReport& report) {
   } else if (kernels.size() > 1 || (!kernels.empty() && report.finding.cycle.empty())) {
     Table table;
     for (const NamedKernel& kernel : listed)
-      table.push_back({kernel.name + (kernel.count > 1 ? text(" x {}", kernel.count) : ""),
+      table.push_back({shortened_name(kernel.name) + (kernel.count > 1 ? text(" x {}", kernel.count) : ""),
                        "launched " + launch_in_words(kernel)});
     words = text("  not known to have ended:\n{}", draw(table, 4));
   } else if (!view.source.empty() && view.obstacle.empty() && view.kernels.empty()) {

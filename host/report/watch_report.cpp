@@ -74,13 +74,10 @@ std::vector<std::string> notes(const ProcessReport& report) {
 /// Leaves out the work ahead of what was seen running, and cuts the
 /// names that libraries generate.
 std::vector<Pending::Stream> shortened(std::vector<Pending::Stream> streams) {
-  constexpr std::size_t longest_name = 60;
   for (Pending::Stream& stream : streams) {
     const auto running = std::ranges::find(stream.work, WorkState::running, &Pending::Work::state);
     if (running != stream.work.end() && !running->is_guess) stream.work.erase(stream.work.begin(), running);
-    for (Pending::Work& work : stream.work) {
-      if (work.name.size() > longest_name) work.name = work.name.substr(0, longest_name - 3) + "...";
-    }
+    for (Pending::Work& work : stream.work) work.name = shortened_name(work.name);
   }
   return streams;
 }

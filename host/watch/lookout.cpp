@@ -31,9 +31,9 @@ KernelTools::KernelTools(const ProgramOptions& options) : debugger(Debugger::fin
   }
 }
 
-void Lookout::begin(bool wants_stacks) {
+void Lookout::begin() {
   before_ = std::exchange(latest_, {.began = stamp_now()});
-  under_way_.emplace(tools_.debugger, process_, wants_stacks);
+  under_way_.emplace(tools_.debugger, process_);
 }
 
 bool Lookout::is_looking() {
@@ -47,7 +47,7 @@ bool Lookout::is_looking() {
 }
 
 void Lookout::look_early(Stamp since) {
-  if (tools_.debugger.obstacle.empty() && latest_.began < since) begin(false);
+  if (tools_.debugger.obstacle.empty() && latest_.began < since) begin();
 }
 
 std::optional<GpuView> Lookout::final_view(Stamp since, bool needs_two) {
@@ -66,7 +66,7 @@ std::optional<GpuView> Lookout::final_view(Stamp since, bool needs_two) {
     rests_until_ = ended_ + (timeout_.count() / 4);
     if (is_resting()) return std::nullopt;
   }
-  begin(true);
+  begin();
   return std::nullopt;
 }
 

@@ -47,7 +47,7 @@ class Lookout {
     GpuView view;
   };
 
-  void begin(bool wants_stacks);
+  void begin();
 
   pid_t process_;
   KernelTools& tools_;
