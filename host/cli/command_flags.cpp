@@ -171,6 +171,9 @@ void add_validate_flags(CLI::App& app, ValidateCommand& command) {
   add_files(app, command.run);
   add_flag_value(app, "--count", "N", "With no FILE, generate this many scenarios (default: 300)",
                  [&](const Node& node) { command.count = Values().count(node, most_tries); });
+  app.add_flag_callback(
+      "--services", [&] { command.family = Family::services; },
+      "Generate services: pools of workers with queues, callbacks and buffers");
   add_seed(app, "The seed of the first generated scenario; each later one has the next seed", options);
   add_jobs(app, "Compare this many scenarios at once", command.run.jobs);
   add_shard(app, "scenarios", command.run.shard);

@@ -7,6 +7,7 @@
 #include "host/cli/command_files.hpp"
 #include "host/cli/report_files.hpp"
 #include "host/cli/shard.hpp"
+#include "host/validate/generator.hpp"
 
 // What each command does once its arguments are read. Each returns an exit status or throws InputError.
 namespace streamjam {
@@ -49,6 +50,7 @@ struct ValidateCommand {
   /// If it names no files, `count` scenarios are generated, each with the next seed.
   RunCommand run;
   std::uint64_t count = 300;
+  Family family = Family::small_scenarios;
 };
 
 struct ProbeCommand {

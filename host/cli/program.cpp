@@ -19,8 +19,11 @@ struct LookUp {
   Format format = Format::text;
 };
 
-void add_generate_flags(CLI::App& app, RunOptions& options) {
-  add_seed(app, "The seed that selects the scenario", options);
+void add_generate_flags(CLI::App& app, ValidateCommand& command) {
+  add_seed(app, "The seed that selects the scenario", command.run.options);
+  app.add_flag_callback(
+      "--services", [&] { command.family = Family::services; },
+      "Print a service: pools of workers with queues, callbacks and buffers");
   add_examples(app, {"streamjam generate --seed 17 > generated.yaml"});
 }
 
@@ -91,7 +94,9 @@ class Program {
     add("validate", "Compare the model's verdicts with real runs on this GPU", add_validate_flags,
         validate_model);
     add("generate", "Print one of the scenarios that 'validate' generates", add_generate_flags,
-        [](const RunOptions& options) { return printed(generate_scenario(options.pool.seed)); });
+        [](const ValidateCommand& command) {
+          return printed(generate_scenario(command.run.options.pool.seed, command.family));
+        });
     add("list", "List the built-in scenarios", add_list_flags,
         [](const LookUp& command) { return list_catalogue(command.format); });
     add("show", "Print a built-in scenario, as a start for your own", add_show_flags,

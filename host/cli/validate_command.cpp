@@ -68,7 +68,9 @@ class Validation {
   [[nodiscard]] Scenario scenario_at(Index index) const {
     if (!given_.empty()) return given_[index];
     const auto seed = options_.pool.seed + index;
-    return make_scenario(parse_yaml(generate_scenario(seed)), text("generated-{}.yaml", seed));
+    return make_scenario(
+        parse_yaml(generate_scenario(seed, command_.family)),
+        text("{}-{}.yaml", command_.family == Family::services ? "service" : "generated", seed));
   }
 
   void note(Comparison comparison) {

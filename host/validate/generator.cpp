@@ -3,24 +3,23 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/split.hpp>
 
-#include <map>
 #include <random>
 
 #include "common/input/yaml.hpp"
 #include "common/plan/compile.hpp"
 #include "common/text/format.hpp"
+#include "host/validate/grammar.hpp"
 
 namespace streamjam {
 namespace {
 
-/// The grammar of generated scenarios. Each rule lists texts to choose from, and repeats a text to make it
-/// likelier. A "part" is a group of related steps, such as a wait and its signal. In a text:
-/// - `<name>` is replaced by one of the texts of the rule `name`.
+/// The grammar of small scenarios. A "part" is a group of related steps, such as a wait and its signal. In a
+/// text:
 /// - `#` is replaced by the part's number, which keeps the names in different parts apart.
 /// - `;` separates steps of one thread. Steps of other parts may come between them.
 /// - `|` separates steps whose threads are chosen separately, and may turn out to be the same thread.
-const std::map<std::string_view, Words>& grammar() {
-  static const std::map<std::string_view, Words> rules{
+const Grammar& grammar() {
+  static const Grammar rules{
       {"stream", {"left", "right", "left", "right", "side", "default", "default", "<rare stream>"}},
       {"rare stream", {"urgent", "green", "lane", "legacy", "per-thread"}},
       {"in", {"stream: <stream>"}},
@@ -121,14 +120,7 @@ class ScenarioGenerator {
   }
 
  private:
-  std::string expanded(std::string pattern) {
-    for (auto open = pattern.find('<'); open != std::string::npos; open = pattern.find('<', open)) {
-      const auto length = pattern.find('>', open) - open;
-      const Words& texts = grammar().at(std::string_view(pattern).substr(open + 1, length - 1));
-      pattern.replace(open, length + 1, texts[texts.size() == 1 ? 0 : draw_(texts.size())]);
-    }
-    return pattern;
-  }
+  std::string expanded(std::string pattern) { return expand(grammar(), std::move(pattern), draw_); }
 
   void add_part(const std::string& pattern) {
     const auto part = boost::replace_all_copy(expanded(pattern), "#", std::to_string(++parts_));
@@ -163,12 +155,14 @@ std::string draw_scenario(const Draw& draw) {
   return ScenarioGenerator(draw).scenario();
 }
 
-std::string generate_scenario(std::uint64_t seed) {
+std::string generate_scenario(std::uint64_t seed, Family family) {
   static const Profile profile = load_profile(std::string(default_profile));
   std::mt19937_64 random(seed);
+  const Draw draw = [&](Index count) { return random() % count; };
   while (true) {
-    const Node root = parse_yaml(
-        text("name: generated-{}\n{}", seed, draw_scenario([&](Index count) { return random() % count; })));
+    const Node root =
+        parse_yaml(family == Family::services ? text("name: service-{}\n{}", seed, draw_service(draw))
+                                              : text("name: generated-{}\n{}", seed, draw_scenario(draw)));
     try {
       compile(make_scenario(root, ""), profile);
       return write_yaml(root);
