@@ -66,7 +66,7 @@ Mark Gpu::submit(const Request& request, Marks after, Surroundings& surroundings
   for (const Index other : busy_) {
     if (kind != StreamKind::legacy && other != Plan::legacy_stream) break;
     if (other != op.stream && Rules::legacy_orders(kind, plan_->streams[other].traits.kind)) {
-      after.push_back({other, streams_[other].finished + streams_[other].pending.size()});
+      after.push_back(end_of(other));
     }
   }
 
@@ -103,8 +103,7 @@ Marks Gpu::work_in(Index stream) const {
 
 Marks Gpu::all_work() const {
   Marks marks;
-  for (const Index stream : busy_)
-    marks.push_back({stream, streams_[stream].finished + streams_[stream].pending.size()});
+  for (const Index stream : busy_) marks.push_back(end_of(stream));
   return marks;
 }
 
@@ -142,9 +141,8 @@ bool Gpu::can_finish(Index stream, const Conditions& conditions) const {
 void Gpu::list_enabled(const Conditions& conditions, std::vector<Transition>& enabled) const {
   enabled.clear();
   for (const Index stream : candidates_) {
-    const Stream& state = streams_[stream];
-    const bool callback_gets_thread = state.running && !state.has_begun && state.blocks_to_place == 0 &&
-                                      running_callbacks_ < plan_->rules.profile().callback_threads;
+    const bool callback_gets_thread =
+        awaits_thread(stream) && running_callbacks_ < plan_->rules.profile().callback_threads;
     if (can_start(stream) || callback_gets_thread) {
       enabled.push_back({Transition::Kind::start, stream});
     } else if (can_finish(stream, conditions)) {
@@ -187,7 +185,7 @@ void Gpu::leave_queue(Index stream) {
 void Gpu::start(Index stream, Surroundings& surroundings) {
   Stream& state = streams_[stream];
   const Task task = task_of(stream);
-  state.running = true;
+  const bool was_ready = std::exchange(state.running, true);
   if (!row_of(task.op->work.kind).blocks_queue_until_end) leave_queue(stream);
   if (task.op->kind == OpKind::launch) {
     state.blocks_to_place = task.op->work.shape.grid;
@@ -196,8 +194,7 @@ void Gpu::start(Index stream, Surroundings& surroundings) {
     return;
   }
   if (task.op->kind == OpKind::callback) {
-    // With no thread free it waits outside its queue, for a second `start`.
-    if (running_callbacks_ == plan_->rules.profile().callback_threads) return;
+    if (!was_ready) return;
     ++running_callbacks_;
   }
   state.has_begun = true;

@@ -19,6 +19,8 @@ namespace streamjam::model {
 struct Mark {
   Index stream = no_index;
   std::uint64_t submissions = 0;
+
+  bool operator==(const Mark&) const = default;
 };
 using Marks = std::vector<Mark>;
 
@@ -74,8 +76,8 @@ class Surroundings {
 /// copy.
 class Gpu {
  public:
-  /// `start` takes a stream's next task out of its hardware queue. `finish` ends that task, or one wave
-  /// of a kernel's blocks.
+  /// `start` takes a stream's next task out of its hardware queue. A callback takes a second `start`, in
+  /// which a thread picks it up. `finish` ends the task, or one wave of a kernel's blocks.
   struct Transition {
     enum class Kind : std::uint8_t { start, finish };
     Kind kind = Kind::start;
@@ -101,6 +103,11 @@ class Gpu {
   /// Makes all later work wait for all present work.
   void fence() { fence_ = all_work(); }
 
+  /// The marks of a stream's first pending submission, and of its latest submission.
+  [[nodiscard]] Mark front_of(Index stream) const { return {stream, streams_[stream].finished + 1}; }
+  [[nodiscard]] Mark end_of(Index stream) const {
+    return {stream, streams_[stream].finished + streams_[stream].pending.size()};
+  }
   /// What a sync of the stream waits for.
   [[nodiscard]] Marks work_in(Index stream) const;
   [[nodiscard]] Marks all_work() const;
@@ -115,13 +122,22 @@ class Gpu {
   template <typename Visit>
   void for_each_pending(Visit visit) const {
     for (const Index stream : busy_) {
-      for (const Submission& submission : streams_[stream].pending) visit(submission.request);
+      Mark mark{stream, streams_[stream].finished};
+      for (const Submission& submission : streams_[stream].pending) {
+        ++mark.submissions;
+        visit(submission.request, mark);
+      }
     }
   }
 
-  // These three require a stream that has pending work.
+  // These four require a stream that has pending work.
   [[nodiscard]] Task task_of(Index stream) const;
   [[nodiscard]] bool has_begun(Index stream) const { return streams_[stream].has_begun; }
+  /// Whether the task is a callback that is ready, and that only a callback thread has yet to pick up.
+  [[nodiscard]] bool awaits_thread(Index stream) const {
+    const Stream& state = streams_[stream];
+    return state.running && !state.has_begun && state.blocks_to_place == 0;
+  }
   [[nodiscard]] std::uint64_t blocks_to_place(Index stream) const { return streams_[stream].blocks_to_place; }
 
   /// Lists the transitions that are possible now. Applying one of them may make the others impossible.

@@ -12,6 +12,8 @@
 #include "host/cli/agenda.hpp"
 #include "host/cli/in_order.hpp"
 #include "host/cli/terminal.hpp"
+#include "host/harness/watchdog/failures.hpp"
+#include "host/report/exploration_report.hpp"
 #include "host/report/json_report.hpp"
 #include "host/report/text_report.hpp"
 
@@ -24,8 +26,8 @@ RunOptions options_of(const RunCommand& command, Shard::Part tries) {
   options.pool.seed += tries.first;
   options.tries = tries.count;
   if (!options.explore || command.jobs > 1) return options;
-  options.explore->keep_going = [next = Clock::now() + std::chrono::seconds(1)](std::uint64_t states) {
-    if (Clock::now() > next && states > 0) show_progress(text("searching: {} states", states));
+  options.explore->keep_going = [budget = options.explore->time_budget](const SearchProgress& progress) {
+    if (progress.elapsed > std::chrono::seconds(1)) show_progress(progress_in_words(progress, budget));
     return true;
   };
   return options;
@@ -149,6 +151,8 @@ class Batch {
     if (result.exploration->steps.empty())
       std::cerr << "streamjam: nothing was found to go wrong, so no file was written.\n";
     if (command_.save_replay.empty() || result.exploration->steps.empty()) return;
+    if (result.outcome.finding.error_name() == unordered_lifetime)
+      throw InputError("no replay was saved: a run cannot see when a stream allocates or frees memory");
     if (!result.replay) {
       throw InputError(result.exploration->steps_left_out == 0
                            ? "no replay was saved: this schedule needs the GPU to hold back work that it "

@@ -1,7 +1,6 @@
 #include "host/explore/contention.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "common/driver/sm_pool.hpp"
@@ -84,67 +83,9 @@ bool callbacks_may_queue(const Plan& plan) {
   for (const Op& op : plan.ops) {
     if (op.kind != OpKind::callback) continue;
     streams.insert(op.stream);
-    any_waits |= callback_waits(plan, op);
+    any_waits |= work_waits(plan, op);
   }
   return any_waits && streams.size() > plan.rules.profile().callback_threads;
-}
-
-/// Returns, for each step of the routine, the most executions of it that can be pending at once. If a loop
-/// syncs the step's stream or the device, nothing is left pending from one round to the next.
-std::vector<std::uint64_t> most_pending(const Plan& plan, const Plan::Routine& routine) {
-  std::vector<std::uint64_t> pending;
-  std::vector<bool> is_synced(routine.size());
-  std::map<Index, Index> after_last_sync;
-  for (const Index id : routine) {
-    const Op& op = plan.ops[id];
-    pending.push_back(op.times);
-    if (is_sync(op.call) && row_of(op.call).waits_for != SyncScope::event)
-      after_last_sync[op.stream] = pending.size();
-    for (Index place = op.object; op.kind == OpKind::loop && place + 1 < pending.size(); ++place) {
-      if (std::max(after_last_sync[plan.ops[routine[place]].stream], after_last_sync[no_index]) > op.object)
-        is_synced[place] = true;
-      if (!is_synced[place]) pending[place] *= op.times;
-    }
-  }
-  return pending;
-}
-
-/// Returns, for each stream, whether its work can be held up for ever. A queue that is full only for a while
-/// does not matter, because the result is the same as if the call had been made later.
-std::vector<bool> streams_that_may_stall(const Plan& plan, bool all_contend) {
-  const auto waiting = waiting_work(plan);
-  std::vector<bool> stalls(plan.streams.size(), !waiting.empty() && (all_contend || !plan.set_ups.empty()));
-  for (const Index op : waiting) stalls[plan.ops[op].stream] = true;
-  for (const Op& op : plan.ops) {
-    if (op.kind == OpKind::wait_event && !waiting.empty()) stalls[op.stream] = true;
-  }
-  const auto is_blocking = [&](Index stream) {
-    return Rules::legacy_orders(StreamKind::legacy, plan.streams[stream].traits.kind);
-  };
-  bool blocking_ones_stall = false;
-  for (Index stream = 0; stream < stalls.size(); ++stream)
-    blocking_ones_stall |= stalls[stream] && is_blocking(stream);
-  for (Index stream = 0; stream < stalls.size(); ++stream)
-    stalls[stream] = stalls[stream] || (blocking_ones_stall && is_blocking(stream));
-  return stalls;
-}
-
-bool queues_may_fill(const Plan& plan, bool all_contend) {
-  const auto stalls = streams_that_may_stall(plan, all_contend);
-  // This is an upper bound: all work counts as a launch, and no callbacks are merged.
-  QueueLoad most;
-  for (const Plan::Thread& thread : plan.threads) {
-    const Plan::Routine& routine = plan.routines[thread.routine];
-    const auto pending = most_pending(plan, routine);
-    for (Index place = 0; place < routine.size(); ++place) {
-      const Op& op = plan.ops[routine[place]];
-      if (!queues_work(op.kind) || !stalls[op.stream]) continue;
-      if (op.kind == OpKind::copy && op.work.transfer.pageable) return true;
-      most.launches += pending[place];
-      most.callbacks += row_of(op.work.kind).slot == QueueSlot::callback ? pending[place] : 0;
-    }
-  }
-  return plan.rules.overfills_queue(most);
 }
 
 /// Whether a submission can be locked out by a call that it would not lock out in turn. Order then matters: a
@@ -178,7 +119,6 @@ Contention::Contention(const Plan& plan)
   const SmShortage shortage = sm_shortage(plan);
   sms = shortage.is_possible;
   placement = shortage.depends_on_placement;
-  queues_can_fill = queues_may_fill(plan, queues || sms || callbacks);
   if (plan.threads.size() == 1) return;
   blocking |= locks_are_one_way(plan);
   for (Index set_up = 0; set_up < plan.set_ups.size(); ++set_up) {

@@ -17,8 +17,6 @@ struct Contention {
   bool placement = false;
   /// A callback that waits may keep another stream's from starting.
   bool callbacks = false;
-  /// A submission may find its queue full, and that may last.
-  bool queues_can_fill = false;
   /// It matters whether a call blocked: either a step can observe that, or a call that blocked may queue its
   /// work ahead of another.
   bool blocking = false;

@@ -28,8 +28,12 @@ class Reenactment final : public MoveObserver {
   }
 
   Explored conclude(const World& world) {
-    Exploration exploration = narration_.to_exploration(world);
+    narration_.end_last_step(world);
     const Snapshot snapshot = snapshot_of(world);
+    std::set<Index> deadlocked;
+    for (const Deadlock& deadlock : find_deadlocks(snapshot, plan_.rules))
+      deadlocked.insert(deadlock.actors.begin(), deadlock.actors.end());
+    Exploration exploration = narration_.to_exploration(world, std::move(deadlocked));
     Finding finding = describe_stall(snapshot, plan_.rules);
     if (world.semantics().only_promised_progress) {
       if (!unpromised_) unpromised_ = lack_of_promise(world);
@@ -114,6 +118,11 @@ class Reenactment final : public MoveObserver {
 Explored counterexample(const Plan& plan, const Schedule& schedule) {
   Reenactment reenactment(plan);
   return reenactment.conclude(schedule.walk(reenactment));
+}
+
+Snapshot snapshot_at_end_of(const Plan& plan, const Walk& walk) {
+  Reenactment reenactment(plan);
+  return reenactment.snapshot_of(walk(reenactment));
 }
 
 Diagnosed diagnose_end_of(const Plan& plan, const Walk& walk) {

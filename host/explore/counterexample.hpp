@@ -15,6 +15,8 @@ inline Explored counterexample(const Plan& plan, const Reduction& /*reduction*/,
   return counterexample(plan, schedule);
 }
 
+Snapshot snapshot_at_end_of(const Plan& plan, const Walk& walk);
+
 /// A state of the model, and the deadlocks that the diagnosis finds in it.
 struct Diagnosed {
   World world;

@@ -10,6 +10,7 @@ using Kind = Shapes::Kind;
 
 void add_shared(Digest& digest, const World& world, const model::Naming& naming) {
   world.gpu().add_shared(digest, naming);
+  world.ordered_memory().add_uses(digest, world.gpu(), naming);
   world.api().first_uses().add_to(digest);
   const auto& error = world.error();
   digest.add(error ? error->op : no_index, world.has_stopped());
@@ -143,6 +144,7 @@ class Renamer final : private model::Naming {
       case Kind::flag: digest.add(world_.counter(index)); break;
       case Kind::buffer:
         digest.add(world_.counter(counter_of_buffer(plan_, index)), world_.lifetimes().has_buffer(index));
+        world_.ordered_memory().add_buffer(digest, index, world_.gpu(), *this);
         break;
       case Kind::event: world_.gpu().add_marks(digest, world_.api().marks_of(index), *this); break;
       case Kind::mutex: digest.add(world_.is_locked(index)); break;
@@ -210,8 +212,10 @@ Digest plain_digest(const World& world) {
     world.api().add_caller(digest, thread, world.gpu(), naming);
   for (Index event = 0; event < plan.events.size(); ++event)
     world.gpu().add_marks(digest, world.api().marks_of(event), naming);
-  for (Index buffer = 0; buffer < plan.buffers.size(); ++buffer)
+  for (Index buffer = 0; buffer < plan.buffers.size(); ++buffer) {
     digest.add(world.lifetimes().has_buffer(buffer));
+    world.ordered_memory().add_buffer(digest, buffer, world.gpu(), naming);
+  }
   // The counters and the mutexes follow from the steps done and the work still pending.
   for (Index op = 0; op < plan.ops.size(); ++op) digest.add(world.executions(op));
   add_shared(digest, world, naming);

@@ -9,11 +9,13 @@
 #include "host/explore/hazards.hpp"
 #include "host/explore/promises.hpp"
 #include "host/explore/random_search.hpp"
+#include "host/explore/shortening.hpp"
 
 namespace streamjam {
 namespace {
 
 using explore::Schedule;
+using Aim = ExploreOptions::Aim;
 
 /// Divides the effort among three searches. The exhaustive one gives proofs and shortest schedules. The
 /// folded one gives proofs for long loops. The random one finds deep hangs in scenarios too large for the
@@ -23,6 +25,7 @@ class Explorer {
   Explorer(const Plan& plan, explore::Semantics semantics, const ExploreOptions& options,
            Clock::time_point began)
       : plan_(plan),
+        semantics_(semantics),
         options_(options),
         began_(began),
         reduction_(plan, true),
@@ -32,29 +35,31 @@ class Explorer {
 
   Explored run() {
     search({.folded = 16, .exhaustive = 8, .random = 1}, without_limit, [&] { return worst_.has_value(); });
-    if (options_.aim == ExploreOptions::Aim::every_outcome)
-      search({.exhaustive = 1}, without_limit, [] { return false; });
+    if (options_.aim == Aim::every_outcome) search({.exhaustive = 1}, without_limit, [] { return false; });
     const auto has_only_error = [&] { return worst_ && worst_->verdict == Verdict::error; };
     search({.folded = 1, .exhaustive = 2, .random = 1}, effort_for_shorter,
            [&] { return !has_only_error(); });
     // Once the verdict is in hand, a bounded effort goes to a shorter schedule, and to one that completes.
-    if (worst_) search({.exhaustive = 1}, effort_for_shorter, [&] { return is_shortest_; });
-    if (worst_ && options_.aim != ExploreOptions::Aim::shortest_schedule) settle_extent();
-    if (worst_ && options_.aim == ExploreOptions::Aim::full_explanation)
-      search({.exhaustive = 1}, without_limit, [&] { return is_shortest_; });
+    if (worst_) search({.exhaustive = 1}, effort_for_shorter, [&] { return is_nearest_; });
+    Explored explored = worst_ ? explain(*worst_) : Explored();
+    const bool wants_extent = options_.aim != Aim::verdict && options_.aim != Aim::shortest_schedule;
+    if (const Verdict explained = explored.finding.verdict; worst_ && wants_extent) {
+      settle_extent();
+      if (worst_->verdict != explained) explored = explain(*worst_);
+    }
 
-    Explored explored = worst_ ? explore::counterexample(plan_, *worst_) : Explored();
     Exploration& exploration = explored.exploration;
     exploration.covered_all = has_covered_all();
     exploration.states = exhaustive_.states() + folded_.states();
     exploration.depth = exhaustive_.depth();
     exploration.random_schedules = random_.schedules();
-    exploration.is_shortest = is_shortest_;
     exploration.failing = extent();
     exploration.outcomes = outcomes_;
     if (!worst_ && has_covered_all()) exploration.outcomes = {Verdict::completes};
-    if (!worst_ && !has_covered_all())
+    if (!worst_ && !has_covered_all()) {
       explored.finding = {.verdict = Verdict::inconclusive, .reason = reason()};
+      exploration.obstacle = obstacle();
+    }
     return explored;
   }
 
@@ -70,6 +75,15 @@ class Explorer {
     std::uint64_t random = 0;
   };
 
+  Explored explain(const Schedule& schedule) {
+    if (options_.aim == Aim::verdict) return explore::counterexample(plan_, schedule);
+    const auto effort = options_.aim == Aim::full_explanation
+                            ? options_.memory_budget / 2 / explore::bytes_per_move
+                            : effort_for_shorter;
+    return explore::shortest_counterexample(plan_, reduction_, schedule,
+                                            {effort, [&] { return has_budget(); }});
+  }
+
   void settle_extent() {
     const auto is_known = [&] { return extent() != Extent::unknown; };
     // The first random schedules are the likeliest to complete, and get what it takes to run every step.
@@ -78,7 +92,7 @@ class Explorer {
     for (const Op& op : plan_.ops) moves += op.total * (queues_work(op.kind) ? moves_per_execution : 1);
     if (moves < effort_for_long_schedule)
       search({.random = 1}, effort_for_long_schedule, [&] { return is_known() || random_.schedules() > 1; });
-    const auto most = options_.aim == ExploreOptions::Aim::explanation ? effort_for_extent : without_limit;
+    const auto most = options_.aim == Aim::explanation ? effort_for_extent : without_limit;
     search({.folded = 4, .exhaustive = 4, .random = 1}, most, is_known);
   }
 
@@ -111,15 +125,15 @@ class Explorer {
     outcomes_.insert(schedule->verdict);
     if (schedule->verdict == Verdict::completes) return;
     // A run names a deadlock once it is certain, even if another thread is on its way to an error.
-    if (options_.aim == ExploreOptions::Aim::every_outcome && !outcomes_.contains(Verdict::deadlock) &&
+    if (options_.aim == Aim::every_outcome && !outcomes_.contains(Verdict::deadlock) &&
         explore::ends_in_deadlock(plan_, schedule->walk))
       outcomes_.insert(Verdict::deadlock);
     if (worst_ && schedule->verdict == worst_->verdict) {
-      is_shortest_ |= is_nearest;
+      is_nearest_ |= is_nearest;
       if (schedule->length < worst_->length) worst_ = std::move(schedule);
     } else if (!worst_ || schedule->verdict == Verdict::deadlock) {
       worst_ = std::move(schedule);
-      is_shortest_ = is_nearest;
+      is_nearest_ = is_nearest;
     }
   }
 
@@ -137,7 +151,9 @@ class Explorer {
     const auto now = Clock::now();
     if (now >= next_report_) {
       next_report_ = now + std::chrono::milliseconds(20);
-      was_stopped_ = was_stopped_ || !options_.keep_going(exhaustive_.states() + folded_.states());
+      was_stopped_ =
+          was_stopped_ || !options_.keep_going({now - began_, exhaustive_.states() + folded_.states(),
+                                                exhaustive_.depth(), random_.schedules()});
     }
     return !was_stopped_ && now - began_ < options_.time_budget;
   }
@@ -150,7 +166,15 @@ class Explorer {
     return text("the budget of {}{} ran out{}", show_time(options_.time_budget), memory, suspicion);
   }
 
+  [[nodiscard]] std::string obstacle() const {
+    if (semantics_.only_promised_progress)
+      return "under this profile, any call or work may be the last that CUDA lets through";
+    if (!reduction_.obstacle().empty()) return reduction_.obstacle();
+    return "one order of events is enough, but its loops have to be run round by round";
+  }
+
   const Plan& plan_;
+  explore::Semantics semantics_;
   const ExploreOptions& options_;
   Clock::time_point began_;
   Clock::time_point next_report_ = began_;
@@ -160,7 +184,8 @@ class Explorer {
   explore::RandomSearch random_;
   std::set<Verdict> outcomes_;
   std::optional<Schedule> worst_;
-  bool is_shortest_ = false;
+  /// No schedule with the verdict of `worst_` gets to its very end in fewer moves.
+  bool is_nearest_ = false;
   bool was_stopped_ = false;
 };
 
@@ -178,7 +203,7 @@ Explored explore_schedules(const Plan& plan, const ExploreOptions& options) {
       verdict != Verdict::completes)
     return explored;
   ExploreOptions again = options;
-  again.aim = ExploreOptions::Aim::shortest_schedule;
+  if (again.aim != Aim::verdict) again.aim = Aim::shortest_schedule;
   explored = Explorer(plan, {.only_promised_progress = true}, again, began).run();
   if (is_hang(explored.finding.verdict)) explored.exploration.failing = Extent::some;
   return explored;

@@ -12,9 +12,20 @@
 
 namespace streamjam {
 
+/// How far a search has got.
+struct SearchProgress {
+  Duration elapsed{};
+  std::uint64_t states = 0;
+  /// Every schedule has been followed for this many moves.
+  std::uint64_t depth = 0;
+  std::uint64_t random_schedules = 0;
+};
+
 struct ExploreOptions {
   /// What the search still looks for after it has found a failure.
   enum class Aim : std::uint8_t {
+    /// Nothing, if the failure is a deadlock.
+    verdict,
     /// A shorter schedule, with a bounded effort.
     shortest_schedule,
     /// A shorter schedule, and also one that completes.
@@ -28,8 +39,8 @@ struct ExploreOptions {
   Duration time_budget = std::chrono::seconds(10);
   std::uint64_t memory_budget = 1ULL << 30U;
   std::uint64_t seed = 1;
-  /// Called now and then with the number of states visited. The search stops if it returns false.
-  std::function<bool(std::uint64_t)> keep_going = [](std::uint64_t) { return true; };
+  /// Called now and then. The search stops if it returns false.
+  std::function<bool(const SearchProgress&)> keep_going = [](const SearchProgress&) { return true; };
 };
 
 /// Which schedules go wrong.
@@ -63,11 +74,19 @@ struct Exploration {
   std::uint64_t depth = 0;
   std::uint64_t random_schedules = 0;
 
-  /// No schedule with this verdict ends in fewer moves.
+  /// For a search that was not decided, in words: why it is large, what is known of smaller versions of the
+  /// scenario, and what to try next. Each may be empty.
+  std::string obstacle;
+  std::string smaller_versions;
+  std::string next_step;
+
+  /// No schedule shows this verdict and these causes in fewer moves, apart from last steps that only block.
   bool is_shortest = false;
   /// The end of the schedule, after `steps_left_out` others.
   std::vector<Step> steps;
   std::uint64_t steps_left_out = 0;
+  /// The same steps as cues. If the schedule stops where a deadlock has formed, these go on from there.
+  std::vector<Cue> replay;
   /// The schedule depends on a choice that the driver makes, so a replay on a GPU may not follow it.
   bool rests_on_driver = false;
 };

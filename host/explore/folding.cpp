@@ -60,7 +60,7 @@ std::uint64_t Folding::periods_to_rewind(const World& world, Index group) const 
     periods = std::min(periods, (world.counter(index) - std::min(floor, world.counter(index))) / rise);
   if (periods == 0) return 0;
   // A round whose work is pending is not over. So a queue that fills does so at the true count.
-  world.gpu().for_each_pending([&, &executions = ops](const Request& work) {
+  world.gpu().for_each_pending([&, &executions = ops](const Request& work, model::Mark /*mark*/) {
     const auto found = std::ranges::lower_bound(executions, std::pair{work.op->id, std::uint64_t{0}});
     if (found == executions.end() || found->first != work.op->id) return;
     const auto pending = world.executions(work.op->id) + 1 - world.ordinal_of(work);

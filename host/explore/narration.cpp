@@ -86,12 +86,26 @@ Exploration::Step Narration::in_words(const Cue& cue) const {
   return {who, op.label + stream + half, op.position.line, cue};
 }
 
-Exploration Narration::to_exploration(const World& world) {
+void Narration::end_last_step(const World& world) {
   if (open_step_ != nullptr)
     add({world.error() ? Event::runs : Event::blocks, std::exchange(open_step_, nullptr)->id});
+}
+
+Exploration Narration::to_exploration(const World& world, std::set<Index> actors) {
+  for (const Cue& cue : cues_) {
+    const Op& op = plan_.ops[cue.op];
+    actors.insert(op.kind == OpKind::callback && !cue.is_of_step() ? plan_.lanes[op.lane].callback_actor
+                                                                   : op.actor);
+  }
+  for (const Index actor : actors) {
+    const Op* step = world.step_of(actor);
+    if (step != nullptr && !world.error() && !world.is_inside_step(actor) && !world.can_move(actor))
+      add({Event::blocks, step->id});
+  }
   Exploration exploration{.steps_left_out = left_out_,
                           .rests_on_driver = rests_on_driver_ || world.semantics().only_promised_progress};
   for (const Cue& cue : cues_) exploration.steps.push_back(in_words(cue));
+  exploration.replay.assign(cues_.begin(), cues_.end());
   return exploration;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "host/explore/explore.hpp"
 #include "host/explore/world.hpp"
@@ -18,8 +19,10 @@ class Narration {
   void task_started(const Op& op);
   void task_finished(const Op& op);
 
-  /// `world` is the end of the schedule.
-  [[nodiscard]] Exploration to_exploration(const World& world);
+  // For both, `world` is the end of the schedule.
+  void end_last_step(const World& world);
+  /// Adds the host steps at which `actors`, and all that have moved, are left waiting.
+  [[nodiscard]] Exploration to_exploration(const World& world, std::set<Index> actors);
 
  private:
   void add(Cue cue);

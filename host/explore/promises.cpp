@@ -5,6 +5,7 @@
 
 #include "common/text/format.hpp"
 #include "host/explore/hazards.hpp"
+#include "host/explore/independence.hpp"
 
 namespace streamjam::explore {
 namespace {
@@ -63,9 +64,22 @@ bool is_progress_promised(const World& world, const std::vector<Move>& moves) {
 }
 
 bool may_need_more_than_promised(const Plan& plan) {
-  return std::ranges::any_of(plan.ops, [&](const Op& op) {
-    return queues_work(op.kind) && (op.waits != no_index || !op.raises.empty() || callback_waits(plan, op));
-  });
+  std::vector<bool> is_awaited(plan.flags.size());
+  for (const Op& op : plan.ops) {
+    if (op.waits != no_index) is_awaited[op.waits] = true;
+  }
+  // The holder of a mutex that commutes only performs host steps, and those always proceed.
+  const auto commutes = independent_host_steps(plan);
+  const auto takes_part_in_a_wait = [&](const Op& op) {
+    return (may_wait(op) && !(op.kind == OpKind::lock && commutes[op.id])) ||
+           std::ranges::any_of(op.raises, [&](const Raise& raise) { return is_awaited[raise.flag]; });
+  };
+  bool may_need_more = false;
+  for (const Op& op : plan.ops) {
+    if (queues_work(op.kind))
+      plan.for_op_and_inner(op, [&](const Op& inner) { may_need_more |= takes_part_in_a_wait(inner); });
+  }
+  return may_need_more;
 }
 
 Finding lack_of_promise(const World& world) {

@@ -47,6 +47,13 @@ inline Verdict verdict_at_end(const World& world) {
   return world.has_completed() ? Verdict::completes : Verdict::deadlock;
 }
 
+/// Copying this much of a world is as much effort as one move.
+inline constexpr std::uint64_t bytes_per_move = 256;
+
+inline std::uint64_t effort_of_copy(const World& world) {
+  return world.bytes() / bytes_per_move;
+}
+
 /// One way to go through a plan's schedules.
 class Search {
  public:
@@ -67,10 +74,7 @@ class Search {
   static constexpr std::uint64_t moves_per_step = 4096;
 
   void spend(std::uint64_t effort) { effort_ += effort; }
-  void spend_on_copy(const World& world) {
-    constexpr std::uint64_t bytes_per_move = 256;
-    spend(world.bytes() / bytes_per_move);
-  }
+  void spend_on_copy(const World& world) { spend(effort_of_copy(world)); }
 
  private:
   std::uint64_t effort_ = 0;

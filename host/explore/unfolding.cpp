@@ -58,7 +58,9 @@ std::optional<Move> Unfolding::next_move() {
     }
   }
   // Work that can start must do so, or it would look stuck.
-  return enabled_.front().kind == Move::Kind::start ? std::optional(enabled_.front()) : std::nullopt;
+  const auto start = std::ranges::find(enabled_, Move::Kind::start, &Move::kind);
+  return start != enabled_.end() && enabled_.front().kind != Move::Kind::stop ? std::optional(*start)
+                                                                              : std::nullopt;
 }
 
 /// Keeps the loop's group in step, and moves no other thread unless it has to.

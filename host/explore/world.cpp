@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "host/explore/promises.hpp"
+#include "host/harness/watchdog/failures.hpp"
 
 namespace streamjam::explore {
 namespace {
@@ -72,8 +73,13 @@ class World::Mover final : public model::Surroundings {
       }
       world_.api_.enter({&op, world_.executions_[op.id] + 1 - world_.skipped(op)});
     }
+    const auto submissions = world_.gpu_.submissions();
     try {
-      if (!world_.api_.advance(op.thread, world_.gpu_, *this)) return false;
+      const bool has_returned = world_.api_.advance(op.thread, world_.gpu_, *this);
+      if (op.checks_lifetime &&
+          (queues_work(op.kind) ? world_.gpu_.submissions() > submissions : has_returned))
+        world_.ordered_memory_.note_call(op, plan_, world_.gpu_);
+      if (!has_returned) return false;
     } catch (const DriverError& error) {
       world_.error_ = {op.id, error.name, error.what()};
       return false;
@@ -168,6 +174,8 @@ class World::Mover final : public model::Surroundings {
         world_.error_ = {task.op->id};
       version += access.writes ? 1 : 0;
     }
+    if (auto problem = world_.ordered_memory_.note_end(*task.op, plan_, world_.gpu_))
+      world_.error_ = {task.op->id, std::string(unordered_lifetime), std::move(*problem)};
     if (task.op->kind == OpKind::launch && announces_late(*task.op)) {
       raise({task.op->kernel.announces});
       observer_.blocks_placed(task, {}, true);
@@ -241,6 +249,14 @@ bool World::counts_as_blocked(Index thread) const {
   return op == nullptr || (counts_as_blocking(op->kind) && !can_move(thread));
 }
 
+bool World::is_urgent(Move move) const {
+  if (move.kind != Move::Kind::start && move.kind != Move::Kind::finish) return false;
+  if (row_of(gpu_.task_of(move.who).op->kind).object == OpObject::event) return true;
+  // CUDA promises no order among the callbacks that are ready, so a later one may overtake this one.
+  return move.kind == Move::Kind::start && !semantics_.only_promised_progress &&
+         !gpu_.awaits_thread(move.who);
+}
+
 bool World::is_spontaneous(Move move) const {
   if (move.kind == Move::Kind::actor) return is_inside_step(move.who);
   return move.kind != Move::Kind::finish || gpu_.task_of(move.who).op->kind != OpKind::launch;
@@ -276,18 +292,15 @@ void World::list_moves(std::vector<Move>& moves) const {
   enum class Pace : std::uint8_t { urgent, spontaneous, kernel };
   static thread_local std::vector<Transition> transitions;
   gpu_.list_enabled(View(*this), transitions);
-  const auto pace_of = [&](Transition transition) {
-    const Op& op = *gpu_.task_of(transition.stream).op;
-    if (row_of(op.kind).object == OpObject::event) return Pace::urgent;
-    if (transition.kind == Transition::Kind::start)
-      return semantics_.only_promised_progress ? Pace::spontaneous : Pace::urgent;
-    return op.kind == OpKind::launch ? Pace::kernel : Pace::spontaneous;
+  const auto pace_of = [&](Move move) {
+    if (is_urgent(move)) return Pace::urgent;
+    return is_spontaneous(move) ? Pace::spontaneous : Pace::kernel;
   };
   const auto add_transitions = [&](Pace pace) {
-    for (const Transition transition : transitions) {
-      if (pace_of(transition) != pace) continue;
-      moves.push_back({transition.kind == Transition::Kind::start ? Move::Kind::start : Move::Kind::finish,
-                       narrow(transition.stream)});
+    for (const auto [kind, stream] : transitions) {
+      const Move move{kind == Transition::Kind::start ? Move::Kind::start : Move::Kind::finish,
+                      narrow(stream)};
+      if (pace_of(move) == pace) moves.push_back(move);
     }
   };
   add_transitions(Pace::urgent);

@@ -9,6 +9,7 @@
 #include "device/model/api.hpp"
 #include "host/explore/folding.hpp"
 #include "host/explore/move.hpp"
+#include "host/explore/stream_ordered_memory.hpp"
 
 namespace streamjam::explore {
 
@@ -43,9 +44,9 @@ class World {
 
   explicit World(const Plan& plan, Semantics semantics = {});
 
-  /// Lists the moves that are possible now. Work starts and events pass as soon as they can, so while any
-  /// can, those are the only moves listed. Otherwise the moves that a replay cannot delay come first, so that
-  /// a search prefers schedules that can be replayed.
+  /// Lists the moves that are possible now. Work leaves its queue and events pass as soon as they can, so
+  /// while any can, those are the only moves listed. Otherwise the moves that a replay cannot delay come
+  /// first, so that a search prefers schedules that can be replayed.
   void list_moves(std::vector<Move>& moves) const;
   void apply(Move move, MoveObserver* observer = nullptr);
 
@@ -54,6 +55,7 @@ class World {
   [[nodiscard]] const model::Gpu& gpu() const { return gpu_; }
   [[nodiscard]] const model::Api& api() const { return api_; }
   [[nodiscard]] const Lifetimes& lifetimes() const { return lifetimes_; }
+  [[nodiscard]] const StreamOrderedMemory& ordered_memory() const { return ordered_memory_; }
   [[nodiscard]] const Actor& actor(Index index) const { return actors_[index]; }
 
   /// The step that an actor is at, or nullptr.
@@ -65,6 +67,8 @@ class World {
   [[nodiscard]] bool can_move(Index actor) const;
   /// Whether a task that has begun is free to end.
   [[nodiscard]] bool may_end(const model::Task& task) const;
+  /// Whether the move has to be made before any that is not urgent.
+  [[nodiscard]] bool is_urgent(Move move) const;
   /// Whether a replay cannot hold the move back: a blocked call goes on, or work other than a kernel ends.
   [[nodiscard]] bool is_spontaneous(Move move) const;
 
@@ -107,6 +111,7 @@ class World {
   std::vector<std::uint64_t> counters_;
   std::vector<bool> is_locked_;
   Lifetimes lifetimes_;
+  StreamOrderedMemory ordered_memory_;
   std::optional<Error> error_;
   bool has_stopped_ = false;
 

@@ -1,20 +1,35 @@
 #include "host/report/exploration_report.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <sstream>
 
 #include "common/input/yaml.hpp"
 #include "common/text/format.hpp"
+#include "common/text/units.hpp"
 #include "host/report/table.hpp"
 
 namespace streamjam {
 
+std::string progress_in_words(const SearchProgress& progress, Duration budget) {
+  return text("searching, {:.0f} s of {}: {} states, {} moves deep, {} random schedules",
+              std::floor(seconds_of(progress.elapsed)), show_time(budget), progress.states, progress.depth,
+              progress.random_schedules);
+}
+
+std::vector<std::string> undecided_in_words(const Exploration& exploration) {
+  std::vector<std::string> lines;
+  if (!exploration.smaller_versions.empty()) lines.push_back("covered: " + exploration.smaller_versions);
+  lines.push_back(coverage_in_words(exploration, Verdict::inconclusive));
+  if (!exploration.obstacle.empty()) lines.push_back("the search is large because " + exploration.obstacle);
+  if (!exploration.next_step.empty()) lines.push_back("next: " + exploration.next_step);
+  return lines;
+}
+
 std::string coverage_in_words(const Exploration& exploration, Verdict verdict) {
   if (verdict == Verdict::inconclusive) {
-    return text(
-        "covered: every schedule's first {} moves ({} states), and {} random schedules to their end; --set "
-        "fewer rounds or threads, or raise --budget",
-        exploration.depth, exploration.states, exploration.random_schedules);
+    return text("covered: every schedule's first {} moves ({} states), and {} random schedules to their end",
+                exploration.depth, exploration.states, exploration.random_schedules);
   }
   switch (exploration.failing) {
     case Extent::none: return "every schedule completes";

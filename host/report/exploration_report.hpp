@@ -9,6 +9,11 @@ namespace streamjam {
 /// One line that says whether all, some or no schedules go wrong, or how far an unfinished search got.
 std::string coverage_in_words(const Exploration& exploration, Verdict verdict);
 
+/// For an unfinished search: what it covered, why it is large, and what to try next.
+std::vector<std::string> undecided_in_words(const Exploration& exploration);
+
+std::string progress_in_words(const SearchProgress& progress, Duration budget);
+
 /// The last steps of the failing schedule as a table, or an empty string if there is no such schedule.
 std::string schedule_in_words(const Exploration& exploration, const std::string& file);
 

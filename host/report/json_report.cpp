@@ -58,6 +58,12 @@ Json json_of(const Result& result) {
   const Outcome& outcome = result.outcome;
   Json json = json::of_finding(result);
   json.update(result.exploration ? json_of(*result.exploration, outcome.elapsed) : figures_of_run(result));
+  if (!result.warnings.empty()) json["warnings"] = result.warnings;
+  if (const auto& search = result.exploration; search && outcome.finding.verdict == Verdict::inconclusive) {
+    json["undecided"] = {{"smaller_versions", search->smaller_versions},
+                         {"obstacle", search->obstacle},
+                         {"next_step", search->next_step}};
+  }
   if (outcome.replayed) json["replay"] = json_of(*outcome.replayed);
   if (!result.replay_command.empty()) json["replay_command"] = result.replay_command;
   if (result.shrunk) json["shrunk"] = json_of(*result.shrunk);

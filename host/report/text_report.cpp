@@ -62,9 +62,14 @@ std::string judgement(const Result& result) {
 std::vector<std::string> notes(const Result& result) {
   const Finding& finding = result.outcome.finding;
   std::vector<std::string> lines;
+  for (const auto& warning : result.warnings) lines.push_back("warning: " + warning);
   if (const auto stuck = finding.pending ? also_stuck(*finding.pending) : ""; !stuck.empty())
     lines.push_back("also stuck: " + stuck);
-  if (result.exploration) lines.push_back(coverage_in_words(*result.exploration, finding.verdict));
+  if (result.exploration && finding.verdict == Verdict::inconclusive) {
+    std::ranges::move(undecided_in_words(*result.exploration), std::back_inserter(lines));
+  } else if (result.exploration) {
+    lines.push_back(coverage_in_words(*result.exploration, finding.verdict));
+  }
   if (!result.exploration && result.engine == Engine::model && finding.verdict == Verdict::completes)
     lines.emplace_back("these figures are the model's prediction, not a measurement");
   if (!result.note.empty()) lines.push_back(result.note);
@@ -75,9 +80,9 @@ std::vector<std::string> notes(const Result& result) {
     auto line = text("{}: {}", index == 0 ? "fix" : " or", finding.fixes[index].advice);
     if (index < result.fix_trials.size()) {
       const FixTrial& trial = result.fix_trials[index];
-      line +=
-          text(" [{}: {}]", trial.status == FixTrial::Status::not_tried ? "not tried" : name_of(trial.status),
-               trial.detail);
+      std::string status(name_of(trial.status));
+      std::ranges::replace(status, '-', ' ');
+      line += text(" [{}: {}]", status, trial.detail);
     }
     lines.push_back(line);
   }

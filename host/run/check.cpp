@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "host/harness/watchdog/failures.hpp"
+#include "host/run/smaller_versions.hpp"
+
 namespace streamjam {
 namespace {
 
@@ -31,9 +34,9 @@ void check(const Scenario& scenario, const Plan& plan, const ExploreOptions& opt
   result.outcome.elapsed = Clock::now() - began;
   std::vector<Cue> cues(exploration.steps.size());
   std::ranges::transform(exploration.steps, cues.begin(), &Exploration::Step::cue);
-  if (goes_wrong(finding) && exploration.steps_left_out == 0 &&
+  if (goes_wrong(finding) && exploration.steps_left_out == 0 && finding.error_name() != unordered_lifetime &&
       std::ranges::count(finding.causes, Cause::no_progress_guarantee) == 0)
-    result.replay.emplace(scenario, plan, cues, finding.verdict);
+    result.replay.emplace(scenario, plan, exploration.replay, finding.verdict);
   if (plan.spans_kept > 0 && !cues.empty()) {
     result.outcome.timeline = timeline_of_schedule(plan, cues);
     result.outcome.timeline->is_partial = exploration.steps_left_out > 0;
@@ -42,13 +45,22 @@ void check(const Scenario& scenario, const Plan& plan, const ExploreOptions& opt
   result.exploration = std::move(exploration);
 }
 
+void advise_on_undecided(const Job& job, ExploreOptions options, Exploration& exploration) {
+  constexpr int share_of_budget = 10;
+  options.time_budget /= share_of_budget;
+  auto [covered, next_step] = check_smaller_versions(job, std::move(options));
+  exploration.smaller_versions = std::move(covered);
+  exploration.next_step =
+      next_step.empty() ? "raise --budget, or check fewer threads or rounds" : std::move(next_step);
+}
+
 std::optional<Shrunk> shrink_finding(const Job& job, const Finding& finding, ExploreOptions options) {
   if (!goes_wrong(finding)) return std::nullopt;
   const auto give_up = Clock::now() + options.time_budget;
   // An edit that removes the hang can leave a very large space to search.
   constexpr int tries_that_may_run_out = 40;
   options.time_budget /= tries_that_may_run_out;
-  options.aim = ExploreOptions::Aim::shortest_schedule;
+  options.aim = ExploreOptions::Aim::verdict;
   bool has_run_out = false;
   const auto still_shows = [&](const Scenario& smaller) {
     const Finding found = explore_schedules(plan_of({smaller, job.profile}), options).finding;
@@ -60,7 +72,7 @@ std::optional<Shrunk> shrink_finding(const Job& job, const Finding& finding, Exp
     return true;
   };
   Shrunk shrunk =
-      shrink(job.scenario, still_shows, [&] { return Clock::now() < give_up && options.keep_going(0); });
+      shrink(job.scenario, still_shows, [&] { return Clock::now() < give_up && options.keep_going({}); });
   shrunk.is_smallest = shrunk.is_smallest && !has_run_out;
   name_profile(shrunk.scenario.root, job.profile);
   write_expectation(shrunk.scenario.root.child("expect"), finding);

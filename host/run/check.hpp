@@ -12,4 +12,8 @@ void check(const Scenario& scenario, const Plan& plan, const ExploreOptions& opt
 /// whole of the shrinking has the time budget of one search.
 std::optional<Shrunk> shrink_finding(const Job& job, const Finding& finding, ExploreOptions options);
 
+/// Adds what smaller versions of an undecided scenario show, and what to try next. That takes up to a tenth
+/// of the time budget.
+void advise_on_undecided(const Job& job, ExploreOptions options, Exploration& exploration);
+
 }  // namespace streamjam

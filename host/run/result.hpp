@@ -16,7 +16,7 @@ namespace streamjam {
 
 /// What became of one proposed fix when the scenario was run with it.
 struct FixTrial {
-  enum class Status : std::uint8_t { worked, failed, not_tried };
+  enum class Status : std::uint8_t { worked, failed, not_tried, not_decided };
 
   std::string advice;
   Status status = Status::not_tried;
@@ -28,6 +28,7 @@ constexpr std::string_view name_of(FixTrial::Status value) {
     case FixTrial::Status::worked: return "worked";
     case FixTrial::Status::failed: return "failed";
     case FixTrial::Status::not_tried: return "not-tried";
+    case FixTrial::Status::not_decided: return "not-decided";
   }
   return {};
 }
@@ -41,6 +42,8 @@ struct Result {
   std::string gpu;
   std::string profile;
   Environment environment;
+  /// What looks like a mistake in the scenario, but is allowed.
+  std::vector<std::string> warnings;
 
   /// The try that decides the verdict: the first to hang, else the first to fail, else the first.
   Outcome outcome;

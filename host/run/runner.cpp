@@ -1,6 +1,7 @@
 #include "host/run/runner.hpp"
 
 #include "common/plan/compile.hpp"
+#include "common/plan/misspellings.hpp"
 #include "common/plan/registered_functions.hpp"
 #include "common/text/format.hpp"
 #include "host/process/descriptor.hpp"
@@ -157,6 +158,9 @@ Result Runner::run(const Scenario& scenario, const Replay* replay) {
     // The `streamjam` program has no functions to run.
     if (!invokes || options_.explore)
       result.rerun = command_for(options_, scenario, result, replay != nullptr ? replay->file() : "");
+    if (result.exploration && result.outcome.finding.verdict == Verdict::inconclusive &&
+        !result.outcome.interrupted)
+      advise_on_undecided(job, explore_options(), *result.exploration);
     if (options_.shrinks) result.shrunk = shrink_finding(job, result.outcome.finding, explore_options());
     if (options_.verify_fixes) try_fixes(job, watchdog, result);
     return result;
@@ -177,6 +181,7 @@ Result Runner::attempt(Job job, const WatchdogOptions& watchdog, const Expectati
                 .engine = job.engine,
                 .profile = job.profile.name,
                 .environment = plan.environment,
+                .warnings = likely_misspellings(plan),
                 .expected = expected.verdict};
   if (options_.explore) {
     check(job.scenario, plan, explore_options(), result);
@@ -213,8 +218,8 @@ Result Runner::attempt(Job job, const WatchdogOptions& watchdog, const Expectati
 ExploreOptions Runner::explore_options() const {
   ExploreOptions options = options_.explore.value_or(ExploreOptions());
   options.seed = options_.pool.seed;
-  options.keep_going = [this, report = options.keep_going](std::uint64_t states) {
-    return report(states) && !launcher_.is_interrupted();
+  options.keep_going = [this, report = options.keep_going](const SearchProgress& progress) {
+    return report(progress) && !launcher_.is_interrupted();
   };
   return options;
 }
@@ -231,6 +236,7 @@ FixTrial Runner::try_fix(const Fix& fix, Job job, const WatchdogOptions& watchdo
     if (result.passed())
       return {fix.advice, worked,
               result.tries <= 1 ? "completes" : text("completes in {} tries", result.tries)};
+    if (finding.verdict == Verdict::inconclusive) return {fix.advice, not_decided, finding.reason};
     Words words{name_of(finding.verdict)};
     for (const Cause cause : finding.causes) words.push_back(name_of(cause));
     return {fix.advice, failed, join(words, ", ")};

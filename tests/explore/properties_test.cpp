@@ -8,6 +8,7 @@
 
 #include "common/plan/compile.hpp"
 #include "host/explore/counterexample.hpp"
+#include "host/explore/failure_judge.hpp"
 #include "host/explore/folded_search.hpp"
 #include "host/explore/hazards.hpp"
 #include "host/validate/generator.hpp"
@@ -89,7 +90,7 @@ TEST(Properties, WhatHangsOnAGpuIsAllowedToHang) {
     if (!verdicts_of(plan, true).contains(Verdict::deadlock)) return;
     Plan loosened = plan;
     loosened.rules = Rules(portable, plan.environment);
-    RC_ASSERT(explore_schedules(loosened, {.aim = ExploreOptions::Aim::shortest_schedule}).finding.verdict !=
+    RC_ASSERT(explore_schedules(loosened, {.aim = ExploreOptions::Aim::verdict}).finding.verdict !=
               Verdict::completes);
   });
 }
@@ -150,10 +151,8 @@ std::vector<explore::Move> random_moves(explore::World world, std::mt19937_64& r
 bool driver_is_at_rest(const explore::World& world) {
   std::vector<explore::Move> enabled;
   world.list_moves(enabled);
-  return std::ranges::none_of(enabled, [&](explore::Move move) {
-    return world.is_spontaneous(move) || (move.kind == explore::Move::Kind::finish &&
-                                          !world.gpu().task_of(move.who).op->kernel.reports_start);
-  });
+  return std::ranges::none_of(enabled,
+                              [&](explore::Move move) { return explore::is_unsettled(world, move); });
 }
 
 /// Fails if, in one of several random futures, the program completes or a deadlocked actor gets past its

@@ -19,9 +19,9 @@ constexpr const char* stored_folder = STREAMJAM_SOURCE_DIR "/tests/stored";
 /// Whether the value of this JSON key may change between runs or releases: a time, a sentence for people, or
 /// a detail of how the search went. Such a value must keep only its type.
 bool stored_value_may_change(const std::string& key) {
-  static const std::set<std::string> keys{"why",   "fixes", "fix",  "detail",   "message",          "reason",
-                                          "unmet", "rerun", "does", "schedule", "random_schedules", "states",
-                                          "depth"};
+  static const std::set<std::string> keys{
+      "why",   "fixes", "fix",      "detail",           "message", "reason", "unmet",
+      "rerun", "does",  "schedule", "random_schedules", "states",  "depth",  "schedule_is_shortest"};
   return keys.contains(key) || key.find("seconds") != std::string::npos;
 }
 

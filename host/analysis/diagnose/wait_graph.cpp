@@ -45,7 +45,9 @@ std::vector<Knot::Link> shortest_cycle(const Graph& graph, Index points,
   Index best_length = no_index;
   std::size_t searches = 0;
   // The newest work comes last, and is nearest to what the others wait for.
-  for (auto entry = by_supply.rbegin(); entry != by_supply.rend() && searches++ < most_searches; ++entry) {
+  for (auto entry = by_supply.rbegin(); entry != by_supply.rend(); ++entry) {
+    // The oldest work is tried too, since a loop that has run ahead got stuck there.
+    if (++searches > most_searches && searches + (most_searches / 4) <= by_supply.size()) continue;
     const Index start = points + entry->first;
     std::vector<Index> distance(num_vertices(graph));
     std::vector<GraphEdge> reached_by(num_vertices(graph));
@@ -68,6 +70,32 @@ std::vector<Knot::Link> shortest_cycle(const Graph& graph, Index points,
     std::ranges::reverse(best);
   }
   return best;
+}
+
+/// A loop that has run ahead waits for one flag many times over. If it can, this returns a cycle through the
+/// wait that needs the least, which is the one in the first round that is stuck.
+std::vector<Knot::Link> earliest_cycle(const Graph& graph, Index points,
+                                       const std::vector<const Need*>& unmet,
+                                       const std::vector<const Need*>& needs) {
+  std::map<Index, std::uint64_t> least;
+  for (const Need* need : unmet) {
+    auto& amount = least.try_emplace(need->supply, need->amount).first->second;
+    amount = std::min(amount, need->amount);
+  }
+  const auto is_later = [&](const Need* need) {
+    return need != nullptr && need->wait == Wait::flag && need->amount > least.at(need->supply);
+  };
+  if (std::ranges::none_of(unmet, is_later)) return shortest_cycle(graph, points, needs);
+  Graph earliest(num_vertices(graph));
+  for (const GraphEdge edge : boost::make_iterator_range(edges(graph))) {
+    if (!is_later(graph[edge])) add_edge(source(edge, graph), target(edge, graph), graph[edge], earliest);
+  }
+  const auto component = components_of(earliest).of;
+  auto kept = needs;
+  std::erase_if(kept, [&](const Need* need) {
+    return is_later(need) || component[need->waiter] != component[points + need->supply];
+  });
+  return kept.empty() ? shortest_cycle(graph, points, needs) : shortest_cycle(earliest, points, kept);
 }
 
 }  // namespace
@@ -168,7 +196,7 @@ std::vector<Knot> WaitGraph::knots(Evidence level) const {
   std::vector<Knot> knots;
   for (const auto& [home, needs] : decisive) {
     if (knots.size() == most_knots) break;
-    Knot& knot = knots.emplace_back(Knot{.cycle = shortest_cycle(graph, points_, needs)});
+    Knot& knot = knots.emplace_back(Knot{.cycle = earliest_cycle(graph, points_, unmet, needs)});
     for (Point point = 0; point < points_; ++point) {
       if (component[point] == home) knot.points.push_back(point);
     }

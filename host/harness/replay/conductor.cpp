@@ -28,6 +28,8 @@ class Conductor {
     for (const Cue& cue : cues) {
       const Op& op = plan_.ops[cue.op];
       if (cue.event == Event::starts && op.kind == OpKind::launch) lanes_[op.lane].all_starts += cue.times;
+      if (cue.is_of_step() && cue.event != Event::returns && op.kernels > 0)
+        lanes_[op.lane].all_launches += cue.times * op.kernels;
       if (cue.is_of_step()) actors_[op.actor].final_block = cue.event == Event::blocks ? &cue : nullptr;
     }
     replayed_.steps = cues.size();
@@ -58,7 +60,8 @@ class Conductor {
 
   /// How far the schedule has taken one lane, which is the work that one thread queues in one stream.
   struct Lane {
-    /// How many kernels the whole schedule starts in this lane.
+    /// How many kernels the whole schedule launches in this lane, and how many of those it starts.
+    std::uint64_t all_launches = 0;
     std::uint64_t all_starts = 0;
     // In both arrays, element 0 counts kernels and element 1 counts callbacks.
     std::array<std::uint32_t, 2> starts{};
@@ -140,7 +143,9 @@ class Conductor {
                                      op.label, plan_.threads[op.thread].name));
     }
     for (Index index = 0; index < lanes_.size(); ++index) {
-      if (load(journal_.gates[index].started) <= lanes_[index].all_starts) continue;
+      const Lane& lane = lanes_[index];
+      if (lane.all_launches == lane.all_starts || load(journal_.gates[index].started) <= lane.all_starts)
+        continue;
       diverge(0, text("a kernel of thread {} started in stream {}, where the schedule has it waiting",
                       plan_.threads[plan_.lanes[index].thread].name,
                       plan_.streams[plan_.lanes[index].stream].name));

@@ -66,6 +66,11 @@ Finding failure_finding(Failure failure) {
     finding.causes = {Cause::unordered_access};
     finding.fixes = {
         {"order the reader and the writer: put them in one explicit stream, or join them with an event"}};
+  } else if (failure.name == unordered_lifetime) {
+    finding.causes = {Cause::unordered_access};
+    finding.fixes = {
+        {"order the kernel after the allocation and before the free: use one stream for all three, or join "
+         "the streams with events"}};
   } else if (failure.name.starts_with("cudaErrorStreamCapture")) {
     finding.causes = {Cause::capture_conflict};
     if (failure.name == "cudaErrorStreamCaptureImplicit") {

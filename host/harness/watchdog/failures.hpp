@@ -7,6 +7,10 @@
 
 namespace streamjam {
 
+/// The name of the error for a kernel that uses stream-ordered memory outside its lifetime. Only a search can
+/// see this: in a run, such a kernel just uses whatever is at that address.
+inline constexpr std::string_view unordered_lifetime = "unordered-lifetime";
+
 /// The `error` finding for what a kernel or a worker has reported to the journal, if one has.
 std::optional<Finding> find_failure(const Journal& journal);
 

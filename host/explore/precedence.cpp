@@ -1,0 +1,131 @@
+#include "host/explore/precedence.hpp"
+
+#include <boost/functional/hash.hpp>
+
+#include <algorithm>
+#include <deque>
+#include <unordered_map>
+
+namespace streamjam::explore {
+
+/// Looks for a path from one moment to another whose lags add up to less than a limit.
+///
+/// A sync, or the start of work, waits for work that was queued before its call began. So the path goes on
+/// from that call, and remembers the op as its *waiter*. When it comes to a call that had returned by then,
+/// and whose work the waiter waits for, it may continue from the end of that work.
+class Precedence::PathSearch {
+ public:
+  PathSearch(Precedence& owner, const PrecedenceGraph& graph, double limit)
+      : owner_(owner), plan_(owner.plan_), graph_(graph), limit_(limit) {}
+
+  bool finds_path(Index from, Index to) {
+    reach({from, no_index}, 0);
+    for (; !open_.empty() && owner_.effort_left_ > 0; open_.pop_front()) {
+      if (open_.front().first == to) return true;
+      expand(open_.front());
+    }
+    return false;
+  }
+
+ private:
+  using enum PrecedenceGraph::Phase;
+  /// A moment, and the waiter or no_index.
+  using Node = std::pair<Index, Index>;
+
+  void reach(Node node, double lag) {
+    owner_.effort_left_ -= owner_.effort_left_ > 0 ? 1 : 0;
+    if (lag >= limit_) return;
+    const auto [entry, is_new] = lags_.emplace(node, lag);
+    if (!is_new && entry->second <= lag) return;
+    entry->second = lag;
+    open_.push_back(node);
+  }
+
+  void expand(Node node) {
+    const auto [moment, waiter] = node;
+    const double lag = lags_.at(node);
+    const Op& op = plan_.ops[moment / PrecedenceGraph::phases];
+    const auto phase = static_cast<Phase>(moment % PrecedenceGraph::phases);
+    const bool stays_in_thread = waiter != no_index && waits_only_for_own_work(plan_.ops[waiter]);
+    for (const auto& arc : graph_.arcs[moment]) {
+      if (arc.is_program_order || !stays_in_thread) reach({arc.to, waiter}, lag + arc.lag);
+    }
+    if (waiter == no_index && phase == (waits_in_call(op) ? returns : starts) && calls_cuda(op.kind))
+      reach({PrecedenceGraph::moment(op.id, begins), op.id}, lag);
+    if (waiter != no_index && phase == returns && waits_for(plan_.ops[waiter], op))
+      reach({PrecedenceGraph::moment(op.id, ends), no_index}, lag);
+  }
+
+  [[nodiscard]] bool waits_for_device(const Op& op) const {
+    return op.kind == OpKind::sync_device || (calls_cuda(op.kind) && !queues_work(op.kind) &&
+                                              plan_.rules.of(op.call).device_wait == DeviceWait::call);
+  }
+
+  [[nodiscard]] bool waits_in_call(const Op& op) const {
+    return op.kind == OpKind::sync_stream || op.kind == OpKind::sync_event || waits_for_device(op);
+  }
+
+  static bool waits_for_event(const Op& op) {
+    return op.kind == OpKind::sync_event || op.kind == OpKind::wait_event;
+  }
+
+  [[nodiscard]] StreamKind kind_of(const Op& op) const { return plan_.streams[op.stream].traits.kind; }
+
+  [[nodiscard]] bool waits_for(const Op& waiter, const Op& earlier) const {
+    const bool allocates = earlier.kind == OpKind::alloc && earlier.call == Call::stream_ordered_memory;
+    if (!queues_work(earlier.kind) && !allocates) return false;
+    if (waits_for_device(waiter)) return true;
+    // The wait is for the latest record. That covers the earlier ones only if they are in the same stream.
+    if (waits_for_event(waiter) && earlier.kind == OpKind::record && earlier.object == waiter.object &&
+        !owner_.recording_streams_[waiter.object].are_several())
+      return true;
+    if (waiter.stream == no_index) return false;
+    return waiter.stream == earlier.stream ||
+           (waiter.kind == OpKind::sync_stream ? Rules::sync_covers(kind_of(waiter), kind_of(earlier))
+                                               : Rules::legacy_orders(kind_of(waiter), kind_of(earlier)));
+  }
+
+  /// If so, there is no point in following the path into other threads.
+  [[nodiscard]] bool waits_only_for_own_work(const Op& waiter) const {
+    const auto is_shared = [&](const Users& users) { return users.include_other_than(waiter.thread); };
+    if (waits_for_device(waiter) || waiter.stream == Plan::legacy_stream) return false;
+    if (waits_for_event(waiter) && is_shared(owner_.recording_threads_[waiter.object])) return false;
+    return waiter.stream == no_index || (!is_shared(owner_.in_stream_[waiter.stream]) &&
+                                         (kind_of(waiter) == StreamKind::non_blocking ||
+                                          !is_shared(owner_.in_stream_[Plan::legacy_stream])));
+  }
+
+  Precedence& owner_;
+  const Plan& plan_;
+  const PrecedenceGraph& graph_;
+  double limit_;
+  std::unordered_map<Node, double, boost::hash<Node>> lags_;
+  std::deque<Node> open_;
+};
+
+Precedence::Precedence(const Plan& plan, bool is_on)
+    : plan_(plan),
+      effort_left_(is_on ? 4'000'000 : 0),
+      in_stream_(plan.streams.size()),
+      recording_threads_(plan.events.size()),
+      recording_streams_(plan.events.size()) {
+  for (const Op& op : plan.ops) {
+    if (op.stream != no_index) in_stream_[op.stream].add(op.thread);
+    if (op.kind != OpKind::record) continue;
+    recording_threads_[op.object].add(op.thread);
+    recording_streams_[op.object].add(op.stream);
+  }
+}
+
+bool Precedence::is_after(Moment later, Moment earlier, std::uint64_t slack) {
+  const auto [fewer, more] = std::minmax(later.op.total, earlier.op.total);
+  if (effort_left_ == 0 || more % fewer != 0) return false;
+  if (!graph_) graph_.emplace(plan_);
+  // Executions are whole, so any lag of less than one more would do. A half leaves room for rounding.
+  const double limit = (static_cast<double>(slack) + 0.5) / static_cast<double>(more);
+  return PathSearch(*this, *graph_, limit)
+      .finds_path(PrecedenceGraph::moment(later.op.id, later.phase),
+                  PrecedenceGraph::moment(earlier.op.id, earlier.phase));
+}
+
+}  // namespace streamjam::explore

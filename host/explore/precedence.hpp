@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "host/explore/precedence_graph.hpp"
+#include "host/explore/users.hpp"
+
+namespace streamjam::explore {
+
+/// Proves, without a search, that one thing comes before another in every schedule and every round.
+class Precedence {
+ public:
+  using Phase = PrecedenceGraph::Phase;
+
+  struct Moment {
+    const Op& op;
+    Phase phase;
+  };
+
+  /// If `is_on` is false, nothing is ever proved.
+  Precedence(const Plan& plan, bool is_on);
+
+  /// Whether, each time `later` happens, `earlier` has happened in as great a share of its executions, except
+  /// for at most `slack` of them. False means "not proved". The effort of all calls together is bounded.
+  ///
+  /// A stream-ordered allocation `ends`, and a stream-ordered free `starts`, when its stream gets to it.
+  bool is_after(Moment later, Moment earlier, std::uint64_t slack = 0);
+
+ private:
+  class PathSearch;
+
+  const Plan& plan_;
+  std::uint64_t effort_left_;
+  /// Built at the first question.
+  std::optional<PrecedenceGraph> graph_;
+  /// By stream, the threads that use it. By event, the threads and the streams that record it.
+  std::vector<Users> in_stream_;
+  std::vector<Users> recording_threads_;
+  std::vector<Users> recording_streams_;
+};
+
+}  // namespace streamjam::explore

@@ -1,0 +1,225 @@
+// Compares each reduction, and all together, with the plain search. REDUCTION_SEEDS=N in the environment
+// tries N seeds in each test.
+
+#include <gmock/gmock.h>
+
+#include <random>
+#include <set>
+
+#include "common/input/yaml.hpp"
+#include "common/plan/compile.hpp"
+#include "common/text/format.hpp"
+#include "host/explore/exhaustive_search.hpp"
+#include "host/explore/promises.hpp"
+#include "host/validate/grammar.hpp"
+#include "tests/support/scenarios.hpp"
+
+namespace streamjam::testing {
+namespace {
+
+using Endings = std::set<Verdict>;
+
+/// Returns nothing if there are too many states.
+std::optional<Endings> endings_with(const Plan& plan, const explore::Reduction& reduction,
+                                    explore::Semantics semantics = {}) {
+  constexpr std::uint64_t most_states = 3000;
+  explore::ExhaustiveSearch search(plan, semantics, reduction, 1ULL << 30U);
+  Endings endings;
+  while (search.can_go_on()) {
+    if (search.states() > most_states) return std::nullopt;
+    if (const auto schedule = search.step()) endings.insert(schedule->verdict);
+  }
+  return endings;
+}
+
+/// A GPU so small that a few steps can fill its queues and its SMs.
+Profile cramped_gpu(const Draw& draw) {
+  Profile profile = h100();
+  profile.connections = 1 + draw(2);
+  profile.launch_queue_depth = 3;
+  profile.callback_queue_depth = 1 + draw(2);
+  profile.resident_kernels = 1 + draw(4);
+  profile.device.sms = 16;
+  return profile;
+}
+
+void collect_step_lists(Node& node, std::vector<Node*>& lists) {
+  if (node.key == "steps" && node.children.size() > 1) lists.push_back(&node);
+  for (Node& child : node.children) collect_step_lists(child, lists);
+}
+
+/// Drops a step, or moves it.
+void plant_fault(Scenario& scenario, const Draw& draw) {
+  std::vector<Node*> lists;
+  collect_step_lists(scenario.root, lists);
+  if (lists.empty()) return;
+  auto& steps = lists[draw(lists.size())]->children;
+  const auto chosen = steps.begin() + static_cast<std::ptrdiff_t>(draw(steps.size()));
+  const Node step = *chosen;
+  steps.erase(chosen);
+  if (draw(3) > 0) steps.insert(steps.begin() + static_cast<std::ptrdiff_t>(draw(steps.size() + 1)), step);
+}
+
+Scenario small_service(const Draw& draw) {
+  Scenario scenario = scenario_of(draw_service(draw));
+  const Index size = draw(3);
+  scenario.set_param("workers", size == 0 ? "2" : "1");
+  scenario.set_param("rounds", size == 0 ? "1" : std::to_string(size + 1));
+  return scenario;
+}
+
+/// Two or three threads that hand a buffer, a mutex or a signal to each other, in each way that a proof
+/// follows.
+Scenario small_hand_over(const Draw& draw) {
+  static const Grammar rules{
+      {"in", {"stream: a", "stream: a", "stream: b", "stream: side", "stream: legacy"}},
+      {"rounds", {"1", "2", "2", "3"}},
+      {"drain",
+       {"{sync: a}", "{sync: device}", "{record: e, stream: a}, {sync: e}", "{sync: legacy}",
+        "{copy: to-host, async: false}"}},
+      {"give",
+       {"<drain>, {set: f}", "{launch: s, stream: a, sets: f}", "{callback: [{set: f}], stream: a}",
+        "{record: r, stream: a}, {set: f}", "{write_value: f, stream: a}",
+        "{launch: s, <in>, announces: f}"}},
+      {"get",
+       {"{await: f}", "{await: f}", "{wait_value: f, stream: b}", "{launch: g, stream: b, waits: f}",
+        "{await: f}, {wait_event: r, stream: b}", "{callback: [{await: f}], stream: b}"}},
+      {"give back",
+       {"{sync: b}, {set: g}", "{launch: s, stream: b, sets: g}", "{set: g}",
+        "{graph: [{launch: s, sets: g}], <in>}"}},
+      {"get back", {"{await: g}", "{launch: g, stream: a, waits: g}", "{sleep: 1us}"}},
+      {"write",
+       {"{launch: w, stream: a, writes: d}", "{launch: w, <in>, writes: d}",
+        "{graph: [{launch: w, writes: d}], stream: a}"}},
+      {"read", {"{launch: r, stream: b, reads: d}", "{launch: r, <in>, reads: d}"}},
+      {"guarded",
+       {"{launch: k, <in>}", "{launch: k, <in>, times: 3}", "{sync: a}", "{set: f}", "{await: f}",
+        "{lock: n}, {unlock: n}", "{callback: [{lock: m}, {unlock: m}], <in>}", "{launch: k, <in>, waits: f}",
+        "{call: set-limit}"}},
+      {"step",
+       {"{lock: m}, <guarded>, {unlock: m}", "{lock: n}, <guarded>, {unlock: n}", "<guarded>", "<guarded>",
+        "<give>", "{launch: k, <in>, waits: f, grid: 32, block: 1024}", "{wait_event: r, <in>}",
+        "{wait_value: f, <in>}", "{repeat: 2, steps: [<guarded>]}", "<drain>"}},
+      {"memory", {"memory: stream-ordered, <in>", "memory: device"}},
+      {"threads",
+       {"p: {repeat: $r, steps: [<write>, <give>, <get back>]}, c: {repeat: $r, steps: [<get>, <read>, <give "
+        "back>]}",
+        "p: {steps: [{set: g}, {repeat: $r, steps: [<get back>, <write>, <give>]}]}, c: {repeat: $r, steps: "
+        "[<get>, <read>, <give back>]}",
+        "p: {repeat: $r, steps: [<write>, <drain>, {barrier: x}, {barrier: x}]}, c: {repeat: $r, steps: "
+        "[{barrier: x}, <read>, {sync: b}, {barrier: x}]}",
+        "p: {repeat: $r, steps: [<write>, <give>, <get>, <read>, <give back>, <get back>]}",
+        "p: {steps: [<write>, <give>]}, q: {steps: [<write>, {sync: a}, {set: f}]}, c: {repeat: 2, steps: "
+        "[{await: f}, <read>]}",
+        "p: {repeat: $r, steps: [{alloc: h, <memory>}, <give>, <get back>, {free: h, <in>}]}, "
+        "c: {repeat: $r, steps: [<get>, {launch: u, stream: b, writes: h}, <give back>]}",
+        "p: {repeat: $r, steps: [<step>, <step>, <step>]}",
+        "p: {repeat: $r, steps: [<step>, <step>]}, c: {steps: [<step>, <step>]}",
+        "p: {steps: [<step>, <step>, <step>]}, c: {steps: [<step>, <step>]}",
+        "p: {count: 2, steps: [<step>, <step>]}, c: {steps: [<step>]}",
+        "p: {count: 2, steps: [{lock: m$i}, {lock: n$i}, {unlock: n$i}, {unlock: m$i}]}, "
+        "c: {count: 2, steps: [{lock: n$i}, <step>, {lock: m$i}, {unlock: m$i}, {unlock: n$i}]}"}}};
+  return scenario_of(
+      expand(rules,
+             "params: {r: <rounds>}\nstreams: {a: non-blocking, b: non-blocking, side: blocking}\n"
+             "buffers: {d: device}\nflags: [f, g]\nevents: [r]\nthreads: {<threads>}",
+             draw));
+}
+
+struct Comparisons {
+  std::map<Endings, int> by_endings;
+  /// The plans for which one order of events was said to be enough.
+  int with_one_order = 0;
+};
+
+void compare_with_plain(const Plan& plan, Comparisons& made) {
+  const auto plain = endings_with(plan, explore::Reduction(plan, false));
+  if (!plain) return;
+  ++made.by_endings[*plain];
+  made.with_one_order += explore::Reduction(plan, true).obstacle().empty() ? 1 : 0;
+  using explore::Reductions;
+  for (const auto& [name, enabled] : {std::pair{"safe moves", Reductions{true, false, false, false, false}},
+                                      {"symmetry", {false, true, false, false, false}},
+                                      {"waits that end", {true, false, true, false, false}},
+                                      {"proved orders", {true, false, false, true, false}},
+                                      {"separate parts", {true, false, false, false, true}},
+                                      {"all", {}}}) {
+    EXPECT_EQ(endings_with(plan, explore::Reduction(plan, enabled)).value_or(*plain), *plain) << name;
+  }
+}
+
+void for_seeds(std::uint64_t usual, const std::function<Scenario(const Draw&)>& make,
+               const std::function<Profile(const Draw&)>& profile,
+               const std::function<void(const Plan&)>& check) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread is running.
+  const char* given = std::getenv("REDUCTION_SEEDS");
+  const std::uint64_t seeds = given != nullptr ? std::stoull(given) : usual;
+  for (std::uint64_t seed = 0; seed < seeds && !::testing::Test::HasFailure(); ++seed) {
+    std::mt19937_64 random(seed);
+    const Draw draw = [&](Index count) { return random() % count; };
+    try {
+      Scenario scenario = make(draw);
+      if (seed % 2 == 1) plant_fault(scenario, draw);
+      const Profile gpu = profile(draw);
+      SCOPED_TRACE(text("seed {}, with {} queues of depth {}:\n{}", seed, gpu.connections,
+                        gpu.launch_queue_depth, write_yaml(scenario.root)));
+      check(compile(scenario, gpu));
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+}
+
+Comparisons compare_all(std::uint64_t seeds, const std::function<Scenario(const Draw&)>& make) {
+  Comparisons made;
+  for_seeds(
+      seeds, make, [](const Draw& draw) { return draw(2) == 0 ? h100() : cramped_gpu(draw); },
+      [&](const Plan& plan) { compare_with_plain(plan, made); });
+  for (const auto& [endings, count] : made.by_endings)
+    std::cout << count << " plans end in " << ::testing::PrintToString(endings) << "\n";
+  std::cout << made.with_one_order << " need one order\n";
+  return made;
+}
+
+// The counts show that the scenarios end in every way, and that the proofs often apply.
+
+TEST(Reductions, ChangeNoVerdictOfAService) {
+  auto made = compare_all(200, small_service);
+  EXPECT_GT(made.by_endings[{Verdict::completes}], 50);
+  EXPECT_GT(made.by_endings.size(), 3U);
+  EXPECT_GT(made.with_one_order, 50);
+}
+
+TEST(Reductions, ChangeNoVerdictOfAHandOver) {
+  auto made = compare_all(1000, small_hand_over);
+  EXPECT_GT(made.by_endings[{Verdict::completes}], 100);
+  EXPECT_GT((made.by_endings[{Verdict::completes, Verdict::deadlock}]), 30);
+  EXPECT_GT((made.by_endings[{Verdict::completes, Verdict::error}]), 30);
+  EXPECT_GT(made.with_one_order, 100);
+}
+
+TEST(Reductions, ChangeNoVerdictOfAnyKindOfStep) {
+  auto made = compare_all(200, [](const Draw& draw) { return scenario_of(draw_scenario(draw)); });
+  EXPECT_GT((made.by_endings[{Verdict::completes, Verdict::deadlock}]), 10);
+}
+
+TEST(Reductions, SkipThePortableSearchOnlyWhereItFindsNothing) {
+  const Profile portable = load_profile("portable");
+  int skipped = 0;
+  for_seeds(
+      200, [](const Draw& draw) { return draw(2) == 0 ? small_service(draw) : small_hand_over(draw); },
+      [&](const Draw&) { return portable; },
+      [&](const Plan& plan) {
+        const Endings safe{Verdict::completes};
+        const explore::Reduction plain(plan, false);
+        if (explore::may_need_more_than_promised(plan) || endings_with(plan, plain) != safe) return;
+        ++skipped;
+        EXPECT_FALSE(endings_with(plan, plain, {.only_promised_progress = true})
+                         .value_or(safe)
+                         .contains(Verdict::deadlock));
+      });
+  EXPECT_GT(skipped, 10);
+}
+
+}  // namespace
+}  // namespace streamjam::testing

@@ -1,0 +1,67 @@
+// Scenarios of the size that real services have. States stand in for time.
+
+#include <gmock/gmock.h>
+
+#include "common/text/format.hpp"
+#include "host/report/text_report.hpp"
+#include "host/validate/generator.hpp"
+#include "tests/support/scenarios.hpp"
+
+namespace streamjam::testing {
+namespace {
+
+Result check_service(std::string_view name, const std::string& workers, const std::string& rounds) {
+  return Runner({.params = {{"n", workers}, {"rounds", rounds}},
+                 .explore = {{.time_budget = std::chrono::seconds(120)}}})
+      .run(load_scenario(text("{}/bench/search/services/{}.yaml", STREAMJAM_SOURCE_DIR, name)));
+}
+
+TEST(Services, AreProvedSafeWithAFewStatesForEachWorker) {
+  for (const auto* name : {"completions", "frames", "heartbeat"}) {
+    for (const auto* rounds : {"300", "1e6"}) {
+      const Result result = check_service(name, "64", rounds);
+      EXPECT_EQ(result.outcome.finding.verdict, Verdict::completes) << name;
+      EXPECT_LT(result.exploration.value_or(Exploration()).states, 1000U) << name;
+    }
+  }
+}
+
+TEST(Services, ShowAPlantedFaultWithoutTheWorkersThatHaveNoPartInIt) {
+  for (const auto* name : {"completions-broken", "frames-broken"}) {
+    const Result result = check_service(name, "16", "300");
+    EXPECT_TRUE(result.passed()) << text_report(result, false);
+    EXPECT_LE(result.outcome.finding.round, 1U);
+    EXPECT_LT(result.exploration.value_or(Exploration()).steps.size(), 16U) << text_report(result, false);
+    EXPECT_TRUE(result.replay);
+  }
+}
+
+TEST(Services, ThatAreGeneratedAreDecided) {
+  for (std::uint64_t seed = 1; seed <= 15; ++seed) {
+    const auto yaml = generate_scenario(seed, Family::services);
+    const ExploreOptions options{.aim = ExploreOptions::Aim::verdict,
+                                 .time_budget = std::chrono::seconds(120)};
+    EXPECT_NE(explore_schedules(plan_of(yaml), options).finding.verdict, Verdict::inconclusive) << yaml;
+  }
+}
+
+TEST(Services, SearchPartsThatShareNothingOneAfterAnother) {
+  // The gate makes the two orders of locking safe, which only a search can show. No two pairs are alike.
+  std::string threads;
+  for (int pair = 1; pair <= 12; ++pair) {
+    threads += text(
+        "  a{0}: {{steps: [{{repeat: {0}, steps: [{{sleep: 1us}}]}}, {{lock: g{0}}}, {{lock: x{0}}}, {{lock: "
+        "y{0}}}, {{unlock: y{0}}}, "
+        "{{unlock: x{0}}}, {{unlock: g{0}}}]}}\n"
+        "  b{0}: {{steps: [{{lock: g{0}}}, {{lock: y{0}}}, {{lock: x{0}}}, {{unlock: x{0}}}, {{unlock: "
+        "y{0}}}, {{unlock: g{0}}}]}}\n",
+        pair);
+  }
+  const auto [finding, exploration] =
+      explore_schedules(plan_of("threads:\n" + threads), {.time_budget = std::chrono::seconds(120)});
+  EXPECT_EQ(finding.verdict, Verdict::completes);
+  EXPECT_LT(exploration.states, 500U);
+}
+
+}  // namespace
+}  // namespace streamjam::testing
