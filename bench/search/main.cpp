@@ -1,13 +1,17 @@
-// `streamjam check` beside SPIN, on the same programs. It needs no GPU.
+// `streamjam check` beside SPIN, on the same programs, and alone on services. It needs no GPU.
 
 #include <benchmark/benchmark.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "bench/benchmarks.hpp"
 #include "common/text/format.hpp"
 #include "host/process/start_process.hpp"
+#include "host/validate/generator.hpp"
 #include "tests/support/scenarios.hpp"
 
 namespace streamjam::bench {
@@ -31,11 +35,14 @@ std::string source(std::string_view name) {
   return shell_word(text("{}/{}", STREAMJAM_SEARCH_SOURCES, name));
 }
 
-/// The whole process, which exits 0 only with the verdict that the scenario expects.
+/// It exits 0 only with the verdict that the scenario expects.
+std::string check_command(std::string_view scenario, std::int64_t size) {
+  return text("{} check {} --set n={} >/dev/null", shell_word(testing::launcher().program),
+              source(text("{}.yaml", scenario)), size);
+}
+
 double seconds_to_check(std::string_view scenario, std::int64_t size) {
-  return seconds_for(text("{} check {} --set n={} >/dev/null", shell_word(testing::launcher().program),
-                          source(text("{}.yaml", scenario)), size),
-                     9);
+  return seconds_for(check_command(scenario, size), 9);
 }
 
 void beside_spin(benchmark::State& state, const std::string& family, bool is_broken) {
@@ -67,18 +74,59 @@ void alone(benchmark::State& state, const std::string& scenario) {
   while (state.KeepRunning()) state.SetIterationTime(seconds_to_check(scenario, state.range(0)));
 }
 
+/// The peak memory of one `check`, in MiB.
+double memory_to_check(std::string_view scenario, std::int64_t size) {
+  const pid_t child = start_helper({.command = {"/bin/sh", "-c", check_command(scenario, size)}});
+  rusage usage{};
+  wait4(child, nullptr, 0, &usage);
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-union-access): glibc declares the field in a union.
+  return static_cast<double>(usage.ru_maxrss) / 1024;
+}
+
+void service(benchmark::State& state, const std::string& scenario) {
+  alone(state, scenario);
+  state.counters = {{"peak_MiB", memory_to_check(scenario, state.range(0))}};
+}
+
+/// Counts the verdicts of a thousand generated scenarios, each with the default budget.
+void generated(benchmark::State& state, Family family) {
+  constexpr std::uint64_t count = 1000;
+  const auto first_seed = static_cast<std::uint64_t>(state.range(0));
+  while (state.KeepRunning()) {
+    const auto began = Clock::now();
+    for (auto seed = first_seed; seed < first_seed + count; ++seed) {
+      const Plan plan = testing::plan_of(generate_scenario(seed, family));
+      const Verdict verdict = explore_schedules(plan, {.aim = ExploreOptions::Aim::verdict}).finding.verdict;
+      state.counters[std::string(name_of(verdict))].value += 1;
+    }
+    state.SetIterationTime(seconds_of(Clock::now() - began));
+  }
+}
+
 void register_all() {
   const auto at_sizes = [](auto* registered, const std::vector<std::int64_t>& sizes) {
     registered->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
     for (const auto size : sizes) registered->Arg(size);
   };
-  for (const auto& [family, sizes] : std::map<std::string, std::vector<std::int64_t>>{
-           {"lock", {5, 6, 7}}, {"pool", {4, 5, 6}}, {"frames", {3, 4, 5}}, {"ring", {8}}}) {
+  for (const auto& [family, sizes] :
+       std::map<std::string, std::vector<std::int64_t>>{{"lock", {5, 6, 7}},
+                                                        {"pool", {4, 5, 6}},
+                                                        {"frames", {3, 4, 5}},
+                                                        {"ring", {8}},
+                                                        {"callbacks", {4, 5, 6}}}) {
     at_sizes(benchmark::RegisterBenchmark(family.c_str(), beside_spin, family, false), sizes);
     at_sizes(benchmark::RegisterBenchmark((family + "-broken").c_str(), beside_spin, family, true),
              {sizes.back()});
   }
   at_sizes(benchmark::RegisterBenchmark("chains", alone, "chains"), {16, 256});
+  std::set<std::string> services;
+  for (const auto& file : fs::directory_iterator(STREAMJAM_SEARCH_SOURCES "/services"))
+    services.insert("services/" + file.path().stem().string());
+  for (const auto& name : services)
+    at_sizes(benchmark::RegisterBenchmark(name.c_str(), service, name), {16, 64});
+  constexpr std::int64_t first_seed = 5'000'000;
+  at_sizes(benchmark::RegisterBenchmark("generated/services", generated, Family::services), {first_seed});
+  at_sizes(benchmark::RegisterBenchmark("generated/small", generated, Family::small_scenarios), {first_seed});
 }
 
 }  // namespace

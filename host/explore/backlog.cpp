@@ -1,6 +1,7 @@
 #include "host/explore/backlog.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "host/explore/hazards.hpp"
@@ -53,13 +54,19 @@ Backlog::Backlog(const Plan& plan, Precedence& precedence) : plan_(plan), most_p
 }
 
 bool Backlog::may_fill_a_queue(const std::vector<bool>& is_marked) const {
-  // This is an upper bound: all work shares one hardware queue, and no callbacks are merged.
-  QueueLoad most;
+  // This is an upper bound: all work of a kind shares one hardware queue, and no callbacks are merged.
+  std::array<std::uint64_t, queue_kinds> launches{};
   std::map<Index, std::uint64_t> callbacks_in_stream;
+  QueueLoad most;
   for (const Op& op : plan_.ops) {
     if (!queues_work(op.kind) || !is_marked[op.id]) continue;
-    if (op.kind == OpKind::copy && op.work.transfer.pageable) return true;
-    if (takes_launch_slot(op.work.kind)) most.launches += most_pending_[op.id];
+    const auto queue = plan_.rules.queue_of(op.work);
+    if (!queue) continue;
+    const Staging staged = plan_.rules.staging_of(op.work);
+    if (staged.inline_bytes > 0 || staged.buffers > 0) return true;
+    if (takes_launch_slot(op.work.kind))
+      most.launches =
+          std::max(most.launches, launches.at(static_cast<Index>(*queue)) += most_pending_[op.id]);
     if (row_of(op.work.kind).slot == QueueSlot::callback)
       most.callbacks = std::max(most.callbacks, callbacks_in_stream[op.stream] += most_pending_[op.id]);
   }

@@ -11,10 +11,6 @@ namespace streamjam::explore {
 /// The finding of a schedule that goes wrong, and its steps.
 Explored counterexample(const Plan& plan, const Schedule& schedule);
 
-inline Explored counterexample(const Plan& plan, const Reduction& /*reduction*/, const Schedule& schedule) {
-  return counterexample(plan, schedule);
-}
-
 Snapshot snapshot_at_end_of(const Plan& plan, const Walk& walk);
 
 /// A state of the model, and the deadlocks that the diagnosis finds in it.

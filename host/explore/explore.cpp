@@ -9,6 +9,7 @@
 #include "host/explore/hazards.hpp"
 #include "host/explore/promises.hpp"
 #include "host/explore/random_search.hpp"
+#include "host/explore/rolled_up_search.hpp"
 #include "host/explore/shortening.hpp"
 
 namespace streamjam {
@@ -17,9 +18,9 @@ namespace {
 using explore::Schedule;
 using Aim = ExploreOptions::Aim;
 
-/// Divides the effort among three searches. The exhaustive one gives proofs and shortest schedules. The
-/// folded one gives proofs for long loops. The random one finds deep hangs in scenarios too large for the
-/// other two.
+/// Divides the effort among the searches. The exhaustive one gives proofs and short schedules. The folded and
+/// the rolled-up ones give proofs for long loops. The random ones find hangs in scenarios too large for the
+/// others.
 class Explorer {
  public:
   Explorer(const Plan& plan, explore::Semantics semantics, const ExploreOptions& options,
@@ -29,12 +30,16 @@ class Explorer {
         options_(options),
         began_(began),
         reduction_(plan, true),
-        folded_(plan, semantics, reduction_, options.memory_budget / 2),
-        exhaustive_(plan, semantics, reduction_, options.memory_budget / (folded_.can_go_on() ? 2 : 1)),
-        random_(plan, semantics, reduction_, options.seed) {}
+        rolled_up_(plan, semantics, options.memory_budget / 2),
+        folded_(plan, semantics, reduction_, options.memory_budget / (rolled_up_.can_go_on() ? 4 : 2)),
+        exhaustive_(plan, semantics, reduction_,
+                    options.memory_budget / (folded_.can_go_on() || rolled_up_.can_go_on() ? 2 : 1)),
+        random_(plan, semantics, reduction_, options.seed),
+        openings_(plan, semantics, reduction_, options.seed, explore::RandomSearch::Reach::openings) {}
 
   Explored run() {
-    search({.folded = 16, .exhaustive = 8, .random = 1}, without_limit, [&] { return worst_.has_value(); });
+    search({.rolled_up = 16, .folded = 16, .exhaustive = 8, .random = 1, .openings = 2}, without_limit,
+           [&] { return worst_.has_value(); });
     if (options_.aim == Aim::every_outcome) search({.exhaustive = 1}, without_limit, [] { return false; });
     const auto has_only_error = [&] { return worst_ && worst_->verdict == Verdict::error; };
     search({.folded = 1, .exhaustive = 2, .random = 1}, effort_for_shorter,
@@ -50,7 +55,7 @@ class Explorer {
 
     Exploration& exploration = explored.exploration;
     exploration.covered_all = has_covered_all();
-    exploration.states = exhaustive_.states() + folded_.states();
+    exploration.states = states();
     exploration.depth = exhaustive_.depth();
     exploration.random_schedules = random_.schedules();
     exploration.failing = extent();
@@ -70,9 +75,11 @@ class Explorer {
   static constexpr std::uint64_t effort_for_long_schedule = 2'000'000;
 
   struct Shares {
+    std::uint64_t rolled_up = 0;
     std::uint64_t folded = 0;
     std::uint64_t exhaustive = 0;
     std::uint64_t random = 0;
+    std::uint64_t openings = 0;
   };
 
   Explored explain(const Schedule& schedule) {
@@ -103,8 +110,9 @@ class Explorer {
       std::uint64_t share;
       std::uint64_t spent = 0;
     };
-    std::array<Turn, 3> turns{
-        {{&folded_, shares.folded}, {&exhaustive_, shares.exhaustive}, {&random_, shares.random}}};
+    std::array turns{Turn{&rolled_up_, shares.rolled_up}, Turn{&folded_, shares.folded},
+                     Turn{&exhaustive_, shares.exhaustive}, Turn{&random_, shares.random},
+                     Turn{&openings_, shares.openings}};
     for (std::uint64_t spent = 0; spent < most && !is_done() && !has_covered_all() && has_budget();) {
       Turn* due = nullptr;
       for (Turn& turn : turns) {
@@ -138,7 +146,12 @@ class Explorer {
   }
 
   [[nodiscard]] bool has_covered_all() const {
-    return exhaustive_.has_covered_all() || (!worst_ && folded_.proves_that_all_complete());
+    return exhaustive_.has_covered_all() ||
+           (!worst_ && (folded_.proves_that_all_complete() || rolled_up_.proves_that_all_complete()));
+  }
+
+  [[nodiscard]] std::uint64_t states() const {
+    return exhaustive_.states() + folded_.states() + rolled_up_.states();
   }
 
   [[nodiscard]] Extent extent() const {
@@ -151,9 +164,8 @@ class Explorer {
     const auto now = Clock::now();
     if (now >= next_report_) {
       next_report_ = now + std::chrono::milliseconds(20);
-      was_stopped_ =
-          was_stopped_ || !options_.keep_going({now - began_, exhaustive_.states() + folded_.states(),
-                                                exhaustive_.depth(), random_.schedules()});
+      was_stopped_ = was_stopped_ ||
+                     !options_.keep_going({now - began_, states(), exhaustive_.depth(), random_.schedules()});
     }
     return !was_stopped_ && now - began_ < options_.time_budget;
   }
@@ -179,9 +191,11 @@ class Explorer {
   Clock::time_point began_;
   Clock::time_point next_report_ = began_;
   explore::Reduction reduction_;
+  explore::RolledUpSearch rolled_up_;
   explore::FoldedSearch folded_;
   explore::ExhaustiveSearch exhaustive_;
   explore::RandomSearch random_;
+  explore::RandomSearch openings_;
   std::set<Verdict> outcomes_;
   std::optional<Schedule> worst_;
   /// No schedule with the verdict of `worst_` gets to its very end in fewer moves.

@@ -1,8 +1,12 @@
 #include "host/explore/hold_ups.hpp"
 
+#include <boost/container/small_vector.hpp>
+
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "common/text/format.hpp"
 #include "host/explore/users.hpp"
@@ -10,7 +14,8 @@
 namespace streamjam::explore {
 namespace {
 
-/// First follows each wait within its own thread. If it could reach further than that, marks whole streams.
+/// Follows the waits through each thread's steps, then notes what they may keep from other threads, and
+/// repeats both until it learns nothing new.
 class HoldUpFinder {
  public:
   HoldUpFinder(const Plan& plan, const Contention& contention, const std::vector<bool>& may_last,
@@ -20,7 +25,6 @@ class HoldUpFinder {
         may_last_(may_last),
         found_(found),
         waits_(plan.ops.size()),
-        is_behind_(plan.ops.size()),
         is_event_held_(plan.events.size()),
         recorders_(plan.events.size()),
         held_in_stream_(plan.streams.size()) {
@@ -37,107 +41,61 @@ class HoldUpFinder {
   }
 
   void find(const Backlog& backlog) {
+    constexpr int most_passes = 32;
     if (example_ == nullptr) return;
-    for (const Plan::Thread& thread : plan_.threads) {
-      while (follow_within(plan_.routines[thread.routine])) {
-      }
+    note_what_the_waits_occupy();
+    for (int pass = 1; std::exchange(has_learnt_, false); ++pass) {
+      if (pass == most_passes) block(is_all_work_held_, "a long chain of streams");
+      for (const Plan::Thread& thread : plan_.threads) follow(plan_.routines[thread.routine]);
+      if (backlog.may_fill_a_queue(found_.work)) block(found_.queues_can_fill, "a full launch queue");
     }
-    std::string_view reach =
-        backlog.may_fill_a_queue(found_.work) ? "a full launch queue" : shared_hardware();
-    for (const Op& op : plan_.ops) {
-      if (reach.empty() && calls_cuda(op.kind)) reach = reach_of(op);
-    }
-    if (reach.empty()) return;
-    found_.interference = text("work that waits, such as '{}' on line {}, may hold up other work through {}",
-                               example_->label, example_->position.line, reach);
-    const auto streams = streams_that_may_stall();
-    for (const Op& op : plan_.ops) found_.work[op.id] = queues_work(op.kind) && streams[op.stream];
-    found_.queues_can_fill = backlog.may_fill_a_queue(found_.work);
-    mark_calls(streams);
   }
 
  private:
-  [[nodiscard]] StreamKind kind_of(Index stream) const { return plan_.streams[stream].traits.kind; }
+  using Calls = boost::container::small_vector<Call, 4>;
+
+  /// Returns every call that the op may turn out to be.
+  [[nodiscard]] Calls calls_of(const Op& op) const {
+    Calls calls{op.call};
+    if (op.kind == OpKind::create_stream) calls.push_back(Call::stream_pool_growth);
+    for (const Index set_up : op.kernel.set_ups) calls.push_back(plan_.set_ups[set_up]);
+    return calls;
+  }
+
   [[nodiscard]] bool is_blocking(Index stream) const {
-    return Rules::legacy_orders(StreamKind::legacy, kind_of(stream));
+    return Rules::legacy_orders(StreamKind::legacy, plan_.streams[stream].traits.kind);
   }
 
-  /// Whether any call that the op may turn out to be `matches`.
-  template <typename Matches>
-  [[nodiscard]] bool any_call_of(const Op& op, Matches matches) const {
-    return matches(op.call) || (op.kind == OpKind::create_stream && matches(Call::stream_pool_growth)) ||
-           std::ranges::any_of(op.kernel.set_ups,
-                               [&](Index set_up) { return matches(plan_.set_ups[set_up]); });
-  }
   [[nodiscard]] bool may_have(const Op& op, DeviceWait wait) const {
-    return any_call_of(op, [&](Call call) { return plan_.rules.of(call).device_wait == wait; });
+    return std::ranges::any_of(calls_of(op),
+                               [&](Call call) { return plan_.rules.of(call).device_wait == wait; });
   }
-  /// Whether the call may wait for the whole GPU, with the driver locked.
-  [[nodiscard]] bool may_drain_gpu(const Op& op) const {
-    return may_have(op, DeviceWait::call) || plan_.rules.blocks_after_launch(op.call);
-  }
-  [[nodiscard]] bool may_claim(const Op& op, Lock Claim::* part) const {
-    return any_call_of(op, [&](Call call) { return plan_.claim_of(op, call).*part != Lock::none; });
-  }
-  [[nodiscard]] bool waits_for_own_copy(const Op& op) const {
-    return op.kind == OpKind::copy && plan_.rules.call_waits_for(op.work.transfer);
+  [[nodiscard]] bool may_be_locked_out(const Op& op) const {
+    return std::ranges::any_of(calls_of(op), [&](Call call) {
+      const Claim claim = plan_.claim_of(op, call);
+      return claim.is_stopped_by(strongest_lock_) || locked_streams_.contains(claim.stream);
+    });
   }
 
-  /// `held` is the streams in which the op's thread may have work that is held up.
-  [[nodiscard]] bool waits_for_any(const Op& op, const std::set<Index>& held) const {
-    if (row_of(op.kind).object == OpObject::event && op.kind != OpKind::record && is_event_held_[op.object])
-      return true;
-    if (op.kind == OpKind::sync_device) return !held.empty();
-    if (!queues_work(op.kind) && op.kind != OpKind::sync_stream) return false;
-    if (op.stream == Plan::legacy_stream)
-      return std::ranges::any_of(held, [&](Index stream) { return is_blocking(stream); });
-    return held.contains(op.stream) || (is_blocking(op.stream) && held.contains(Plan::legacy_stream));
+  void note_interference(std::string_view through) {
+    if (!found_.interference.empty()) return;
+    found_.interference = text("work that waits, such as '{}' on line {}, may hold up other work through {}",
+                               example_->label, example_->position.line, through);
   }
 
-  /// Goes once through a thread's steps. Returns whether it learnt something that an earlier step may need.
-  bool follow_within(const Plan::Routine& routine) {
-    bool has_learnt = false;
-    std::set<Index> held;
-    for (const Index id : routine) {
-      const Op& op = plan_.ops[id];
-      if (const auto carried = held_at_loop_start_.find(id); carried != held_at_loop_start_.end())
-        held.insert(carried->second.begin(), carried->second.end());
-      if (op.kind == OpKind::loop) {
-        for (const Index stream : held)
-          has_learnt |= held_at_loop_start_[routine[op.object]].insert(stream).second;
-      }
-      if (!calls_cuda(op.kind)) continue;
-      is_behind_[id] = waits_for_any(op, held) || (waits_[id] && op.times > 1);
-      if (!queues_work(op.kind)) found_.steps[id] = is_behind_[id];
-      if (op.kind == OpKind::sync_stream) held.erase(op.stream);
-      if (op.kind == OpKind::sync_device) held.clear();
-      if (!queues_work(op.kind) || !(is_behind_[id] || waits_[id])) continue;
-      held.insert(op.stream);
-      has_learnt |= mark_work(op);
-    }
-    return has_learnt;
+  /// Notes that something which threads share may stay taken for ever.
+  void block(bool& is_blocked, std::string_view what) {
+    has_learnt_ |= !std::exchange(is_blocked, true);
+    note_interference(what);
   }
 
-  /// Returns whether the mark is new.
-  bool mark_work(const Op& op) {
-    if (found_.work[op.id]) return false;
-    found_.work[op.id] = true;
-    held_in_stream_[op.stream].add(op.thread);
-    held_anywhere_.add(op.thread);
-    if (is_blocking(op.stream)) held_in_blocking_streams_.add(op.thread);
-    if (op.kind == OpKind::record) is_event_held_[op.object] = true;
-    return true;
-  }
-
-  [[nodiscard]] std::string_view shared_hardware() const {
+  void note_what_the_waits_occupy() {
     std::map<Index, std::uint64_t> waiting_blocks;
     for (const Op& op : plan_.ops) {
-      if (!queues_work(op.kind)) continue;
-      if (op.kind == OpKind::callback && waits_[op.id] && contention_.callbacks) return "the callback thread";
-      const bool stays_in_queue =
-          is_behind_[op.id] || (waits_[op.id] && row_of(op.work.kind).blocks_queue_until_end);
-      if (stays_in_queue && plan_.rules.queue_of(op.work) && contention_.queues)
-        return "a shared hardware queue";
+      if (!calls_cuda(op.kind)) continue;
+      if (may_have(op, DeviceWait::fence)) block(is_all_work_held_, "a call that waits for the whole GPU");
+      if (op.kind == OpKind::callback && waits_[op.id] && contention_.callbacks)
+        block(are_callbacks_held_, "the callback thread");
       if (op.kind == OpKind::launch && may_last_[op.id])
         waiting_blocks[op.stream] = std::max<std::uint64_t>(waiting_blocks[op.stream], op.work.shape.grid);
     }
@@ -148,18 +106,56 @@ class HoldUpFinder {
         waiting_blocks.size() < plan_.rules.profile().resident_kernels &&
         std::ranges::all_of(
             plan_.streams, [&](const Plan::Stream& stream) { return taken_sms < stream.traits.sms.count; });
-    return contention_.sms && !leaves_room ? "the SMs" : "";
+    if (contention_.sms && !leaves_room) block(are_kernels_held_, "the SMs");
   }
 
-  /// Says how the call may be held up by another thread's work, or hold up another thread.
-  [[nodiscard]] std::string_view reach_of(const Op& op) const {
+  /// Goes once through a thread's steps.
+  void follow(const Plan::Routine& routine) {
+    // The streams in which this thread may have work that is held up.
+    std::set<Index> held;
+    const Op* last_work = nullptr;
+    for (const Index id : routine) {
+      const Op& op = plan_.ops[id];
+      if (const auto carried = held_at_loop_start_.find(id); carried != held_at_loop_start_.end()) {
+        held.insert(carried->second.begin(), carried->second.end());
+        last_work = nullptr;
+      }
+      if (op.kind == OpKind::loop) {
+        for (const Index stream : held)
+          has_learnt_ |= held_at_loop_start_[routine[op.object]].insert(stream).second;
+      }
+      if (!calls_cuda(op.kind)) continue;
+      const auto link = link_to_other_threads(op);
+      if (!link.empty()) note_interference(link);
+      const bool is_behind = !link.empty() || waits_for_any(op, held);
+      if (queues_work(op.kind) && follow_work(op, is_behind)) held.insert(op.stream);
+      follow_call(op, is_behind);
+      if (op.kind == OpKind::sync_stream) held.erase(op.stream);
+      if (op.kind == OpKind::sync_device) held.clear();
+      if (last_work != nullptr && syncs_own_record(op, *last_work)) held.erase(last_work->stream);
+      if (queues_work(op.kind)) last_work = &op;
+    }
+  }
+
+  [[nodiscard]] bool syncs_own_record(const Op& op, const Op& work) const {
+    return op.kind == OpKind::sync_event && work.kind == OpKind::record && work.object == op.object &&
+           !recorders_[op.object].are_several();
+  }
+
+  [[nodiscard]] bool waits_for_any(const Op& op, const std::set<Index>& held) const {
+    if (row_of(op.kind).object == OpObject::event && op.kind != OpKind::record && is_event_held_[op.object])
+      return true;
+    if (op.kind == OpKind::sync_device) return !held.empty();
+    if (!queues_work(op.kind) && op.kind != OpKind::sync_stream) return false;
+    if (op.stream == Plan::legacy_stream)
+      return std::ranges::any_of(held, [&](Index stream) { return is_blocking(stream); });
+    return held.contains(op.stream) || (is_blocking(op.stream) && held.contains(Plan::legacy_stream));
+  }
+
+  /// Says what may put the call or its work behind another thread's work that is held up, if anything does.
+  [[nodiscard]] std::string_view link_to_other_threads(const Op& op) const {
     const auto is_foreign = [&](const Users& users) { return users.include_other_than(op.thread); };
-    if (may_drain_gpu(op) || may_have(op, DeviceWait::fence) ||
-        (op.kind == OpKind::sync_device && is_foreign(held_anywhere_)))
-      return "a call that waits for the whole GPU";
-    if ((waits_for_own_copy(op) && found_.work[op.id]) ||
-        (found_.steps[op.id] && may_claim(op, &Claim::holds)))
-      return "the driver's lock";
+    if (op.kind == OpKind::sync_device && is_foreign(held_anywhere_)) return "a sync of the device";
     if (row_of(op.kind).object == OpObject::event && is_event_held_[op.object] &&
         is_foreign(recorders_[op.object]))
       return "an event that threads share";
@@ -170,35 +166,50 @@ class HoldUpFinder {
     return is_blocking(op.stream) && is_foreign(ordered) ? "the legacy stream" : "";
   }
 
-  [[nodiscard]] std::vector<bool> streams_that_may_stall() const {
-    const bool has_fence = std::ranges::any_of(
-        plan_.ops, [&](const Op& op) { return queues_work(op.kind) && may_have(op, DeviceWait::fence); });
-    std::vector<bool> stalls(plan_.streams.size(),
-                             contention_.queues || contention_.sms || contention_.callbacks || has_fence);
-    bool blocking_ones_stall = false;
-    for (const Op& op : plan_.ops) {
-      if (!waits_[op.id] && op.kind != OpKind::wait_event) continue;
-      stalls[op.stream] = true;
-      blocking_ones_stall |= is_blocking(op.stream);
-    }
-    for (Index stream = 0; stream < stalls.size(); ++stream)
-      stalls[stream] = stalls[stream] || (blocking_ones_stall && is_blocking(stream));
-    return stalls;
+  /// Returns whether the op's work may be held up.
+  bool follow_work(const Op& op, bool is_behind) {
+    const auto queue = plan_.rules.queue_of(op.work);
+    const bool cannot_start =
+        is_behind || is_all_work_held_ || (queue && is_queue_held_.at(static_cast<Index>(*queue)));
+    const bool cannot_end = waits_[op.id] || (are_callbacks_held_ && op.callbacks > 0) ||
+                            (are_kernels_held_ && op.work.kind == WorkKind::kernel);
+    if (!cannot_start && !cannot_end) return false;
+    const bool stays_in_queue = cannot_start || op.times > 1 || row_of(op.work.kind).blocks_queue_until_end;
+    if (stays_in_queue && queue && contention_.queues)
+      block(is_queue_held_.at(static_cast<Index>(*queue)), "a shared hardware queue");
+    has_learnt_ |= !found_.work[op.id];
+    found_.work[op.id] = true;
+    held_in_stream_[op.stream].add(op.thread);
+    held_anywhere_.add(op.thread);
+    if (is_blocking(op.stream)) held_in_blocking_streams_.add(op.thread);
+    if (op.kind == OpKind::record) is_event_held_[op.object] = true;
+    return true;
   }
 
-  void mark_calls(const std::vector<bool>& stalls) {
-    bool is_driver_locked = false;
-    for (const Op& op : plan_.ops) {
-      if (!calls_cuda(op.kind)) continue;
-      const bool waits_for_work = is_sync(op.call) || waits_for_own_copy(op);
-      found_.steps[op.id] = may_drain_gpu(op) ||
-                            (waits_for_work && (op.stream == no_index || stalls[op.stream])) ||
-                            (queues_work(op.kind) && found_.queues_can_fill);
-      is_driver_locked |= may_drain_gpu(op) || (found_.steps[op.id] && may_claim(op, &Claim::holds));
+  void follow_call(const Op& op, bool is_behind) {
+    const Rules& rules = plan_.rules;
+    const bool drains_gpu = may_have(op, DeviceWait::call) || rules.blocks_after_launch(op.call);
+    if (drains_gpu) note_interference("a call that waits for the whole GPU");
+    const bool waits_for_own_copy =
+        op.kind == OpKind::copy && rules.call_waits_for(op.work.transfer) && found_.work[op.id];
+    const bool waits_inside = drains_gpu || waits_for_own_copy || (is_sync(op.call) && is_behind) ||
+                              (queues_work(op.kind) && found_.queues_can_fill);
+    found_.steps[op.id] = waits_inside || may_be_locked_out(op);
+    if (!waits_inside) return;
+    for (const Call call : calls_of(op)) {
+      keep_locked(plan_.claim_of(op, call));
+      if (rules.blocks_after_launch(call))
+        keep_locked(rules.claim_after_launch(call, op.stream, plan_.streams[op.stream].traits.kind));
     }
-    for (const Op& op : plan_.ops) {
-      if (is_driver_locked && calls_cuda(op.kind) && may_claim(op, &Claim::needs)) found_.steps[op.id] = true;
-    }
+  }
+
+  void keep_locked(const Claim& claim) {
+    if (claim.holds == Lock::none) return;
+    note_interference("the driver's lock");
+    if (claim.stream != no_index) has_learnt_ |= locked_streams_.insert(claim.stream).second;
+    if (rank_of(claim.holds) <= rank_of(strongest_lock_)) return;
+    strongest_lock_ = claim.holds;
+    has_learnt_ = true;
   }
 
   const Plan& plan_;
@@ -206,18 +217,28 @@ class HoldUpFinder {
   const std::vector<bool>& may_last_;
   HoldUps& found_;
   const Op* example_ = nullptr;
+  bool has_learnt_ = true;
   /// By op: its work, or something inside it, has a wait that may last.
   std::vector<bool> waits_;
-  /// By op: the work or the sync may come behind work of its own thread that is held up.
-  std::vector<bool> is_behind_;
   std::vector<bool> is_event_held_;
   std::vector<Users> recorders_;
   /// By the first op of a loop: the streams that may be held up when a later round begins.
   std::map<Index, std::set<Index>> held_at_loop_start_;
+
   // The threads whose work may be held up.
   std::vector<Users> held_in_stream_;
   Users held_in_blocking_streams_;
   Users held_anywhere_;
+
+  // What may be held up in every thread and stream.
+  std::array<bool, queue_kinds> is_queue_held_{};
+  bool are_kernels_held_ = false;
+  bool are_callbacks_held_ = false;
+  bool is_all_work_held_ = false;
+
+  // What the calls that may never return keep of the driver's locks.
+  Lock strongest_lock_ = Lock::none;
+  std::set<Index> locked_streams_;
 };
 
 }  // namespace

@@ -59,6 +59,7 @@ class ArcWriter {
   }
 
   void add_work(const Op& op) {
+    if (op.kind == OpKind::free && op.call == Call::stream_ordered_memory) add(op.id, starts, op.id, begins);
     if (!queues_work(op.kind)) return;
     add(op.id, ends, op.id, starts);
     if (nesting_.step[op.id] == op.id) add(op.id, starts, op.id, begins);

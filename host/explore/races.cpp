@@ -66,6 +66,10 @@ class OrderProofs {
 
   /// The same for the moments at which streams get to the allocation, the kernels and the free.
   bool orders_work(const Life& life, bool exists_at_start) {
+    // With no free between them, a kernel may be given the memory of a later allocation than its own.
+    if (life.destroyers.empty() &&
+        std::ranges::any_of(life.creators, [](const Op* alloc) { return alloc->total > 1; }))
+      return false;
     return orders_calls(life, exists_at_start) && std::ranges::all_of(life.users, [&](const Op* kernel) {
              return (exists_at_start ||
                      precedence_.is_after({*kernel, ends}, {*life.creators.front(), ends})) &&

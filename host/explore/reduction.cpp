@@ -37,7 +37,11 @@ Reduction::Reduction(const Plan& plan, Reductions enabled)
   };
   LastingWaits lasting = analyse(all_waits(plan));
 
-  const auto calls = independent_calls(plan, lasting.hold_ups.queues_can_fill);
+  // A call that blocks only for a while can still keep another thread from winning a race.
+  const bool queues_can_fill = races.example.empty()
+                                   ? HoldUps(plan, contention_, backlog, all_waits(plan)).queues_can_fill
+                                   : backlog.may_fill_a_queue(std::vector<bool>(plan.ops.size(), true));
+  const auto calls = independent_calls(plan, queues_can_fill);
   const bool timing_matters =
       contention_.queues || contention_.sms || contention_.callbacks || races.stream_ordered_memory;
   for (const Op& op : plan.ops) {

@@ -1,23 +1,27 @@
 #include "host/explore/stream_ordered_memory.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "common/text/format.hpp"
 
 namespace streamjam::explore {
 namespace {
 
-bool uses_buffer(const Op& kernel, Index buffer) {
-  return std::ranges::count(kernel.kernel.accesses, buffer, &Access::buffer) > 0;
+/// Returns which of the op's accesses is to the buffer, or no_index.
+Index access_to(Index buffer, const Op& op) {
+  const auto found = std::ranges::find(op.kernel.accesses, buffer, &Access::buffer);
+  return found == op.kernel.accesses.end() ? no_index
+                                           : static_cast<Index>(found - op.kernel.accesses.begin());
 }
 
 }  // namespace
 
 void StreamOrderedMemory::note_call(const Op& op, const Plan& plan, const model::Gpu& gpu) {
   for (const Change& allocation : allocations_) {
-    if (uses_buffer(op, allocation.op->object) && allocation.op->stream != op.stream &&
-        !gpu.has_reached(allocation.after))
-      uses_.push_back({gpu.end_of(op.stream), allocation});
+    const Index access = access_to(allocation.op->object, op);
+    if (access != no_index && allocation.op->stream != op.stream && !gpu.has_reached(allocation.after))
+      uses_.push_back({gpu.end_of(op.stream), access, allocation});
   }
   if (op.call != Call::stream_ordered_memory) return;
   std::erase_if(allocations_, [&](const Change& allocation) { return allocation.op->object == op.object; });
@@ -34,18 +38,17 @@ void StreamOrderedMemory::note_free(const Op& op, const Plan& plan, const model:
     return mark.stream != op.stream &&
            !Rules::legacy_orders(plan.streams[op.stream].traits.kind, plan.streams[mark.stream].traits.kind);
   });
-  std::vector<Use> found;
   // A kernel that was launched before an earlier free of this name uses the earlier memory.
-  const auto is_already_freed = [&](model::Mark kernel) {
-    return std::ranges::any_of(uses_, [&](const Use& use) {
-      return use.kernel == kernel && use.change.op->kind == OpKind::free &&
-             use.change.op->object == op.object;
-    });
-  };
+  std::map<Index, std::uint64_t> freed_up_to;
+  for (const Use& use : uses_) {
+    if (use.change.op->kind == OpKind::free && use.change.op->object == op.object)
+      freed_up_to[use.kernel.stream] = use.kernel.submissions;
+  }
   gpu.for_each_pending([&](const Request& work, model::Mark mark) {
-    if (uses_buffer(*work.op, op.object) && !is_already_freed(mark)) found.push_back({mark, change});
+    const Index access = access_to(op.object, *work.op);
+    if (access != no_index && mark.submissions > freed_up_to[mark.stream])
+      uses_.push_back({mark, access, change});
   });
-  uses_.insert(uses_.end(), found.begin(), found.end());
 }
 
 std::optional<std::string> StreamOrderedMemory::note_end(const Op& kernel, const Plan& plan,
@@ -76,9 +79,9 @@ void StreamOrderedMemory::add_buffer(Digest& digest, Index buffer, const model::
 
 void StreamOrderedMemory::add_uses(Digest& digest, const model::Gpu& gpu, const model::Naming& naming) const {
   Digest all;
-  for (const auto& [kernel, change] : uses_) {
+  for (const auto& [kernel, access, change] : uses_) {
     Digest one;
-    one.add(change.op->kind, change.op->object);
+    one.add(change.op->kind, access);
     gpu.add_marks(one, {kernel}, naming);
     gpu.add_marks(one, change.after, naming);
     all.include(one);

@@ -31,6 +31,8 @@ class StreamOrderedMemory {
   /// A pending kernel, and a change of its buffer in another stream.
   struct Use {
     model::Mark kernel;
+    /// Which of the kernel's accesses is to that buffer.
+    Index access = 0;
     Change change;
   };
 
@@ -38,6 +40,7 @@ class StreamOrderedMemory {
 
   /// The latest allocation of each buffer that has had one.
   std::vector<Change> allocations_;
+  /// Oldest first.
   std::vector<Use> uses_;
 };
 

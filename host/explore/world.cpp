@@ -207,6 +207,12 @@ World::World(const Plan& plan, Semantics semantics)
   hides_rounds_.resize(semantics.folding->groups().size());
 }
 
+World::World(const World& other) = default;
+World::World(World&& other) noexcept = default;
+World& World::operator=(const World& other) = default;
+World& World::operator=(World&& other) noexcept = default;
+World::~World() = default;
+
 const Op* World::step_of(Index actor) const {
   const Actor& state = actors_[actor];
   return state.routine == no_index ? nullptr : &plan_->ops[plan_->routines[state.routine][state.place]];

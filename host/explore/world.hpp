@@ -43,6 +43,12 @@ class World {
   };
 
   explicit World(const Plan& plan, Semantics semantics = {});
+  // Copying is most of a search. If these were inline, the linker could pick a caller's unoptimized copy.
+  World(const World& other);
+  World(World&& other) noexcept;
+  World& operator=(const World& other);
+  World& operator=(World&& other) noexcept;
+  ~World();
 
   /// Lists the moves that are possible now. Work leaves its queue and events pass as soon as they can, so
   /// while any can, those are the only moves listed. Otherwise the moves that a replay cannot delay come

@@ -105,6 +105,14 @@ TEST(Findings, IncludeAUseOfStreamOrderedMemoryOutsideItsLife) {
     EXPECT_EQ(memory_problem(after_alloc, before_free), "") << before_free;
 }
 
+TEST(Findings, IncludeAUseOfALaterAllocationThanTheOneThatWasWaitedFor) {
+  const Result result = check_fully(
+      with_two_streams("a: {repeat: 2, steps: [{launch: k, stream: s}, {alloc: x, memory: stream-ordered, "
+                       "stream: s}, {sync: s}, {set: f}]}, "
+                       "b: {repeat: 2, steps: [{await: f}, {launch: use, stream: t, writes: x}]}"));
+  EXPECT_EQ(result.outcome.finding.error_name(), "unordered-lifetime");
+}
+
 std::vector<std::string> warnings_for_mutexes(std::string_view one, std::string_view other) {
   return likely_misspellings(
       plan_of(text("threads: {{a: {{count: 2, steps: [{{lock: {0}}}, {{unlock: {0}}}, {{callback: [{{lock: "

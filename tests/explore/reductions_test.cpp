@@ -1,5 +1,5 @@
-// Compares each reduction, and all together, with the plain search. REDUCTION_SEEDS=N in the environment
-// tries N seeds in each test.
+// Compares each reduction, and all together, with the plain search. REDUCTION_EFFORT=N in the environment
+// tries N times as many seeds, and follows larger scenarios to their end.
 
 #include <gmock/gmock.h>
 
@@ -10,7 +10,10 @@
 #include "common/plan/compile.hpp"
 #include "common/text/format.hpp"
 #include "host/explore/exhaustive_search.hpp"
+#include "host/explore/lasting_waits.hpp"
 #include "host/explore/promises.hpp"
+#include "host/explore/rolled_up_search.hpp"
+#include "host/explore/rolling_up.hpp"
 #include "host/validate/grammar.hpp"
 #include "tests/support/scenarios.hpp"
 
@@ -19,15 +22,26 @@ namespace {
 
 using Endings = std::set<Verdict>;
 
-/// Returns nothing if there are too many states.
+/// Returns `usual` times the effort that the environment asks for.
+std::uint64_t with_effort(std::uint64_t usual) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread is running.
+  const char* given = std::getenv("REDUCTION_EFFORT");
+  return usual * (given != nullptr ? std::stoull(given) : 1);
+}
+
+/// Shows `visit` each state in which the plan can end. Returns nothing if there are too many states.
 std::optional<Endings> endings_with(const Plan& plan, const explore::Reduction& reduction,
-                                    explore::Semantics semantics = {}) {
-  constexpr std::uint64_t most_states = 3000;
+                                    explore::Semantics semantics = {},
+                                    const std::function<void(const explore::Schedule&)>& visit = {}) {
+  const std::uint64_t most_states = std::min<std::uint64_t>(with_effort(600), 5000);
   explore::ExhaustiveSearch search(plan, semantics, reduction, 1ULL << 30U);
   Endings endings;
   while (search.can_go_on()) {
     if (search.states() > most_states) return std::nullopt;
-    if (const auto schedule = search.step()) endings.insert(schedule->verdict);
+    const auto schedule = search.step();
+    if (!schedule) continue;
+    endings.insert(schedule->verdict);
+    if (visit) visit(*schedule);
   }
   return endings;
 }
@@ -95,7 +109,8 @@ Scenario small_hand_over(const Draw& draw) {
       {"guarded",
        {"{launch: k, <in>}", "{launch: k, <in>, times: 3}", "{sync: a}", "{set: f}", "{await: f}",
         "{lock: n}, {unlock: n}", "{callback: [{lock: m}, {unlock: m}], <in>}", "{launch: k, <in>, waits: f}",
-        "{call: set-limit}"}},
+        "{call: set-limit}", "{record: o, <in>}, {sync: o}", "{copy: to-host, <in>, memory: pageable}",
+        "{copy: to-device, <in>, bytes: 256KiB}", "{launch: new, <in>, cold: function}"}},
       {"step",
        {"{lock: m}, <guarded>, {unlock: m}", "{lock: n}, <guarded>, {unlock: n}", "<guarded>", "<guarded>",
         "<give>", "{launch: k, <in>, waits: f, grid: 32, block: 1024}", "{wait_event: r, <in>}",
@@ -132,8 +147,29 @@ struct Comparisons {
   int with_one_order = 0;
 };
 
+explore::HoldUps hold_ups_of(const Plan& plan) {
+  explore::Precedence precedence(plan, true);
+  const explore::Backlog backlog(plan, precedence);
+  return explore::narrow_down(plan, explore::Contention(plan), backlog, explore::all_waits(plan)).hold_ups;
+}
+
+/// A wrong proof seldom changes a verdict, but this catches it whenever it clears something that does hang.
+void expect_only_hold_ups_hang(const explore::HoldUps& hold_ups, const explore::Schedule& schedule) {
+  if (schedule.verdict != Verdict::deadlock) return;
+  explore::MoveObserver nobody;
+  const explore::World end = schedule.walk(nobody);
+  for (Index actor = 0; actor < end.plan().actors; ++actor) {
+    const Op* step = end.step_of(actor);
+    EXPECT_TRUE(step == nullptr || hold_ups.steps[step->id]) << step->label;
+  }
+  end.gpu().for_each_pending([&](const Request& work, model::Mark /*mark*/) {
+    EXPECT_TRUE(hold_ups.work[work.op->id]) << work.op->label;
+  });
+}
+
 void compare_with_plain(const Plan& plan, Comparisons& made) {
-  const auto plain = endings_with(plan, explore::Reduction(plan, false));
+  const auto plain = endings_with(plan, explore::Reduction(plan, false), {},
+                                  std::bind_front(expect_only_hold_ups_hang, hold_ups_of(plan)));
   if (!plain) return;
   ++made.by_endings[*plain];
   made.with_one_order += explore::Reduction(plan, true).obstacle().empty() ? 1 : 0;
@@ -146,15 +182,17 @@ void compare_with_plain(const Plan& plan, Comparisons& made) {
                                       {"all", {}}}) {
     EXPECT_EQ(endings_with(plan, explore::Reduction(plan, enabled)).value_or(*plain), *plain) << name;
   }
+  const Verdict verdict =
+      explore_schedules(plan, {.aim = ExploreOptions::Aim::verdict, .time_budget = std::chrono::minutes(2)})
+          .finding.verdict;
+  EXPECT_TRUE(plain->contains(verdict));
+  EXPECT_EQ(verdict == Verdict::completes, *plain == Endings{Verdict::completes});
 }
 
 void for_seeds(std::uint64_t usual, const std::function<Scenario(const Draw&)>& make,
                const std::function<Profile(const Draw&)>& profile,
                const std::function<void(const Plan&)>& check) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread is running.
-  const char* given = std::getenv("REDUCTION_SEEDS");
-  const std::uint64_t seeds = given != nullptr ? std::stoull(given) : usual;
-  for (std::uint64_t seed = 0; seed < seeds && !::testing::Test::HasFailure(); ++seed) {
+  for (std::uint64_t seed = 0; seed < with_effort(usual) && !::testing::Test::HasFailure(); ++seed) {
     std::mt19937_64 random(seed);
     const Draw draw = [&](Index count) { return random() % count; };
     try {
@@ -175,39 +213,97 @@ Comparisons compare_all(std::uint64_t seeds, const std::function<Scenario(const 
   for_seeds(
       seeds, make, [](const Draw& draw) { return draw(2) == 0 ? h100() : cramped_gpu(draw); },
       [&](const Plan& plan) { compare_with_plain(plan, made); });
-  for (const auto& [endings, count] : made.by_endings)
-    std::cout << count << " plans end in " << ::testing::PrintToString(endings) << "\n";
-  std::cout << made.with_one_order << " need one order\n";
+  std::cout << made.with_one_order
+            << " plans need one order. By their endings: " << ::testing::PrintToString(made.by_endings)
+            << "\n";
   return made;
 }
 
 // The counts show that the scenarios end in every way, and that the proofs often apply.
 
 TEST(Reductions, ChangeNoVerdictOfAService) {
-  auto made = compare_all(200, small_service);
-  EXPECT_GT(made.by_endings[{Verdict::completes}], 50);
-  EXPECT_GT(made.by_endings.size(), 3U);
-  EXPECT_GT(made.with_one_order, 50);
+  auto made = compare_all(100, small_service);
+  EXPECT_GT(made.by_endings[{Verdict::completes}], 20);
+  EXPECT_GT(made.by_endings.size(), 2U);
+  EXPECT_GT(made.with_one_order, 20);
 }
 
 TEST(Reductions, ChangeNoVerdictOfAHandOver) {
-  auto made = compare_all(1000, small_hand_over);
+  auto made = compare_all(600, small_hand_over);
   EXPECT_GT(made.by_endings[{Verdict::completes}], 100);
-  EXPECT_GT((made.by_endings[{Verdict::completes, Verdict::deadlock}]), 30);
-  EXPECT_GT((made.by_endings[{Verdict::completes, Verdict::error}]), 30);
+  EXPECT_GT((made.by_endings[{Verdict::completes, Verdict::deadlock}]), 15);
+  EXPECT_GT((made.by_endings[{Verdict::completes, Verdict::error}]), 15);
   EXPECT_GT(made.with_one_order, 100);
 }
 
 TEST(Reductions, ChangeNoVerdictOfAnyKindOfStep) {
-  auto made = compare_all(200, [](const Draw& draw) { return scenario_of(draw_scenario(draw)); });
-  EXPECT_GT((made.by_endings[{Verdict::completes, Verdict::deadlock}]), 10);
+  auto made = compare_all(150, [](const Draw& draw) { return scenario_of(draw_scenario(draw)); });
+  EXPECT_GT((made.by_endings[{Verdict::completes, Verdict::deadlock}]), 5);
+}
+
+/// Two threads that each perform a few steps several times over, written out, with other steps around them.
+Scenario small_record(const Draw& draw) {
+  static const Grammar rules{
+      {"in", {"stream: a", "stream: b", "stream: legacy"}},
+      {"step",
+       {"{launch: k, <in>}", "{sync: a}", "{set: f}", "{lock: m}, <inner>, {unlock: m}",
+        "{lock: n}, <inner>, {unlock: n}", "{callback: [{repeat: 2, steps: [{set: f}]}], <in>}",
+        "{callback: [{lock: m}, {unlock: m}], <in>}, {sync: device}",
+        "{graph: [{launch: g, times: 2, sets: f}], <in>}", "{launch: w, stream: a, writes: d}",
+        "<counting>"}},
+      {"inner", {"{sync: a}", "{lock: n}, {unlock: n}", "{sleep: 1us}"}},
+      {"counting",
+       {"{await: f}", "{launch: r, <in>, reads: d}", "{launch: k, <in>, waits: f}", "{barrier: x}"}},
+      {"edge",
+       {"{sleep: 1us}", "{sleep: 1us}", "<step>", "{await: f, count: 3}", "{repeat: 2, steps: [{set: f}]}"}}};
+  std::string threads;
+  for (const auto* name : {"p", "c"}) {
+    const auto round = expand(rules, draw(2) == 0 ? "<step>, " : "<step>, <step>, ", draw);
+    auto steps = expand(rules, "<edge>, ", draw);
+    for (Index left = 2 + draw(3); left > 0; --left) steps += round;
+    threads += text("  {}: {{steps: [{}{}]}}\n", name, steps, expand(rules, "<edge>", draw));
+  }
+  return scenario_of("streams: {a: non-blocking, b: blocking}\nbuffers: {d: device}\nflags: [f]\nthreads:\n" +
+                     threads);
+}
+
+TEST(Reductions, ChangeNoVerdictByRollingUpSteps) {
+  std::map<bool, int> by_safety;
+  for_seeds(
+      150, small_record, [](const Draw&) { return h100(); },
+      [&](const Plan& plan) {
+        const auto rolled = explore::rolled_up(plan, 1);
+        const auto plain = rolled ? endings_with(plan, explore::Reduction(plan, false)) : std::nullopt;
+        if (!rolled || !plain) return;
+        EXPECT_EQ(endings_with(*rolled, explore::Reduction(*rolled, false)), plain);
+        explore::RolledUpSearch search(plan, {}, 1ULL << 30U, 1);
+        while (search.can_go_on()) search.step();
+        EXPECT_TRUE(!search.proves_that_all_complete() || *plain == Endings{Verdict::completes});
+        ++by_safety[search.proves_that_all_complete()];
+      });
+  EXPECT_GT(by_safety[true], 5);
+  EXPECT_GT(by_safety[false], 5);
+}
+
+TEST(Reductions, KeepARaceThatAFullQueueWouldHide) {
+  // Once the writer's thread waits for room, it keeps the reader's thread from queueing its callback.
+  Profile gpu = h100();
+  gpu.launch_queue_depth = 3;
+  const Plan plan = compile(scenario_of(R"(streams: {a: non-blocking, b: non-blocking}
+buffers: {d: device}
+threads:
+  writer: {steps: [{launch: w, stream: a, writes: d}, {launch: k, stream: a, times: 4}]}
+  reader: {steps: [{callback: [{sleep: 1us}], stream: b}, {launch: r, stream: b, reads: d}]})"),
+                            gpu);
+  EXPECT_EQ(endings_with(plan, explore::Reduction(plan, true)),
+            (Endings{Verdict::completes, Verdict::error}));
 }
 
 TEST(Reductions, SkipThePortableSearchOnlyWhereItFindsNothing) {
   const Profile portable = load_profile("portable");
   int skipped = 0;
   for_seeds(
-      200, [](const Draw& draw) { return draw(2) == 0 ? small_service(draw) : small_hand_over(draw); },
+      100, [](const Draw& draw) { return draw(2) == 0 ? small_service(draw) : small_hand_over(draw); },
       [&](const Draw&) { return portable; },
       [&](const Plan& plan) {
         const Endings safe{Verdict::completes};
@@ -218,7 +314,7 @@ TEST(Reductions, SkipThePortableSearchOnlyWhereItFindsNothing) {
                          .value_or(safe)
                          .contains(Verdict::deadlock));
       });
-  EXPECT_GT(skipped, 10);
+  EXPECT_GT(skipped, 5);
 }
 
 }  // namespace

@@ -45,6 +45,40 @@ TEST(Services, ThatAreGeneratedAreDecided) {
   }
 }
 
+TEST(Services, ShowAFaultInTheFirstRoundThoughNoWholeScheduleCanBeRun) {
+  const auto [finding, exploration] =
+      explore_schedules(plan_of(R"(
+streams: {own: {kind: non-blocking, count: 16}, side: {kind: non-blocking, count: 16}}
+threads:
+  worker:
+    count: 16
+    repeat: 1e6
+    steps:
+      - {alloc: x, memory: stream-ordered, stream: own}
+      - {launch: fill, stream: side, writes: x}
+      - {free: x, stream: own}
+      - sync: own)"),
+                        {.aim = ExploreOptions::Aim::verdict, .time_budget = std::chrono::seconds(120)});
+  EXPECT_EQ(finding.error_name(), "unordered-lifetime");
+  EXPECT_LT(exploration.steps.size(), 1000U);
+}
+
+TEST(Services, ThatWereRecordedStepByStepAreFoldedLikeLoops) {
+  // The gate makes the two orders of locking safe, which only a search can show.
+  std::string threads;
+  for (const auto& [name, outer, inner] : {std::tuple{"a", "x", "y"}, {"b", "y", "x"}, {"c", "x", "z"}}) {
+    threads += text("  {}:\n    steps:\n", name);
+    for (int round = 0; round < 200; ++round) {
+      for (const auto* mutex : {"gate", outer, inner}) threads += text("      - lock: {}\n", mutex);
+      for (const auto* mutex : {inner, outer, "gate"}) threads += text("      - unlock: {}\n", mutex);
+    }
+  }
+  const auto [finding, exploration] =
+      explore_schedules(plan_of("threads:\n" + threads), {.time_budget = std::chrono::seconds(120)});
+  EXPECT_EQ(finding.verdict, Verdict::completes);
+  EXPECT_LT(exploration.states, 10'000U);
+}
+
 TEST(Services, SearchPartsThatShareNothingOneAfterAnother) {
   // The gate makes the two orders of locking safe, which only a search can show. No two pairs are alike.
   std::string threads;
