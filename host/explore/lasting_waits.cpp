@@ -13,7 +13,7 @@ namespace {
 /// Proves that waits end, from what is known not to be held up.
 class EndingProofs {
  public:
-  EndingProofs(const Plan& plan, const Nesting& nesting, const HoldUps& hold_ups)
+  EndingProofs(const Plan& plan, const Nesting& nesting, const HoldUps& hold_ups, Precedence& precedence)
       : plan_(plan),
         nesting_(nesting),
         hold_ups_(hold_ups),
@@ -30,30 +30,42 @@ class EndingProofs {
     for (const Plan::Thread& thread : plan.threads) {
       for (const Index id : plan.routines[thread.routine]) note_raises(plan.ops[id]);
     }
+    for (MutexFacts& mutex : mutexes_) mutex.always_comes_free = always_comes_free(mutex, precedence);
   }
 
   [[nodiscard]] bool is_sure_to_end(const Op& op) const {
-    if (op.kind == OpKind::lock) {
-      const MutexFacts& mutex = mutexes_[op.object];
-      return mutex.is_unlocked_in_turn && (!mutex.holder_may_stick || !mutex.takers.are_several());
-    }
+    if (op.kind == OpKind::lock) return mutexes_[op.object].always_comes_free;
     return op.waits != no_index &&
            (sure_value_[op.waits] >= op.total * op.count || is_served_by_own_thread(op));
   }
 
  private:
   struct MutexFacts {
-    /// These are routines rather than threads, because a thread and its own callback can contend.
-    Users takers;
+    std::vector<const Op*> locks;
+    /// The locks after which the holder may be held up before it unlocks.
+    std::vector<const Op*> lasting_holds;
+    Users actors;
     /// Each lock has an unlock in the same round of every loop, with no other lock of this mutex between.
     bool is_unlocked_in_turn = true;
-    bool holder_may_stick = false;
+    bool always_comes_free = false;
   };
 
   struct Raiser {
     const Op* step;
     std::uint64_t in_all;
   };
+
+  /// This is decided for the whole mutex. If any lock of it may wait for ever, the order of all of them
+  /// matters.
+  static bool always_comes_free(const MutexFacts& mutex, Precedence& precedence) {
+    const auto keeps_nobody_waiting = [&](const Op* hold) {
+      return std::ranges::all_of(mutex.locks, [&](const Op* lock) {
+        return lock->actor == hold->actor || precedence.is_over_before(*lock, *hold);
+      });
+    };
+    return mutex.is_unlocked_in_turn &&
+           (!mutex.actors.are_several() || std::ranges::all_of(mutex.lasting_holds, keeps_nobody_waiting));
+  }
 
   [[nodiscard]] bool runs_through(Index routine, Index first, Index last) const {
     return stuck_before_[routine][first] == stuck_before_[routine][last + 1];
@@ -65,15 +77,17 @@ class EndingProofs {
       const Op& op = plan_.ops[id];
       if (row_of(op.kind).object != OpObject::mutex) continue;
       MutexFacts& mutex = mutexes_[op.object];
-      mutex.takers.add(routine);
+      mutex.actors.add(op.actor);
       if (op.kind == OpKind::lock) {
+        mutex.locks.push_back(&op);
         mutex.is_unlocked_in_turn &= lock_of.emplace(op.object, id).second;
         continue;
       }
       const Index lock = lock_of.at(op.object);
       lock_of.erase(op.object);
       mutex.is_unlocked_in_turn &= nesting_.loop[lock] == nesting_.loop[id];
-      mutex.holder_may_stick |= !runs_through(routine, nesting_.place[lock] + 1, nesting_.place[id]);
+      if (!runs_through(routine, nesting_.place[lock] + 1, nesting_.place[id]))
+        mutex.lasting_holds.push_back(&plan_.ops[lock]);
     }
     for (const auto& [mutex, lock] : lock_of) mutexes_[mutex].is_unlocked_in_turn = false;
   }
@@ -151,13 +165,13 @@ std::vector<bool> all_waits(const Plan& plan) {
 }
 
 LastingWaits narrow_down(const Plan& plan, const Contention& contention, const Backlog& backlog,
-                         std::vector<bool> may_last) {
+                         Precedence& precedence, std::vector<bool> may_last) {
   // Each pass reads the whole plan. To stop early only leaves more waits marked.
   constexpr Index most_ops_read = 2'000'000;
   const Nesting nesting(plan);
   for (Index ops_read = 0;; ops_read += plan.ops.size()) {
     HoldUps hold_ups(plan, contention, backlog, may_last);
-    const EndingProofs proofs(plan, nesting, hold_ups);
+    const EndingProofs proofs(plan, nesting, hold_ups, precedence);
     auto still = may_last;
     for (const Op& op : plan.ops) still[op.id] = may_last[op.id] && !proofs.is_sure_to_end(op);
     if (still == may_last || ops_read > most_ops_read) return {std::move(may_last), std::move(hold_ups)};

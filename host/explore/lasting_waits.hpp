@@ -19,6 +19,6 @@ std::vector<bool> all_waits(const Plan& plan);
 /// Unmarks each wait that is sure to end even if all that are still marked, itself included, last for ever.
 /// It repeats this until no more can be unmarked.
 LastingWaits narrow_down(const Plan& plan, const Contention& contention, const Backlog& backlog,
-                         std::vector<bool> may_last);
+                         Precedence& precedence, std::vector<bool> may_last);
 
 }  // namespace streamjam::explore

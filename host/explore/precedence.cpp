@@ -6,6 +6,8 @@
 #include <deque>
 #include <unordered_map>
 
+#include "common/base/limits.hpp"
+
 namespace streamjam::explore {
 
 /// Looks for a path from one moment to another whose lags add up to less than a limit.
@@ -18,13 +20,25 @@ class Precedence::PathSearch {
   PathSearch(Precedence& owner, const PrecedenceGraph& graph, double limit)
       : owner_(owner), plan_(owner.plan_), graph_(graph), limit_(limit) {}
 
+  /// Where a path comes to a wait that one of several raises has ended, it has to go on from each of them.
   bool finds_path(Index from, Index to) {
-    reach({from, no_index}, 0);
-    for (; !open_.empty() && owner_.effort_left_ > 0; open_.pop_front()) {
-      if (open_.front().first == to) return true;
-      expand(open_.front());
+    if (finds_plain_path({from, no_index}, 0, to)) return true;
+    return std::ranges::any_of(forks_, [&](Node fork) {
+      return std::ranges::all_of(graph_.one_of.at(fork.first), [&](Index raise) {
+        return PathSearch(owner_, graph_, limit_).finds_plain_path({raise, fork.second}, lags_.at(fork), to);
+      });
+    });
+  }
+
+  /// Returns, by op, whether a path leads to its return.
+  std::vector<bool> returns_reached(Index from) {
+    finds_plain_path({from, no_index}, 0, no_index);
+    std::vector<bool> is_reached(plan_.ops.size());
+    for (const auto& [node, lag] : lags_) {
+      const Index op = node.first / PrecedenceGraph::phases;
+      if (node.first == PrecedenceGraph::moment(op, returns)) is_reached[op] = true;
     }
-    return false;
+    return is_reached;
   }
 
  private:
@@ -32,12 +46,22 @@ class Precedence::PathSearch {
   /// A moment, and the waiter or no_index.
   using Node = std::pair<Index, Index>;
 
+  bool finds_plain_path(Node from, double lag, Index to) {
+    reach(from, lag);
+    for (; !open_.empty() && owner_.effort_left_ > 0; open_.pop_front()) {
+      if (open_.front().first == to) return true;
+      expand(open_.front());
+    }
+    return false;
+  }
+
   void reach(Node node, double lag) {
     owner_.effort_left_ -= owner_.effort_left_ > 0 ? 1 : 0;
     if (lag >= limit_) return;
     const auto [entry, is_new] = lags_.emplace(node, lag);
     if (!is_new && entry->second <= lag) return;
     entry->second = lag;
+    if (is_new && graph_.one_of.contains(node.first)) forks_.push_back(node);
     open_.push_back(node);
   }
 
@@ -46,14 +70,19 @@ class Precedence::PathSearch {
     const double lag = lags_.at(node);
     const Op& op = plan_.ops[moment / PrecedenceGraph::phases];
     const auto phase = static_cast<Phase>(moment % PrecedenceGraph::phases);
+    if (waiter != no_index && phase == returns && waits_for(plan_.ops[waiter], op)) {
+      reach({PrecedenceGraph::moment(op.id, ends), no_index}, lag);
+      // That work waits in turn for all else that the waiter's stream does.
+      if (queues_work(op.kind) && op.stream == plan_.ops[waiter].stream &&
+          !waits_for_event(plan_.ops[waiter]))
+        return;
+    }
     const bool stays_in_thread = waiter != no_index && waits_only_for_own_work(plan_.ops[waiter]);
     for (const auto& arc : graph_.arcs[moment]) {
       if (arc.is_program_order || !stays_in_thread) reach({arc.to, waiter}, lag + arc.lag);
     }
     if (waiter == no_index && phase == (waits_in_call(op) ? returns : starts) && calls_cuda(op.kind))
       reach({PrecedenceGraph::moment(op.id, begins), op.id}, lag);
-    if (waiter != no_index && phase == returns && waits_for(plan_.ops[waiter], op))
-      reach({PrecedenceGraph::moment(op.id, ends), no_index}, lag);
   }
 
   [[nodiscard]] bool waits_for_device(const Op& op) const {
@@ -101,6 +130,7 @@ class Precedence::PathSearch {
   double limit_;
   std::unordered_map<Node, double, boost::hash<Node>> lags_;
   std::deque<Node> open_;
+  std::vector<Node> forks_;
 };
 
 Precedence::Precedence(const Plan& plan, bool is_on)
@@ -120,12 +150,26 @@ Precedence::Precedence(const Plan& plan, bool is_on)
 bool Precedence::is_after(Moment later, Moment earlier, std::uint64_t slack) {
   const auto [fewer, more] = std::minmax(later.op.total, earlier.op.total);
   if (effort_left_ == 0 || more % fewer != 0) return false;
-  if (!graph_) graph_.emplace(plan_);
   // Executions are whole, so any lag of less than one more would do. A half leaves room for rounding.
   const double limit = (static_cast<double>(slack) + 0.5) / static_cast<double>(more);
-  return PathSearch(*this, *graph_, limit)
+  return PathSearch(*this, graph(), limit)
       .finds_path(PrecedenceGraph::moment(later.op.id, later.phase),
                   PrecedenceGraph::moment(earlier.op.id, earlier.phase));
+}
+
+bool Precedence::is_over_before(const Op& step, const Op& later) {
+  if (later.total > 1 || effort_left_ == 0) return false;
+  auto [entry, is_new] = over_before_.try_emplace(later.id);
+  if (is_new) {
+    const double less_than_any_execution = 0.5 / static_cast<double>(limits::executions);
+    entry->second = PathSearch(*this, graph(), less_than_any_execution)
+                        .returns_reached(PrecedenceGraph::moment(later.id, Phase::begins));
+  }
+  return entry->second[step.id];
+}
+
+const PrecedenceGraph& Precedence::graph() {
+  return graph_ ? *graph_ : graph_.emplace(plan_);
 }
 
 }  // namespace streamjam::explore

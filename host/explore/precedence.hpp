@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -27,13 +28,20 @@ class Precedence {
   /// A stream-ordered allocation `ends`, and a stream-ordered free `starts`, when its stream gets to it.
   bool is_after(Moment later, Moment earlier, std::uint64_t slack = 0);
 
+  /// Whether every execution of `step` has returned before `later` begins.
+  bool is_over_before(const Op& step, const Op& later);
+
  private:
   class PathSearch;
+
+  const PrecedenceGraph& graph();
 
   const Plan& plan_;
   std::uint64_t effort_left_;
   /// Built at the first question.
   std::optional<PrecedenceGraph> graph_;
+  /// By the later op and then by the step: the answers of is_over_before.
+  std::map<Index, std::vector<bool>> over_before_;
   /// By stream, the threads that use it. By event, the threads and the streams that record it.
   std::vector<Users> in_stream_;
   std::vector<Users> recording_threads_;

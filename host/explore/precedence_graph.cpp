@@ -84,15 +84,19 @@ class ArcWriter {
     if (raisers.size() > most_raisers) return;
     double supply = 0;
     for (const Raiser& raiser : raisers) supply += raiser.in_all();
+    const Phase passes = queues_work(waiter.kind) ? ends : returns;
     for (const Raiser& raiser : raisers) {
+      if (raisers.size() > 1 && supply <= static_cast<double>(waiter.total * waiter.count)) {
+        graph_.one_of[PrecedenceGraph::moment(waiter.id, passes)].push_back(
+            PrecedenceGraph::moment(raiser.op->id, raiser.phase));
+      }
       // The lag is linear in the waiter's progress, so it is greatest at the first wait or at the last.
       const auto lag_at = [&](std::uint64_t wait) {
         const double supplied = static_cast<double>(wait * waiter.count) - (supply - raiser.in_all());
         return (static_cast<double>(wait) / static_cast<double>(waiter.total)) - (supplied / raiser.in_all());
       };
       const double lag = std::max({0.0, lag_at(1), lag_at(waiter.total)});
-      if (lag < 1)
-        add(waiter.id, queues_work(waiter.kind) ? ends : returns, raiser.op->id, raiser.phase, lag);
+      if (lag < 1) add(waiter.id, passes, raiser.op->id, raiser.phase, lag);
     }
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "common/plan/plan.hpp"
@@ -30,6 +31,9 @@ struct PrecedenceGraph {
 
   /// By moment. The waits for earlier work are not here, since Precedence works them out as it goes.
   std::vector<std::vector<Arc>> arcs;
+  /// By the moment of a wait that consumes all that several steps raise: the moments of those raises. One of
+  /// them has got as far as the wait, but it is not known which.
+  std::map<Index, std::vector<Index>> one_of;
 };
 
 }  // namespace streamjam::explore

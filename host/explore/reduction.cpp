@@ -32,7 +32,7 @@ Reduction::Reduction(const Plan& plan, Reductions enabled)
   const Races races(plan, precedence);
   const Backlog backlog(plan, precedence);
   const auto analyse = [&](std::vector<bool> waits) -> LastingWaits {
-    if (enabled.waits_that_end) return narrow_down(plan, contention_, backlog, std::move(waits));
+    if (enabled.waits_that_end) return narrow_down(plan, contention_, backlog, precedence, std::move(waits));
     return {waits, HoldUps(plan, contention_, backlog, waits)};
   };
   LastingWaits lasting = analyse(all_waits(plan));

@@ -128,6 +128,10 @@ Scenario small_hand_over(const Draw& draw) {
         "[{await: f}, <read>]}",
         "p: {repeat: $r, steps: [{alloc: h, <memory>}, <give>, <get back>, {free: h, <in>}]}, "
         "c: {repeat: $r, steps: [<get>, {launch: u, stream: b, writes: h}, <give back>]}",
+        "p: {count: 2, repeat: $r, steps: [<give>, {await: g}]}, "
+        "c: {repeat: $r, steps: [{await: f, count: 2}, <guarded>, <give back>]}",
+        "p: {repeat: $r, steps: [<step>, <give>]}, c: {steps: [{await: f, count: <rounds>}, {lock: m}, "
+        "<drain>, {unlock: m}]}",
         "p: {repeat: $r, steps: [<step>, <step>, <step>]}",
         "p: {repeat: $r, steps: [<step>, <step>]}, c: {steps: [<step>, <step>]}",
         "p: {steps: [<step>, <step>, <step>]}, c: {steps: [<step>, <step>]}",
@@ -150,7 +154,8 @@ struct Comparisons {
 explore::HoldUps hold_ups_of(const Plan& plan) {
   explore::Precedence precedence(plan, true);
   const explore::Backlog backlog(plan, precedence);
-  return explore::narrow_down(plan, explore::Contention(plan), backlog, explore::all_waits(plan)).hold_ups;
+  return explore::narrow_down(plan, explore::Contention(plan), backlog, precedence, explore::all_waits(plan))
+      .hold_ups;
 }
 
 /// A wrong proof seldom changes a verdict, but this catches it whenever it clears something that does hang.
@@ -239,6 +244,77 @@ TEST(Reductions, ChangeNoVerdictOfAHandOver) {
 TEST(Reductions, ChangeNoVerdictOfAnyKindOfStep) {
   auto made = compare_all(150, [](const Draw& draw) { return scenario_of(draw_scenario(draw)); });
   EXPECT_GT((made.by_endings[{Verdict::completes, Verdict::deadlock}]), 5);
+}
+
+/// Checks each order that was proved between two steps of threads, at each point of one schedule.
+class OrderChecker final : public explore::MoveObserver {
+ public:
+  explicit OrderChecker(const Plan& plan) : plan_(plan) {
+    explore::Precedence precedence(plan, true);
+    for (const Plan::Routine& routine : plan.routines) {
+      for (const Index id : routine) add_orders_of(plan.ops[id], precedence);
+    }
+  }
+
+  [[nodiscard]] Index orders() const { return orders_.size(); }
+
+  void follow_a_schedule(std::uint64_t seed) {
+    std::mt19937_64 random(seed);
+    explore::World world(plan_);
+    std::vector<explore::Move> moves;
+    for (world.list_moves(moves); !moves.empty(); world.list_moves(moves)) {
+      // Mostly the same actor or stream goes on, so that it gets as far ahead as it can.
+      world.apply(moves[(random() % 4 == 0 ? random() : seed) % moves.size()], this);
+    }
+  }
+
+  void before_move(const explore::World& world, explore::Move /*move*/) override {
+    std::vector<std::uint64_t> pending(plan_.ops.size());
+    world.gpu().for_each_pending([&](const Request& work, model::Mark /*mark*/) { ++pending[work.op->id]; });
+    for (const auto& [later, earlier, slack] : orders_) {
+      // A call that is blocked may have queued its work already, and that work may have ended.
+      const bool is_in_call =
+          world.step_of(earlier->actor) == earlier && world.is_inside_step(earlier->actor);
+      const auto most_done = world.executions(earlier->id) + (is_in_call ? 1 : 0) - pending[earlier->id];
+      EXPECT_LE(world.executions(later->id) * earlier->total,
+                (most_done * later->total) + (slack * std::min(later->total, earlier->total)))
+          << later->label << " after " << earlier->label;
+    }
+  }
+
+ private:
+  struct Order {
+    const Op* later;
+    const Op* earlier;
+    std::uint64_t slack;
+  };
+
+  void add_orders_of(const Op& earlier, explore::Precedence& precedence) {
+    using enum explore::Precedence::Phase;
+    for (const Op& later : plan_.ops) {
+      for (const std::uint64_t slack : {0, 1}) {
+        if (precedence.is_after({later, returns}, {earlier, queues_work(earlier.kind) ? ends : returns},
+                                slack))
+          orders_.push_back({&later, &earlier, slack});
+      }
+    }
+  }
+
+  const Plan& plan_;
+  std::vector<Order> orders_;
+};
+
+TEST(Reductions, ProveOnlyOrdersThatSchedulesKeep) {
+  Index orders = 0;
+  for_seeds(
+      150, [](const Draw& draw) { return draw(8) == 0 ? small_service(draw) : small_hand_over(draw); },
+      [](const Draw&) { return h100(); },
+      [&](const Plan& plan) {
+        OrderChecker checker(plan);
+        orders += checker.orders();
+        for (std::uint64_t seed = 0; seed < 4; ++seed) checker.follow_a_schedule(seed);
+      });
+  EXPECT_GT(orders, 3000U);
 }
 
 /// Two threads that each perform a few steps several times over, written out, with other steps around them.

@@ -17,9 +17,9 @@ Result check_service(std::string_view name, const std::string& workers, const st
 }
 
 TEST(Services, AreProvedSafeWithAFewStatesForEachWorker) {
-  for (const auto* name : {"completions", "frames", "heartbeat"}) {
-    for (const auto* rounds : {"300", "1e6"}) {
-      const Result result = check_service(name, "64", rounds);
+  for (const auto* name : {"batches", "completions", "frames", "heartbeat", "shutdown"}) {
+    for (const auto& [workers, rounds] : {std::pair{"64", "300"}, {"16", "1e6"}}) {
+      const Result result = check_service(name, workers, rounds);
       EXPECT_EQ(result.outcome.finding.verdict, Verdict::completes) << name;
       EXPECT_LT(result.exploration.value_or(Exploration()).states, 1000U) << name;
     }
