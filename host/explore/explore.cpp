@@ -40,7 +40,6 @@ class Explorer {
   Explored run() {
     search({.rolled_up = 16, .folded = 16, .exhaustive = 8, .random = 1, .openings = 2}, without_limit,
            [&] { return worst_.has_value(); });
-    if (options_.aim == Aim::every_outcome) search({.exhaustive = 1}, without_limit, [] { return false; });
     const auto has_only_error = [&] { return worst_ && worst_->verdict == Verdict::error; };
     search({.folded = 1, .exhaustive = 2, .random = 1}, effort_for_shorter,
            [&] { return !has_only_error(); });
@@ -50,6 +49,7 @@ class Explorer {
     const bool wants_extent = options_.aim != Aim::verdict && options_.aim != Aim::shortest_schedule;
     if (const Verdict explained = explored.finding.verdict; worst_ && wants_extent) {
       settle_extent();
+      if (options_.aim == Aim::every_outcome) search({.exhaustive = 1}, without_limit, [] { return false; });
       if (worst_->verdict != explained) explored = explain(*worst_);
     }
 

@@ -58,7 +58,7 @@ Json json_of(const Result& result) {
   const Outcome& outcome = result.outcome;
   Json json = json::of_finding(result);
   json.update(result.exploration ? json_of(*result.exploration, outcome.elapsed) : figures_of_run(result));
-  if (!result.warnings.empty()) json["warnings"] = result.warnings;
+  if (!result.misspellings.empty()) json["misspellings"] = result.misspellings;
   if (const auto& search = result.exploration; search && outcome.finding.verdict == Verdict::inconclusive) {
     json["undecided"] = {{"smaller_versions", search->smaller_versions},
                          {"obstacle", search->obstacle},

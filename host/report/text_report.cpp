@@ -62,7 +62,7 @@ std::string judgement(const Result& result) {
 std::vector<std::string> notes(const Result& result) {
   const Finding& finding = result.outcome.finding;
   std::vector<std::string> lines;
-  for (const auto& warning : result.warnings) lines.push_back("warning: " + warning);
+  for (const auto& warning : result.misspellings) lines.push_back("warning: " + warning);
   if (const auto stuck = finding.pending ? also_stuck(*finding.pending) : ""; !stuck.empty())
     lines.push_back("also stuck: " + stuck);
   if (result.exploration && finding.verdict == Verdict::inconclusive) {

@@ -42,8 +42,8 @@ struct Result {
   std::string gpu;
   std::string profile;
   Environment environment;
-  /// What looks like a mistake in the scenario, but is allowed.
-  std::vector<std::string> warnings;
+  /// A sentence for each mutex or flag whose name looks like a typo. The scenario runs all the same.
+  std::vector<std::string> misspellings;
 
   /// The try that decides the verdict: the first to hang, else the first to fail, else the first.
   Outcome outcome;

@@ -181,7 +181,7 @@ Result Runner::attempt(Job job, const WatchdogOptions& watchdog, const Expectati
                 .engine = job.engine,
                 .profile = job.profile.name,
                 .environment = plan.environment,
-                .warnings = likely_misspellings(plan),
+                .misspellings = likely_misspellings(plan),
                 .expected = expected.verdict};
   if (options_.explore) {
     check(job.scenario, plan, explore_options(), result);

@@ -1,5 +1,7 @@
 #include "host/validate/validate.hpp"
 
+#include "host/harness/watchdog/failures.hpp"
+
 namespace streamjam {
 namespace {
 
@@ -21,6 +23,10 @@ bool has_same_outcome(const Result& one, const Result& other) {
 
 Agreement agreement_of(const Comparison& comparison) {
   const Exploration exploration = comparison.checked.exploration.value_or(Exploration());
+  // A run cannot see this error, and so goes on past it. There is nothing to replay either.
+  if (comparison.checked.outcome.finding.error_name() == unordered_lifetime &&
+      outcome_of(comparison.ran) == Verdict::completes)
+    return Agreement::agrees;
   if (!exploration.outcomes.contains(outcome_of(comparison.ran)))
     return exploration.covered_all ? Agreement::unpredicted : Agreement::undecided;
   if (!comparison.replayed)

@@ -48,6 +48,8 @@ function figuresOfResult(result) {
 
 function addFinding(parent, result) {
   if (result.reason) add(parent, 'p', 'notice warn', result.reason);
+  for (const misspelling of result.misspellings ?? []) add(parent, 'p', 'notice warn', misspelling);
+  if (result.undecided) addUndecided(parent, result.undecided);
   if (result.error) addError(parent, result.error);
   const divergence = result.replay?.divergence;
   if (divergence) add(parent, 'p', 'notice warn', `The replay diverged at step ${divergence.step}: ${divergence.what}`);
@@ -65,6 +67,12 @@ function addFinding(parent, result) {
   if (result.shrunk) {
     add(addDetails(parent, result.shrunk.is_smallest ? 'The smallest scenario' : 'A smaller scenario'), 'pre', '', result.shrunk.scenario);
   }
+}
+
+function addUndecided(parent, {smaller_versions: covered, obstacle, next_step: next}) {
+  if (covered) add(parent, 'p', '', `Covered: ${covered}.`);
+  if (obstacle) add(parent, 'p', '', `The search is large because ${obstacle}.`);
+  if (next) add(parent, 'p', '', `Next: ${next}.`);
 }
 
 function addError(parent, error) {
