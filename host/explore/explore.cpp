@@ -47,11 +47,9 @@ class Explorer {
     if (worst_) search({.exhaustive = 1}, effort_for_shorter, [&] { return is_nearest_; });
     Explored explored = worst_ ? explain(*worst_) : Explored();
     const bool wants_extent = options_.aim != Aim::verdict && options_.aim != Aim::shortest_schedule;
-    if (const Verdict explained = explored.finding.verdict; worst_ && wants_extent) {
-      settle_extent();
-      if (options_.aim == Aim::every_outcome) search({.exhaustive = 1}, without_limit, [] { return false; });
-      if (worst_->verdict != explained) explored = explain(*worst_);
-    }
+    if (worst_ && wants_extent) settle_extent();
+    if (options_.aim == Aim::every_outcome) search({.exhaustive = 1}, without_limit, [] { return false; });
+    if (worst_ && worst_->verdict != explored.finding.verdict) explored = explain(*worst_);
 
     Exploration& exploration = explored.exploration;
     exploration.covered_all = has_covered_all();

@@ -71,7 +71,7 @@ bool may_need_more_than_promised(const Plan& plan) {
   // The holder of a mutex that commutes only performs host steps, and those always proceed.
   const auto commutes = independent_host_steps(plan);
   const auto takes_part_in_a_wait = [&](const Op& op) {
-    return (may_wait(op) && !(op.kind == OpKind::lock && commutes[op.id])) ||
+    return (may_wait(op) && (op.kind != OpKind::lock || !commutes[op.id])) ||
            std::ranges::any_of(op.raises, [&](const Raise& raise) { return is_awaited[raise.flag]; });
   };
   bool may_need_more = false;

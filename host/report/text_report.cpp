@@ -61,8 +61,8 @@ std::string judgement(const Result& result) {
 
 std::vector<std::string> notes(const Result& result) {
   const Finding& finding = result.outcome.finding;
-  std::vector<std::string> lines;
-  for (const auto& warning : result.misspellings) lines.push_back("warning: " + warning);
+  std::vector<std::string> lines = result.misspellings;
+  for (auto& line : lines) line.insert(0, "warning: ");
   if (const auto stuck = finding.pending ? also_stuck(*finding.pending) : ""; !stuck.empty())
     lines.push_back("also stuck: " + stuck);
   if (result.exploration && finding.verdict == Verdict::inconclusive) {

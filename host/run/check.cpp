@@ -45,8 +45,12 @@ void check(const Scenario& scenario, const Plan& plan, const ExploreOptions& opt
   result.exploration = std::move(exploration);
 }
 
-void advise_on_undecided(const Job& job, ExploreOptions options, Exploration& exploration) {
+void advise_if_undecided(const Job& job, ExploreOptions options, Result& result) {
   constexpr int share_of_budget = 10;
+  if (!result.exploration || result.outcome.finding.verdict != Verdict::inconclusive ||
+      result.outcome.interrupted)
+    return;
+  Exploration& exploration = *result.exploration;
   options.time_budget /= share_of_budget;
   auto [covered, next_step] = check_smaller_versions(job, std::move(options));
   exploration.smaller_versions = std::move(covered);

@@ -14,6 +14,6 @@ std::optional<Shrunk> shrink_finding(const Job& job, const Finding& finding, Exp
 
 /// Adds what smaller versions of an undecided scenario show, and what to try next. That takes up to a tenth
 /// of the time budget.
-void advise_on_undecided(const Job& job, ExploreOptions options, Exploration& exploration);
+void advise_if_undecided(const Job& job, ExploreOptions options, Result& result);
 
 }  // namespace streamjam

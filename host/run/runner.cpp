@@ -158,9 +158,7 @@ Result Runner::run(const Scenario& scenario, const Replay* replay) {
     // The `streamjam` program has no functions to run.
     if (!invokes || options_.explore)
       result.rerun = command_for(options_, scenario, result, replay != nullptr ? replay->file() : "");
-    if (result.exploration && result.outcome.finding.verdict == Verdict::inconclusive &&
-        !result.outcome.interrupted)
-      advise_on_undecided(job, explore_options(), *result.exploration);
+    advise_if_undecided(job, explore_options(), result);
     if (options_.shrinks) result.shrunk = shrink_finding(job, result.outcome.finding, explore_options());
     if (options_.verify_fixes) try_fixes(job, watchdog, result);
     return result;

@@ -22,7 +22,7 @@ std::string counted(std::uint64_t count, const Dimension& what) {
 /// param, so that the numbers which depend on it change too.
 class LoweredScenario {
  public:
-  LoweredScenario(const Job& job, std::uint64_t limit) : job_(job), limit_(limit) {}
+  LoweredScenario(Job job, std::uint64_t limit) : job_(std::move(job)), limit_(limit) {}
 
   void lower_copies() {
     for (Node& thread : job_.scenario.root.child("threads").children) lower(thread.find("count"));
@@ -36,6 +36,7 @@ class LoweredScenario {
   [[nodiscard]] std::string in_words(const Dimension& what) const {
     if (has_edits_) return text("at most {}", counted(limit_, what));
     std::vector<std::string> flags;
+    flags.reserve(params_.size());
     for (const auto& param : params_) flags.push_back(text("--set {}={}", param, limit_));
     return join(flags, " ");
   }

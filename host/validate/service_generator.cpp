@@ -57,8 +57,8 @@ const Grammar& service_grammar() {
       {"bystander",
        {"", "", "",
         "  monitor: {repeat: $rounds, steps: [{lock: stats}, {call: mem-info}, {unlock: stats}]}\n",
-        "  main: {steps: [{launch: resident, stream: background, waits: stop, count: $workers}, {sync: "
-        "background}]}\n"}},
+        "  main: {steps: [<resident>, {sync: background}]}\n"}},
+      {"resident", {"{launch: resident, stream: background, waits: stop, count: $workers}"}},
   };
   return rules;
 }

@@ -5,6 +5,7 @@
 #include "common/plan/misspellings.hpp"
 #include "common/text/format.hpp"
 #include "host/report/exploration_report.hpp"
+#include "host/report/json_report.hpp"
 #include "host/report/text_report.hpp"
 #include "tests/support/scenarios.hpp"
 
@@ -113,6 +114,17 @@ TEST(Findings, IncludeAUseOfALaterAllocationThanTheOneThatWasWaitedFor) {
   EXPECT_EQ(result.outcome.finding.error_name(), "unordered-lifetime");
 }
 
+TEST(Findings, ThatARunCannotSeeAreNoDisagreement) {
+  const Comparison comparison =
+      Validator({.engine = Engine::model}, launcher())
+          .compare(with_two_streams("a: {steps: [{alloc: x, memory: stream-ordered, stream: s}, {launch: "
+                                    "use, stream: t, writes: x, waits: f}, "
+                                    "{free: x, stream: s}, {set: f}]}"));
+  EXPECT_EQ(comparison.checked.outcome.finding.error_name(), "unordered-lifetime");
+  EXPECT_EQ(comparison.ran.outcome.finding.verdict, Verdict::completes);
+  EXPECT_EQ(comparison.agreement, Agreement::agrees);
+}
+
 std::vector<std::string> warnings_for_mutexes(std::string_view one, std::string_view other) {
   return likely_misspellings(
       plan_of(text("threads: {{a: {{count: 2, steps: [{{lock: {0}}}, {{unlock: {0}}}, {{callback: [{{lock: "
@@ -142,6 +154,13 @@ TEST(Warnings, NameBothSpellingsOfAFlag) {
   };
   EXPECT_THAT(with_flag("pong"), IsEmpty());
   EXPECT_EQ(with_flag("Ping").size(), 1U);
+}
+
+TEST(Warnings, AreInTheJsonToo) {
+  const Result result =
+      check_fully(with_two_streams("a: {steps: [{lock: q}, {unlock: q}, {lock: Q}, {unlock: Q}]}"));
+  EXPECT_THAT(json_report({result}, {}),
+              AllOf(HasSubstr("\"misspellings\""), HasSubstr("'Q'"), HasSubstr("'q'")));
 }
 
 TEST(VerifyFix, DoesNotCallAnUndecidedFixAFailure) {

@@ -69,9 +69,10 @@ void plant_fault(Scenario& scenario, const Draw& draw) {
   if (lists.empty()) return;
   auto& steps = lists[draw(lists.size())]->children;
   const auto chosen = steps.begin() + static_cast<std::ptrdiff_t>(draw(steps.size()));
-  const Node step = *chosen;
+  Node step = std::move(*chosen);
   steps.erase(chosen);
-  if (draw(3) > 0) steps.insert(steps.begin() + static_cast<std::ptrdiff_t>(draw(steps.size() + 1)), step);
+  if (draw(3) > 0)
+    steps.insert(steps.begin() + static_cast<std::ptrdiff_t>(draw(steps.size() + 1)), std::move(step));
 }
 
 Scenario small_service(const Draw& draw) {
@@ -85,6 +86,7 @@ Scenario small_service(const Draw& draw) {
 /// Two or three threads that hand a buffer, a mutex or a signal to each other, in each way that a proof
 /// follows.
 Scenario small_hand_over(const Draw& draw) {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): a long text takes several lines.
   static const Grammar rules{
       {"in", {"stream: a", "stream: a", "stream: b", "stream: side", "stream: legacy"}},
       {"rounds", {"1", "2", "2", "3"}},
@@ -138,6 +140,7 @@ Scenario small_hand_over(const Draw& draw) {
         "p: {count: 2, steps: [<step>, <step>]}, c: {steps: [<step>]}",
         "p: {count: 2, steps: [{lock: m$i}, {lock: n$i}, {unlock: n$i}, {unlock: m$i}]}, "
         "c: {count: 2, steps: [{lock: n$i}, <step>, {lock: m$i}, {unlock: m$i}, {unlock: n$i}]}"}}};
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   return scenario_of(
       expand(rules,
              "params: {r: <rounds>}\nstreams: {a: non-blocking, b: non-blocking, side: blocking}\n"
@@ -187,6 +190,11 @@ void compare_with_plain(const Plan& plan, Comparisons& made) {
                                       {"all", {}}}) {
     EXPECT_EQ(endings_with(plan, explore::Reduction(plan, enabled)).value_or(*plain), *plain) << name;
   }
+  const explore::Reduction all(plan, true);
+  explore::FoldedSearch folded(plan, {}, all, 1ULL << 30U, 1);
+  while (folded.can_go_on() && folded.states() < 300) folded.step();
+  EXPECT_TRUE(!folded.proves_that_all_complete() || *plain == Endings{Verdict::completes});
+  EXPECT_TRUE(!folded.proves_that_none_completes() || !plain->contains(Verdict::completes));
   const Verdict verdict =
       explore_schedules(plan, {.aim = ExploreOptions::Aim::verdict, .time_budget = std::chrono::minutes(2)})
           .finding.verdict;
@@ -376,11 +384,10 @@ threads:
 }
 
 TEST(Reductions, SkipThePortableSearchOnlyWhereItFindsNothing) {
-  const Profile portable = load_profile("portable");
   int skipped = 0;
   for_seeds(
       100, [](const Draw& draw) { return draw(2) == 0 ? small_service(draw) : small_hand_over(draw); },
-      [&](const Draw&) { return portable; },
+      [](const Draw&) { return load_profile("portable"); },
       [&](const Plan& plan) {
         const Endings safe{Verdict::completes};
         const explore::Reduction plain(plan, false);

@@ -47,7 +47,8 @@ std::vector<Knot::Link> shortest_cycle(const Graph& graph, Index points,
   // The newest work comes last, and is nearest to what the others wait for.
   for (auto entry = by_supply.rbegin(); entry != by_supply.rend(); ++entry) {
     // The oldest work is tried too, since a loop that has run ahead got stuck there.
-    if (++searches > most_searches && searches + (most_searches / 4) <= by_supply.size()) continue;
+    ++searches;
+    if (searches > most_searches && searches + (most_searches / 4) <= by_supply.size()) continue;
     const Index start = points + entry->first;
     std::vector<Index> distance(num_vertices(graph));
     std::vector<GraphEdge> reached_by(num_vertices(graph));
