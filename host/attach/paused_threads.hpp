@@ -23,8 +23,8 @@ class PausedThreads {
     int signal = 0;
   };
 
-  /// With `spares_sleepers`, it leaves a thread alone if a pause would cut its system call short. Such a thread's stack
-  /// may be lost. Throws std::system_error if ptrace is refused.
+  /// With `spares_sleepers`, it leaves a thread alone if a pause would cut its system call short. Such a
+  /// thread's stack may be lost. Throws std::system_error if ptrace is refused.
   PausedThreads(pid_t process, bool spares_sleepers);
   PausedThreads(const PausedThreads&) = delete;
   PausedThreads& operator=(const PausedThreads&) = delete;

@@ -70,8 +70,7 @@ std::vector<std::string> command_line(const std::string& debugger, pid_t process
                                  "set auto-load off",
                                  "-p",
                                  std::to_string(process)};
-  for (auto& command : debugger_commands())
-    words.insert(words.end(), {"-ex", std::move(command)});
+  for (auto& command : debugger_commands()) words.insert(words.end(), {"-ex", std::move(command)});
   return words;
 }
 
@@ -134,8 +133,7 @@ DebuggerLook::DebuggerLook(const Debugger& debugger, pid_t process)
   if (obstacle_.empty()) obstacle_ = obstacle_in_process(process);
   if (!obstacle_.empty()) return;
   try {
-    guard_ = fork_process(
-        [&] { guard(command_line(debugger.path, process), process, output_.get()); });
+    guard_ = fork_process([&] { guard(command_line(debugger.path, process), process, output_.get()); });
     guards().insert(guard_);
   } catch (const std::system_error& error) {
     obstacle_ = text("cuda-gdb could not be started: {}", error.what());

@@ -8,7 +8,8 @@
 
 namespace streamjam::watched {
 
-/// The commands that make cuda-gdb list the running kernels and their stacks, in its machine interface, and detach.
+/// The commands that make cuda-gdb list the running kernels and their stacks, in its machine interface, and
+/// detach.
 std::vector<std::string> debugger_commands();
 
 /// Reads all that cuda-gdb printed for those commands. Output that is cut short, or that makes no sense,

@@ -56,12 +56,12 @@ DumpFolder::~DumpFolder() {
 
 std::map<std::string, std::string> DumpFolder::variables() const {
   // Driver 580 breaks some dumps off if it has to write constant banks without the global memory.
-  return {
-      {"CUDA_ENABLE_USER_TRIGGERED_COREDUMP", "1"},
-      {"CUDA_COREDUMP_PIPE", path_ / "pipe.%p"},
-      {"CUDA_COREDUMP_FILE", path_ / "core.%p"},
-      {"CUDA_COREDUMP_GENERATION_FLAGS",
-       "skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,skip_local_memory," "skip_constbank_memory,skip_abort"}};
+  return {{"CUDA_ENABLE_USER_TRIGGERED_COREDUMP", "1"},
+          {"CUDA_COREDUMP_PIPE", path_ / "pipe.%p"},
+          {"CUDA_COREDUMP_FILE", path_ / "core.%p"},
+          {"CUDA_COREDUMP_GENERATION_FLAGS",
+           "skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,skip_local_memory,"
+           "skip_constbank_memory,skip_abort"}};
 }
 
 GpuView DumpFolder::dump(pid_t process) {

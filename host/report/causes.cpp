@@ -123,7 +123,9 @@ const std::vector<Explanation>& explanations() {
        "a kernel's read of a buffer was not ordered after the write",
        "Work in different streams can run in any order. A common mistake is to pass cudaStreamPerThread "
        "to another thread. That handle is a constant that means the calling thread's own stream, so "
-       "synchronizing it in the other thread does not wait for the first thread's work.",
+       "synchronizing it in the other thread does not wait for the first thread's work. A kernel can also "
+       "use memory from cudaMallocAsync before another stream has allocated it, or after that stream has "
+       "freed it.",
        {"Put the writer and the reader in the same explicitly created stream, or order their streams with "
         "an event."}},
       {Cause::capture_conflict,

@@ -56,8 +56,10 @@ bool Follower::see_kernels(Hang& hang, Observation& observation) {
   const Stamp since = std::ranges::max(hang.waits);
   const auto view = lookout_.final_view(since, may_be_a_backlog(hang.finding));
   if (!view) return false;
-  report_.kernel_view = *view;
-  if (!view->obstacle.empty()) return true;
+  if (!view->obstacle.empty()) {
+    report_.kernel_view = *view;
+    return true;
+  }
 
   join_to_launches(*view, observation);
   // Work that only seemed to be held up is no hang.
@@ -65,8 +67,10 @@ bool Follower::see_kernels(Hang& hang, Observation& observation) {
   const bool has_culprit = seen && seen->finding.ends_at_kernel;
   if (lookout_.has_moved(since, has_culprit ? seen->finding.kernels.front().seen : std::nullopt))
     return false;
+  if (!seen && !lookout_.has_dumped()) return false;
   if (seen) hang = *seen;
-  return seen || lookout_.has_dumped();
+  report_.kernel_view = *view;
+  return true;
 }
 
 }  // namespace streamjam::watched

@@ -107,7 +107,7 @@ TEST_F(Files, AreWrittenThoughNobodyReadsStandardOutput) {
 TEST_F(Files, LostOutputIsAnErrorInEveryCommand) {
   for (const auto* command :
        {"--help >/dev/full", "--version >/dev/full", "schema >/dev/full", "check suite >/dev/full",
-        "validate suite --engine model >/dev/full", "watch -- true 2>/dev/full"})
+        "validate suite --engine model >/dev/full", "watch --format json -- true 2>/dev/full"})
     EXPECT_EQ(shell(text("streamjam {}", command)).status, 2) << command;
   EXPECT_THAT(shell("ulimit -f 8; streamjam check suite --html page").err,
               HasSubstr("cannot write 'page': File too large"));

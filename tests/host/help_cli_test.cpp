@@ -199,9 +199,10 @@ TEST(Manual, ExplainsEachCauseAsTheProgramDoes) {
   const auto page = boost::replace_all_copy(join(words, " "), "`", "");
   for (const Explanation& entry : explanations()) {
     EXPECT_THAT(page, HasSubstr(text("| [{0}](#{0}) | {1} |", name_of(entry.cause), entry.summary)));
-    EXPECT_THAT(page,
-                HasSubstr(text("## {} {} To fix it: - {} Shown by {}.", name_of(entry.cause), entry.mechanism,
-                               join(entry.fixes, " - "), join(scenarios_showing(entry.cause), ", "))));
+    const auto scenarios = join(scenarios_showing(entry.cause), ", ");
+    EXPECT_THAT(page, HasSubstr(text("## {} {} To fix it: - {}{}", name_of(entry.cause), entry.mechanism,
+                                     join(entry.fixes, " - "),
+                                     scenarios.empty() ? "" : text(" Shown by {}.", scenarios))));
   }
 }
 

@@ -3,6 +3,7 @@ set(programs ${CMAKE_CURRENT_BINARY_DIR}/programs)
 file(MAKE_DIRECTORY ${programs})
 
 add_library(streamjam_print_stack SHARED programs/print_stack.cpp)
+target_include_directories(streamjam_print_stack PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(streamjam_print_stack PRIVATE -g -O0)
 set_target_properties(streamjam_print_stack PROPERTIES OUTPUT_NAME print-stack LIBRARY_OUTPUT_DIRECTORY ${programs})
 
