@@ -18,6 +18,7 @@
 
 #include "common/input/input_error.hpp"
 #include "common/text/format.hpp"
+#include "common/text/units.hpp"
 #include "host/kernels/debugger_output.hpp"
 #include "host/process/proc_files.hpp"
 #include "host/process/ptrace_access.hpp"
@@ -28,7 +29,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration debuggers_deadline = 15s;
+constexpr Duration debuggers_deadline = 8s;
 
 /// Each guard leads a session, which its debugger shares.
 std::set<pid_t>& guards() {
@@ -143,7 +144,10 @@ DebuggerLook::DebuggerLook(const Debugger& debugger, pid_t process)
 std::optional<GpuView> DebuggerLook::result() const {
   if (!obstacle_.empty()) return GpuView{.obstacle = obstacle_};
   // The watcher's own loop may have reaped it.
-  if (waitpid(guard_, nullptr, WNOHANG) == 0) return std::nullopt;
+  if (waitpid(guard_, nullptr, WNOHANG) == 0) {
+    if (Clock::now() < began_ + debuggers_deadline) return std::nullopt;
+    return GpuView{.obstacle = "cuda-gdb gave no answer in " + show_time(debuggers_deadline)};
+  }
   guards().erase(guard_);
   std::ostringstream output;
   output << std::ifstream(text("/proc/self/fd/{}", output_.get())).rdbuf();

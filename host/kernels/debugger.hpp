@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "common/base/index.hpp"
 #include "common/finding/kernel.hpp"
 #include "host/process/descriptor.hpp"
 
@@ -28,7 +29,7 @@ class DebuggerLook {
  public:
   DebuggerLook(const Debugger& debugger, pid_t process);
 
-  /// Nothing until the look is over.
+  /// Nothing until the look is over, or has passed its deadline.
   [[nodiscard]] std::optional<GpuView> result() const;
 
   /// Whether the process is the guard or the debugger of some look.
@@ -37,6 +38,7 @@ class DebuggerLook {
  private:
   pid_t process_;
   Descriptor output_;
+  Clock::time_point began_ = Clock::now();
   pid_t guard_ = 0;
   std::string obstacle_;
 };

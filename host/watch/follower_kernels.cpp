@@ -15,6 +15,11 @@ bool may_be_a_backlog(const Finding& finding) {
   return finding.kernels.size() > 1 || first.count > 1 || first.is_in_graph;
 }
 
+/// Such a launch holds a lock of the driver's that an attach needs.
+bool has_full_queue(const Finding& finding) {
+  return std::ranges::count(finding.causes, Cause::launch_queue_full) > 0;
+}
+
 }  // namespace
 
 std::optional<Stamp> Follower::time_of_gpu_error() const {
@@ -38,7 +43,9 @@ void Follower::prepare_for_stall(const Observation& observation) {
   if (!uses_cuda() || hang_ || observation.now < running_since_ + half_time) return;
   const auto hang = find_stall(observation, rules_, observation.now - half_time);
   is_near_stall_ = hang.has_value();
-  if (!hang || !hang->finding.ends_at_kernel || !may_be_a_backlog(hang->finding)) return;
+  if (!hang || !hang->finding.ends_at_kernel || !may_be_a_backlog(hang->finding) ||
+      has_full_queue(hang->finding))
+    return;
   if (!load(observer_.reader.trace().uses_cupti) && !time_of_gpu_error() &&
       std::ranges::none_of(hang->waits, [&](Stamp since) { return suppressed_.contains(since); }))
     lookout_.look_early(std::ranges::max(hang->waits));
@@ -51,6 +58,12 @@ bool Follower::see_kernels(Hang& hang, Observation& observation) {
     report_.kernel_view.obstacle =
         "run without CUPTI, which --cupti, --no-mutexes and profilers use, and which shuts out cuda-gdb and "
         "dumps";
+    return true;
+  }
+  if (has_full_queue(hang.finding) && !lookout_.would_dump()) {
+    report_.kernel_view.obstacle =
+        "cuda-gdb cannot attach while a launch waits for room; give --kill and '--debugger none', for a GPU "
+        "core dump";
     return true;
   }
   const Stamp since = std::ranges::max(hang.waits);

@@ -39,6 +39,7 @@ class Lookout {
   /// Whether the kernel, or with none given any kernel, has come or gone between the last two looks. If so,
   /// the wait gets another timeout.
   bool has_moved(Stamp since, const std::optional<RunningKernel>& kernel);
+  [[nodiscard]] bool would_dump() const { return tools_.dumps != nullptr; }
   [[nodiscard]] bool has_dumped() const { return has_dumped_; }
 
  private:

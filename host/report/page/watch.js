@@ -79,9 +79,9 @@ function addStacks(parent, {pending, cycle}) {
 
 function addMoments(parent, moments) {
   if (!moments.length) return;
-  add(parent, 'h3', '', 'The last calls on each stream').dataset.lastCalls = moments.length;
+  add(parent, 'h3', '', 'The last calls on each stream, the latest first').dataset.lastCalls = moments.length;
   for (const stream of distinct(moments.map((moment) => moment.stream))) {
-    const own = moments.filter((moment) => moment.stream === stream);
+    const own = moments.filter((moment) => moment.stream === stream).reverse();
     const details = addDetails(parent, `Stream ${stream}`);
     details.open = own.some((moment) => moment.pending);
     addTable(details, [
