@@ -24,20 +24,20 @@ RemoteProcess::RemoteProcess(pid_t process, Symbols& names)
   std::error_code error;
   executable_ = std::filesystem::read_symlink(text("/proc/{}/exe", process), error).filename();
   std::string_view open_file;
-  for (auto mapping = mappings_.begin(); mapping != mappings_.end(); ++mapping) {
+  for (const MemoryMapping& mapping : mappings_) {
     // A module's variables that start at zero follow its file in a mapping with no name.
     const bool is_its_zeros =
-        mapping->path.empty() && !open_file.empty() && mapping->start == modules.back().end;
-    if (is_its_zeros || (!open_file.empty() && mapping->path == open_file)) {
-      modules.back().end = mapping->end;
+        mapping.path.empty() && !open_file.empty() && mapping.start == modules.back().end;
+    if (is_its_zeros || (!open_file.empty() && mapping.path == open_file)) {
+      modules.back().end = mapping.end;
       if (is_its_zeros) open_file = {};
       continue;
     }
-    if (mapping->is_shared || mapping->offset != 0 || !mapping->path.starts_with('/')) continue;
-    std::string path = path_from_here(process, mapping->path);
+    if (mapping.is_shared || mapping.offset != 0 || !mapping.path.starts_with('/')) continue;
+    std::string path = path_from_here(process, mapping.path);
     const auto base = symbols.base_of(path);
-    open_file = base ? std::string_view(mapping->path) : "";
-    if (base) modules.push_back({std::move(path), mapping->start, mapping->end, mapping->start - *base});
+    open_file = base ? std::string_view(mapping.path) : "";
+    if (base) modules.push_back({std::move(path), mapping.start, mapping.end, mapping.start - *base});
   }
   // glibc describes its structures for debuggers, each field as its size, its count and its offset.
   for (const char* library : {"libc.so", "libpthread"}) {

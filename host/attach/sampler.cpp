@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "common/text/format.hpp"
 #include "host/symbols/ownership.hpp"
@@ -17,9 +18,9 @@ constexpr std::size_t words_before_futex = 4;
 /// callback.
 std::pair<bool, bool> role_of(const CallStack& stack) {
   bool is_drivers = false;
-  for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
-    if (frame->module.empty() || kind_of_module(frame->module) == ModuleKind::c_library) continue;
-    const std::string_view name = file_name(frame->module);
+  for (const CodeAddress& frame : std::views::reverse(stack.frames)) {
+    if (frame.module.empty() || kind_of_module(frame.module) == ModuleKind::c_library) continue;
+    const std::string_view name = file_name(frame.module);
     if (!name.starts_with("libcuda.so") && !name.starts_with("libcudadebugger")) return {is_drivers, true};
     is_drivers = true;
   }
@@ -57,6 +58,20 @@ WaitKind kind_of_call(long number) {
   if (number == SYS_nanosleep || number == SYS_clock_nanosleep) return WaitKind::sleep;
   return number == SYS_rt_sigsuspend || number == SYS_rt_sigtimedwait ? WaitKind::signal
                                                                       : WaitKind::input_output;
+}
+
+bool is_called_by_python(const Stack& stack) {
+  const auto caller = std::ranges::find_if(
+      stack, [](const StackFrame& frame) { return !file_name(frame.file).starts_with("libc.so"); });
+  return caller != stack.end() && caller->is_python;
+}
+
+/// A condition variable's futex lies at no fixed place in it, so that gets no name.
+void name_variable(const Observation::Wait& wait, const RemoteProcess& process, Observation& observation) {
+  const CodeAddress variable = process.code_at(wait.object);
+  if (variable.module.empty() || wait.kind == WaitKind::condition) return;
+  if (auto name = process.symbols.variable_at(variable); !name.empty())
+    observation.variables[wait.object] = std::move(name);
 }
 
 Id thread_with_own_id(std::int64_t id, const Observation& observation) {
@@ -183,18 +198,11 @@ void Sampler::describe_futex_wait(const Sample& sample, const SystemCall& call, 
     wait.kind = WaitKind::join;
     wait.object = static_cast<std::uint32_t>(value);
   } else if (is_glibcs && operation == FUTEX_WAIT_BITSET) {
-    const Stack& stack = observation.locations[index].stack;
-    const auto caller = std::ranges::find_if(
-        stack, [](const StackFrame& frame) { return !file_name(frame.file).starts_with("libc.so"); });
-    wait.kind = caller != stack.end() && caller->is_python ? WaitKind::python_lock : WaitKind::semaphore;
+    wait.kind =
+        is_called_by_python(observation.locations[index].stack) ? WaitKind::python_lock : WaitKind::semaphore;
   }
   if (!wait.is_shared) add_holder(owner, wait.object, observation);
-  const CodeAddress variable = process.code_at(wait.object);
-  if (auto name = variable.module.empty() || wait.kind == WaitKind::condition
-                      ? ""
-                      : process.symbols.variable_at(variable);
-      !name.empty())
-    observation.variables[wait.object] = std::move(name);
+  name_variable(wait, process, observation);
   observation.threads[index].wait = wait;
 }
 

@@ -85,7 +85,7 @@ bool ends_within(pid_t child, Duration time) {
 void guard(const std::vector<std::string>& command, pid_t process, int output) {
   prctl(PR_SET_PDEATHSIG, 0);
   setsid();
-  dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+  if (const int nothing = open("/dev/null", O_RDONLY); nothing >= 0) dup2(nothing, STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
   dup2(output, STDERR_FILENO);
   const pid_t child = start_users_program(command, {{"DEBUGINFOD_URLS", ""}, {"LC_ALL", "C.UTF-8"}}, [&] {

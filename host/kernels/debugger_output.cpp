@@ -79,11 +79,12 @@ class RecordReader {
   char read_letter() {
     const bool is_escaped = rest_.size() > 1 && take('\\');
     unsigned char letter = rest_.front();
-    const char* end = rest_.data() + 1;
-    if (is_escaped && letter >= '0' && letter <= '3')
-      end =
-          std::from_chars(rest_.data(), rest_.data() + std::min<std::size_t>(3, rest_.size()), letter, 8).ptr;
-    rest_.remove_prefix(end - rest_.data());
+    const std::string digits(rest_.substr(0, 3));
+    const bool is_octal = is_escaped && letter >= '0' && letter <= '3';
+    rest_.remove_prefix(is_octal
+                            ? std::from_chars(digits.data(), digits.data() + digits.size(), letter, 8).ptr -
+                                  digits.data()
+                            : 1);
     return static_cast<char>(letter);
   }
 

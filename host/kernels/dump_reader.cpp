@@ -17,11 +17,11 @@ namespace {
 
 enum class DumpTable : std::uint32_t {
   cubin = SHT_LOUSER + 7,
-  calls,
+  calls = SHT_LOUSER + 8,
   grids = SHT_LOUSER + 12,
-  blocks,
-  warps,
-  lanes
+  blocks = SHT_LOUSER + 13,
+  warps = SHT_LOUSER + 14,
+  lanes = SHT_LOUSER + 15,
 };
 
 struct GridRow {

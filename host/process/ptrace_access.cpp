@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <utility>
 
 #include "common/text/format.hpp"
 #include "host/process/proc_files.hpp"
@@ -23,7 +24,7 @@ std::string why_not_traced(pid_t process) {
   if (const auto tracer = numbers_in_status(process, "TracerPid"); !tracer.empty() && tracer.front() != 0)
     return text("process {} is tracing it already: detach that debugger first", tracer.front());
   const auto users = numbers_in_status(process, "Uid");
-  if (!users.empty() && geteuid() != 0 && users.front() != geteuid())
+  if (!users.empty() && geteuid() != 0 && std::cmp_not_equal(users.front(), geteuid()))
     return text("it belongs to another user (uid {}): run streamjam as that user, or with sudo",
                 users.front());
   int scope = 0;

@@ -123,7 +123,7 @@ TEST_P(WatchedPrograms, ASlowKernelIsAStallThatClears) {
 TEST_P(WatchedPrograms, TheDebuggerAndTheDumpNameOneKernelOfMany) {
   for (const std::string way : {"", "--debugger none"}) {
     for (const std::string name : {"one-of-many", "one-in-a-graph"}) {
-      SCOPED_TRACE(way + " " + name);
+      SCOPED_TRACE(text("{} {}", way, name));
       EXPECT_EQ(
           watch(text("--kill --timeout 1s {} --format json --report r.json -- hangs {}", way, name)).status,
           1);

@@ -76,8 +76,8 @@ TEST(GpuCoreDump, IsNotReadUntilItIsWhole) {
 }
 
 TEST(Looks, ThatAreDamagedAreReadOrRefusedWithNoHarm) {
-  std::minstd_rand random(
-      7);  // NOLINT(bugprone-random-generator-seed,cert-msc32-c,cert-msc51-cpp): it must repeat.
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the test must repeat.
+  std::minstd_rand random(7);
   for (const auto& [reader, name] :
        std::map<std::string, std::string>{{"debugger", "two-kernels.txt"}, {"dump", "two-kernels.dump"}}) {
     const std::string whole = recorded_look(name);

@@ -138,6 +138,7 @@ Id add_site(const NativeStack& stack, const char* function) {
 }
 
 Id intern(const NativeStack& stack, const char* function) {
+  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): a process with a trace has its caches.
   return caches->sites.find_or_add(mix(hash_of(stack, function), python::stack_key()),
                                    [&] { return add_site(stack, function); });
 }

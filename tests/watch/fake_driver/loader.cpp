@@ -3,7 +3,6 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
-#include <bit>
 #include <iostream>
 #include <map>
 
@@ -42,7 +41,7 @@ void entry_points(const char* driver) {
     get(name, &found, version, flags, nullptr);
     return reinterpret_cast<CUresult (*)(long)>(found);
   };
-  get = std::bit_cast<decltype(get)>(entry_point("cuGetProcAddress", 12000));
+  get("cuGetProcAddress", reinterpret_cast<void**>(&get), 12000, 0, nullptr);
   entry_point("cuInit", 2000)(0);
   entry_point("cuStreamSynchronize", 2000)(0);
   entry_point("cuStreamSynchronize", 7000, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)(0);
