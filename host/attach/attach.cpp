@@ -47,6 +47,7 @@ void keep_lasting_waits(Observation& later, const Observation& earlier, std::set
     if (before == earlier.threads.end() || place_of(*before, earlier) != place_of(thread, later))
       movers.insert(thread.id);
     const bool is_outside = thread.wait.has_deadline || row_of(thread.wait.kind).ender == Ender::outside;
+    if (movers.contains(thread.id)) thread.callback = 0;
     if (is_outside || !movers.contains(thread.id)) continue;
     thread.calls.clear();
     thread.wait = {};
@@ -106,24 +107,29 @@ class Explainer {
 
   ProcessReport explain() && {
     const auto began = Clock::now();
-    Observation observation = sampler_.observe();
     const bool looks_at_gpu = sampler_.process.has_module("libcuda.so");
+    // The debugger cuts system calls short anyway, and its threads are known only by their stacks.
+    const bool spares_sleepers = !looks_at_gpu || !debugger_.obstacle.empty();
+    const bool is_stopped = state_of_process(report_.process).is_stopped;
+    Observation observation = sampler_.observe(true);
     const GpuView first = looks_at_gpu ? look_at_gpu() : GpuView();
     // The debugger makes some threads start and end.
-    if (looks_at_gpu) observation = sampler_.observe();
+    if (looks_at_gpu) observation = sampler_.observe(spares_sleepers);
     constexpr int samples = 8;
     const auto start = Clock::now();
     std::set<pid_t> movers;
     for (int sample = 1; sample <= samples; ++sample) {
       std::this_thread::sleep_until(start + (options_.timeout * sample / samples));
-      Observation later = sampler_.observe();
+      Observation later = sampler_.observe(spares_sleepers);
       keep_lasting_waits(later, observation, movers);
       observation = std::move(later);
     }
     if (observation.threads.empty()) throw InputError(text("process {} has ended", report_.process));
     report_.kernel_view = first.kernels.empty() ? first : look_at_gpu();
-    tell_threads_apart(observation, report_.program, report_.process);
+    tell_threads_apart(observation, report_.program, report_.process, false);
     diagnose(observation, first);
+    if (is_stopped && !is_hang(report_.finding.verdict))
+      report_.finding.reason = report_.problem = "it is stopped";
     report_.to_verdict = Clock::now() - began;
     return std::move(report_);
   }
@@ -147,9 +153,13 @@ class Explainer {
     const Rules rules(options_.profile, report_.environment);
     auto hang = find_cycle(observation, rules);
     if (!hang && !is_gpu_moving) hang = find_stall(observation, rules, observation.now - least_wait.count());
-    report_.finding = hang ? hang->finding
-                           : Finding{.verdict = Verdict::inconclusive,
-                                     .reason = "no hang was seen in " + show_time(options_.timeout)};
+    if (hang && hang->kind == Hang::Kind::blocked_call && hang->finding.cycle.empty()) {
+      report_.problem = "a thread was in the same CUDA call at each sample, which may be one call or many";
+      hang.reset();
+    }
+    const auto reason =
+        report_.problem.empty() ? "no hang was seen in " + show_time(options_.timeout) : report_.problem;
+    report_.finding = hang ? hang->finding : Finding{.verdict = Verdict::inconclusive, .reason = reason};
     Finding& finding = report_.finding;
     if (hang) finding.reason = reason_of(*hang, options_.timeout);
     for (Edge& edge : finding.cycle) {

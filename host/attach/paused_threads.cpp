@@ -5,24 +5,41 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <system_error>
 #include <thread>
+
+#include "common/text/format.hpp"
 
 namespace streamjam::watched {
 namespace {
 
-/// The kernel makes most calls again after a pause. These would fail with EINTR, or do so on a socket with a
-/// timeout.
-bool would_fail_after_pause(long call) {
+/// The kernel makes most calls again after a pause. These would fail with EINTR, do so on a socket with a
+/// timeout, or write only a part.
+bool would_fail_after_pause(pid_t thread, const SystemCall& call) {
 #ifdef SYS_epoll_wait
-  if (call == SYS_epoll_wait) return true;
+  if (call.number == SYS_epoll_wait) return true;
 #endif
-  constexpr std::array<long, 11> calls{SYS_epoll_pwait, SYS_epoll_pwait2, SYS_rt_sigtimedwait, SYS_semop,
-                                       SYS_semtimedop,  SYS_io_getevents, SYS_accept,          SYS_accept4,
-                                       SYS_connect,     SYS_recvfrom,     SYS_recvmsg};
-  return std::ranges::count(calls, call) > 0;
+  std::error_code error;
+  if (call.number == SYS_read || call.number == SYS_readv)
+    return std::filesystem::is_socket(text("/proc/{}/fd/{}", thread, call.arguments[0]), error);
+  constexpr std::array<long, 17> calls{
+      SYS_epoll_pwait, SYS_epoll_pwait2, SYS_rt_sigtimedwait, SYS_semop,    SYS_semtimedop, SYS_io_getevents,
+      SYS_accept,      SYS_accept4,      SYS_connect,         SYS_recvfrom, SYS_recvmsg,    SYS_recvmmsg,
+      SYS_sendto,      SYS_sendmsg,      SYS_sendmmsg,        SYS_write,    SYS_writev};
+  return std::ranges::count(calls, call.number) > 0;
+}
+
+/// A thread that did not stop in time for the last pause is still traced.
+bool seize(pid_t thread) {
+  if (ptrace(PTRACE_SEIZE, thread, nullptr, nullptr) == 0) return true;
+  const int error = errno;
+  const bool is_ours = numbers_in_status(thread, "TracerPid") == std::vector<std::int64_t>{getpid()};
+  errno = error;
+  return is_ours;
 }
 
 /// A thread that sleeps deep in a driver may not stop for a long time.
@@ -48,11 +65,11 @@ PausedThreads::PausedThreads(pid_t process, bool spares_sleepers) {
   int refusal = 0;
   for (const pid_t id : ids) {
     Thread thread{id, system_call_of(process, id)};
-    if (!spares_sleepers || !thread.call || !would_fail_after_pause(thread.call->number)) {
-      thread.is_traced = ptrace(PTRACE_SEIZE, id, nullptr, nullptr) == 0;
-      if (!thread.is_traced && errno != ESRCH) refusal = errno;
-      if (!thread.is_traced) continue;
-      ptrace(PTRACE_INTERRUPT, id, nullptr, nullptr);
+    if (!spares_sleepers || !thread.call || !would_fail_after_pause(id, *thread.call)) {
+      thread.is_traced = seize(id);
+      if (!thread.is_traced && errno == ESRCH) continue;
+      if (!thread.is_traced) refusal = errno;
+      if (thread.is_traced) ptrace(PTRACE_INTERRUPT, id, nullptr, nullptr);
     }
     threads.push_back(thread);
   }

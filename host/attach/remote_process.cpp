@@ -17,12 +17,21 @@ std::string path_from_here(pid_t process, const std::string& path) {
              : through_its_root;
 }
 
+/// Nothing can be read through a main thread that has ended.
+pid_t live_thread_of(pid_t process) {
+  const auto threads = threads_of(process);
+  return threads.empty() ? process : threads.front();
+}
+
 }  // namespace
 
 RemoteProcess::RemoteProcess(pid_t process, Symbols& names)
-    : id(process), memory{true, process}, symbols(names), mappings_(mappings_of(process)) {
+    : id(process), memory{true, live_thread_of(process)}, symbols(names), mappings_(mappings_of(process)) {
+  const std::string link = text("/proc/{}/exe", memory.process);
   std::error_code error;
-  executable_ = std::filesystem::read_symlink(text("/proc/{}/exe", process), error).filename();
+  const std::string program = std::filesystem::read_symlink(link, error);
+  // The link still opens a program that has been built anew.
+  executable_ = program.ends_with(" (deleted)") ? link : path_from_here(memory.process, program);
   std::string_view open_file;
   for (const MemoryMapping& mapping : mappings_) {
     // A module's variables that start at zero follow its file in a mapping with no name.
@@ -34,7 +43,7 @@ RemoteProcess::RemoteProcess(pid_t process, Symbols& names)
       continue;
     }
     if (mapping.is_shared || mapping.offset != 0 || !mapping.path.starts_with('/')) continue;
-    std::string path = path_from_here(process, mapping.path);
+    std::string path = mapping.path == program ? executable_ : path_from_here(memory.process, mapping.path);
     const auto base = symbols.base_of(path);
     open_file = base ? std::string_view(mapping.path) : "";
     if (base) modules.push_back({std::move(path), mapping.start, mapping.end, mapping.start - *base});
@@ -55,7 +64,7 @@ CodeAddress RemoteProcess::code_at(std::uint64_t address) const {
 
 const RemoteProcess::Module* RemoteProcess::find(std::string_view name) const {
   const auto found = std::ranges::find_if(modules, [&](const Module& module) {
-    return name.empty() ? file_name(module.path) == executable_ : file_name(module.path).starts_with(name);
+    return name.empty() ? module.path == executable_ : file_name(module.path).starts_with(name);
   });
   return found != modules.end() ? &*found : nullptr;
 }

@@ -95,9 +95,10 @@ void add_holder(std::int32_t owner, std::uint64_t lock, Observation& observation
 
 }  // namespace
 
-std::vector<Sampler::Sample> Sampler::take_samples() {
-  // The driver's threads are known only by their stacks, and the debugger pauses all threads anyway.
-  const PausedThreads paused(process.id, !process.has_module("libcuda.so"));
+std::vector<Sampler::Sample> Sampler::take_samples(bool spares_sleepers) {
+  // The pauses themselves make a few.
+  constexpr std::int64_t many_sleeps = 8;
+  const PausedThreads paused(process.id, spares_sleepers);
   auto python_frames = python.frames();
   holder_of_gil_ = python.holder_of_gil();
   std::vector<Sample> samples;
@@ -107,6 +108,10 @@ std::vector<Sampler::Sample> Sampler::take_samples() {
         Sample{thread.id, ids.empty() ? thread.id : static_cast<pid_t>(ids.back()), thread.call});
     sample.stack = {.frames = unwinder_.frames_of(thread),
                     .python_frames = std::move(python_frames[sample.own_id])};
+    if (const auto sleeps = numbers_in_status(thread.id, "voluntary_ctxt_switches"); !sleeps.empty()) {
+      std::int64_t& earlier = sleeps_.try_emplace(thread.id, sleeps.front()).first->second;
+      sample.has_been_busy = sleeps.front() - std::exchange(earlier, sleeps.front()) > many_sleeps;
+    }
     if (thread.call)
       sample.around_futex = process.memory.read<decltype(sample.around_futex)>(
           thread.call->arguments[0] - (words_before_futex * sizeof(std::int32_t)));
@@ -114,8 +119,8 @@ std::vector<Sampler::Sample> Sampler::take_samples() {
   return samples;
 }
 
-Observation Sampler::observe() {
-  const auto samples = take_samples();
+Observation Sampler::observe(bool spares_sleepers) {
+  const auto samples = take_samples(spares_sleepers);
   Observation observation{.now = stamp_now()};
   for (const Sample& sample : samples) {
     const auto index = static_cast<Id>(observation.threads.size());
@@ -201,6 +206,8 @@ void Sampler::describe_futex_wait(const Sample& sample, const SystemCall& call, 
     wait.kind =
         is_called_by_python(observation.locations[index].stack) ? WaitKind::python_lock : WaitKind::semaphore;
   }
+  // A thread that wants the GIL wakes every few milliseconds.
+  if (sample.has_been_busy && wait.kind != WaitKind::gil && !wait.has_deadline) wait = {};
   if (!wait.is_shared) add_holder(owner, wait.object, observation);
   name_variable(wait, process, observation);
   observation.threads[index].wait = wait;

@@ -170,7 +170,7 @@ int explain(pid_t process, const WatchCommand& command, ProgramOptions options) 
   for (const ProcessReport& report : all.processes) listeners.on_news(report, true, all);
   listeners.on_pause({});
   reporter.finish(all);
-  if (all.processes.empty()) return exit_status::cannot_run_here;
+  if (all.processes.empty() || !all.processes.front().problem.empty()) return exit_status::cannot_run_here;
   if (is_hang(all.processes.front().finding.verdict)) return command.error_status;
   return reporter.has_failed_to_write() ? exit_status::bad_input : exit_status::as_expected;
 }

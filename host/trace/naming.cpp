@@ -85,7 +85,7 @@ void Observer::name_threads(Observation& observation) const {
     if (!in_kernel.empty()) thread.name = in_kernel;
     if (in_python != 0) thread.name = reader.text_at(in_python);
   }
-  tell_threads_apart(observation, reader.text_at(reader.trace().program), process_);
+  tell_threads_apart(observation, reader.text_at(reader.trace().program), process_, observation.has_waits);
 }
 
 void Observer::name_awaited_objects(Observation& observation) {

@@ -6,7 +6,8 @@
 
 namespace streamjam::watched {
 
-void tell_threads_apart(Observation& observation, std::string_view program, pid_t process) {
+void tell_threads_apart(Observation& observation, std::string_view program, pid_t process,
+                        bool is_main_first) {
   const bool is_python = std::ranges::any_of(observation.locations, [](const auto& entry) {
     return std::ranges::any_of(entry.second.stack, &StackFrame::is_python);
   });
@@ -17,7 +18,7 @@ void tell_threads_apart(Observation& observation, std::string_view program, pid_
     Observation::Thread& thread = observation.threads[index];
     if (thread.name == programs_name)
       thread.name = thread.id > 0 ? std::to_string(thread.id) : text("#{}", index);
-    if (thread.id == process || (index == 0 && observation.has_waits))
+    if (thread.id == process || (index == 0 && is_main_first))
       thread.name = is_python ? "MainThread" : "main";
     if (thread.id != 0 && !thread.is_helper) ++uses_of_name[thread.name];
   }

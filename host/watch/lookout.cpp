@@ -60,8 +60,11 @@ std::optional<GpuView> Lookout::final_view(Stamp since, bool needs_two) {
   if (!tools_.debugger.obstacle.empty()) return GpuView{.obstacle = tools_.debugger.obstacle};
   if (latest_.began >= since) {
     const bool is_late_enough = latest_.began >= std::max<Stamp>(since + timeout_.count(), moved_at_);
-    if (!latest_.view.obstacle.empty() || (is_late_enough && (!needs_two || before_.began >= since)))
-      return latest_.view;
+    // Where a queue may be moving, it takes two looks in a row that succeed, or two that fail.
+    const bool has_failed = !latest_.view.obstacle.empty();
+    const bool has_pair = before_.began >= since && has_failed != before_.view.obstacle.empty();
+    const bool is_out_of_tries = latest_.began > std::max(since, moved_at_) + (4 * timeout_.count());
+    if ((is_late_enough || has_failed) && (!needs_two || has_pair || is_out_of_tries)) return latest_.view;
     // The process must run for a while before a second look can tell anything.
     rests_until_ = ended_ + (timeout_.count() / 4);
     if (is_resting()) return std::nullopt;

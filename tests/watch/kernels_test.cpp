@@ -63,6 +63,18 @@ TEST_F(FakeKernels, AQueueThatMovesIsNoStall) {
   EXPECT_EQ(exit.err, "");
 }
 
+TEST_F(FakeKernels, OneLookThatFailsDoesNotEndAQueueThatMoves) {
+  for (const int failing : {1, 3}) {
+    const auto prelude = text("grid=$look; [ $look != {} ] || exit; [ $look -lt 5 ] || touch go", failing);
+    EXPECT_EQ(watch(prelude, "--kill -- fake queue; status=$?; rm go looks; exit $status").status, 0)
+        << failing;
+  }
+}
+
+TEST_F(FakeKernels, AProgramMayEndDuringALook) {
+  EXPECT_EQ(watch("touch go; sleep 2", "--kill -- fake queue").status, 0);
+}
+
 TEST_F(FakeKernels, AQueueThatStopsMovingIsAStall) {
   EXPECT_THAT(watch("grid=$((look < 2 ? 1 : 2))", "--kill -- fake queue").err, HasSubstr("has not ended"));
   EXPECT_EQ(read("looks"), "\n\n\n");

@@ -42,6 +42,7 @@ TEST_F(RunningProcess, ItsHangIsExplainedAndItGoesOnWaiting) {
            {"join-under-mutex", "deadlock: circular-wait.*waits for the end of"},
            {"ended-owner", "deadlock: .*ended while holding it"},
            {"condition", "stall: .*thread consumer .*a condition variable"},
+           {"main-thread-exit", "stall: .*thread service +host_hangs.cpp:"},
            {"nested-pools", "stall: .*a future"}}) {
     const Exit exit = explain_hang("host-hangs " + name);
     EXPECT_THAT(exit.out, ContainsRegex("^1 [SR]\n")) << name;
@@ -73,6 +74,19 @@ TEST_F(RunningProcess, OneThatMayBeIdleIsShownButNoHang) {
   EXPECT_EQ(result["verdict"], "inconclusive");
   EXPECT_EQ(result["pending"]["threads"][0]["wait"], "input-output");
   EXPECT_EQ(result["pending"]["threads"][0]["line"], line_marked("programs/host_hangs.cpp", "looks-idle"));
+}
+
+TEST_F(RunningProcess, BusyThreadsThatWaitForEachOtherAreNoHang) {
+  EXPECT_EQ(with_programs("host-hangs ping-pong & sleep 0.2; streamjam watch --pid $!; echo $?; kill $!").out,
+            "0\n");
+}
+
+TEST_F(RunningProcess, AStoppedOneIsNeitherAHangNorAPass) {
+  const Exit stopped = shell(
+      "sleep 60 & kill -STOP $!; sleep 0.1; streamjam watch --timeout 50ms --pid $!; echo $? $(cut -d' ' -f3 "
+      "/proc/$!/stat); kill -9 $!");
+  EXPECT_EQ(stopped.out, "3 T\n");
+  EXPECT_THAT(stopped.err, HasSubstr("it is stopped"));
 }
 
 TEST_F(RunningProcess, ItGivesTheSameResultAfterwards) {

@@ -2,6 +2,7 @@
 // Hangs that need no GPU, each with a healthy twin. A line that a report must show ends with a comment that
 // the test names. This file has the hangs that come from the start or the end of a process or a thread.
 
+#include <semaphore.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -136,6 +137,16 @@ void looks_idle(bool /*is_fixed*/) {
   if (read(ends[0], &byte, 1) == 1) std::puts("woken");  // looks-idle
 }
 
+/// Two busy threads, which are nearly always found waiting for each other at the same lines.
+void ping_pong(bool /*is_fixed*/) {
+  static std::array<sem_t, 2> turns;
+  for (sem_t& turn : turns) sem_init(&turn, 0, 0);
+  start("partner", [] {
+    while (sem_wait(&turns.front()) == 0) sem_post(&turns.back());
+  }).detach();
+  while (sem_post(&turns.front()) == 0) sem_wait(&turns.back());
+}
+
 void crash(bool /*is_fixed*/) {
   static Service service;
   service.begin().detach();
@@ -148,10 +159,15 @@ void crash(bool /*is_fixed*/) {
 
 int main(int count, char** arguments) {
   using namespace host_cases;
-  Cases cases{{"ended-owner", ended_owner},         {"lock-across-fork", lock_across_fork},
-              {"hung-child", hung_child},           {"join-at-exit", join_at_exit},
-              {"destroy-at-exit", destroy_at_exit}, {"main-thread-exit", main_thread_exit},
-              {"looks-idle", looks_idle},           {"crash", crash}};
+  Cases cases{{"ended-owner", ended_owner},
+              {"lock-across-fork", lock_across_fork},
+              {"hung-child", hung_child},
+              {"join-at-exit", join_at_exit},
+              {"destroy-at-exit", destroy_at_exit},
+              {"main-thread-exit", main_thread_exit},
+              {"looks-idle", looks_idle},
+              {"ping-pong", ping_pong},
+              {"crash", crash}};
   cases.merge(hangs_in_locks());
   cases.merge(hangs_in_waits());
   return run_case(count, arguments, cases);
