@@ -135,12 +135,7 @@ class Explainer {
   }
 
  private:
-  [[nodiscard]] GpuView look_at_gpu() const {
-    const DebuggerLook look(debugger_, report_.process);
-    for (;; std::this_thread::sleep_for(5ms)) {
-      if (auto view = look.result()) return std::move(*view);
-    }
-  }
+  [[nodiscard]] GpuView look_at_gpu() const { return DebuggerLook(debugger_, report_.process).wait(); }
 
   void diagnose(Observation& observation, const GpuView& first) {
     std::vector<RunningKernel> lasting = report_.kernel_view.kernels;

@@ -158,6 +158,15 @@ std::optional<GpuView> DebuggerLook::result() const {
   return view;
 }
 
+GpuView DebuggerLook::wait() const {
+  for (;; std::this_thread::sleep_for(5ms)) {
+    auto view = result();
+    if (!view) continue;
+    if (guards().erase(guard_) > 0) waitpid(guard_, nullptr, 0);
+    return std::move(*view);
+  }
+}
+
 bool DebuggerLook::is_part_of_one(pid_t process) {
   return !guards().empty() && (guards().contains(process) || guards().contains(getsid(process)));
 }

@@ -32,6 +32,9 @@ class DebuggerLook {
   /// Nothing until the look is over, or has passed its deadline.
   [[nodiscard]] std::optional<GpuView> result() const;
 
+  /// Returns only once the debugger has let go of the process, which may be some seconds past the deadline.
+  [[nodiscard]] GpuView wait() const;
+
   /// Whether the process is the guard or the debugger of some look.
   static bool is_part_of_one(pid_t process);
 

@@ -48,7 +48,7 @@ TEST_P(WatchedHangs, GetTheirCauseAndTheirTwinsNoReport) {
   const auto& [name, program, verdict, causes, culprit] = GetParam();
   const Exit exit = watch(
       text("--kill --timeout 1s --format json --report r.json --record r.yaml -- {} {}", program, name));
-  ASSERT_EQ(exit.status, 1) << exit.err;
+  ASSERT_EQ(exit.status, 1) << exit.err << read("r.json");
   const json result = results_in("r.json").at(0);
   SCOPED_TRACE(result["cycle"].dump(1));
   EXPECT_EQ(result["verdict"], verdict);

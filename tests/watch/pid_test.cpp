@@ -45,7 +45,8 @@ TEST_F(RunningProcess, ItsHangIsExplainedAndItGoesOnWaiting) {
            {"main-thread-exit", "stall: .*thread service +host_hangs.cpp:"},
            {"nested-pools", "stall: .*a future"}}) {
     const Exit exit = explain_hang("host-hangs " + name);
-    EXPECT_THAT(exit.out, ContainsRegex("^1 [SR]\n")) << name;
+    // Linux shows a process whose main thread has ended as a zombie.
+    EXPECT_THAT(exit.out, ContainsRegex(name == "main-thread-exit" ? "^1 Z\n" : "^1 [SR]\n")) << name;
     EXPECT_THAT(exit.err, AllOf(ContainsRegex(words), HasSubstr("no history: "))) << name;
   }
 }
@@ -94,6 +95,22 @@ TEST_F(RunningProcess, ItGivesTheSameResultAfterwards) {
       with_programs("ordinary idle-server & sleep 0.2; streamjam watch --timeout 200ms --pid $!; wait $!")
           .out,
       with_programs("ordinary idle-server").out);
+}
+
+TEST_F(RunningProcess, ItsThreadsAreShownThoughTheDebuggerHangsWhileAttached) {
+  write("gdb", R"(#!/usr/bin/env python3
+import ctypes, signal, sys, time
+PTRACE_ATTACH = 16
+ctypes.CDLL(None).ptrace(PTRACE_ATTACH, int(sys.argv[sys.argv.index("-p") + 1]), None, None)
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+time.sleep(60)
+)");
+  const Exit exit = with_programs(
+      "chmod +x gdb; cp $fake_cupti libcuda.so; LD_PRELOAD=$PWD/libcuda.so fake queue & "
+      "until grep -qs libcuda /proc/$!/maps; do sleep 0.02; done; sleep 0.2; "
+      "streamjam watch --debugger ./gdb --timeout 100ms --pid $!; touch go; wait $!");
+  EXPECT_THAT(exit.err, AllOf(HasSubstr("thread main: in "), HasSubstr("cuda-gdb gave no answer")));
+  EXPECT_EQ(exit.out, "done\n");
 }
 
 TEST_F(RunningProcess, AnotherUsersIsRefusedWithTheReason) {

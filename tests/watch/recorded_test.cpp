@@ -58,6 +58,35 @@ TEST_P(RecordedTraces, GivesItsCauseAFixAndAScenario) {
   EXPECT_FALSE(plan_of(record_scenario(recorded.observation, report)).ops.empty());
 }
 
+/// The observation as it would be if `slow` had not returned, and nothing had happened since.
+Observation cut_at(Observation observation, const Entry& slow) {
+  for (auto& stream : observation.streams)
+    std::erase_if(stream.work, [&](const Entry& work) { return work.entered >= slow.entered; });
+  for (auto& thread : observation.threads) {
+    std::erase_if(thread.calls, [&](const Entry& call) { return call.entered > slow.entered; });
+    thread.wait = {};
+    thread.callback = 0;
+  }
+  observation.threads[slow.thread].calls.back().returned = never;
+  return observation;
+}
+
+// On a busy GPU any call can be slow, even the first.
+TEST_P(RecordedTraces, CanBeToldWhicheverCallIsSlow) {
+  const Observation whole = Recorded(GetParam().name).observation;
+  Recorded recorded(GetParam().name);
+  for (const auto& thread : whole.threads) {
+    for (const Entry& slow : thread.calls) {
+      if (thread.id == 0) continue;
+      recorded.observation = cut_at(whole, slow);
+      const ProcessReport report = recorded.report();
+      EXPECT_THAT(json_report(Watched{.processes = {report}}, {}),
+                  HasSubstr(whole.location_of(slow.site).call));
+      std::ignore = record_scenario(recorded.observation, report);
+    }
+  }
+}
+
 TEST(RecordedForum, NamesTheLegacyStreamTheBlockingStreamAndTheFix) {
   EXPECT_THAT(
       finding_in_words(Recorded("forum").report()),

@@ -47,7 +47,8 @@ inline const std::vector<WatchedHang> watched_hangs{
 
 /// The last waiter of a result, or each of the kernels that it stands for.
 inline std::vector<std::string> suspects_in(const json& result) {
-  std::vector<std::string> suspects{result["cycle"].back().value("waiter", "")};
+  std::vector<std::string> suspects;
+  if (!result["cycle"].empty()) suspects.push_back(result["cycle"].back().value("waiter", ""));
   for (const json& kernel : result["kernels"])
     suspects.push_back("kernel " +
                        (kernel["launch"].value("graph", false) ? "graph" : kernel.value("name", "")));
