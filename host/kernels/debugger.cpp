@@ -75,11 +75,12 @@ std::vector<std::string> command_line(const std::string& debugger, pid_t process
   return words;
 }
 
-bool ends_within(pid_t child, Duration time) {
+/// Nothing if it is still running after that time.
+std::optional<int> status_within(pid_t child, Duration time) {
   for (const auto give_up = Clock::now() + time; Clock::now() < give_up; std::this_thread::sleep_for(5ms)) {
-    if (waitpid(child, nullptr, WNOHANG) != 0) return true;
+    if (int status = 0; waitpid(child, &status, WNOHANG) != 0) return status;
   }
-  return false;
+  return std::nullopt;
 }
 
 void guard(const std::vector<std::string>& command, pid_t process, int output) {
@@ -94,13 +95,17 @@ void guard(const std::vector<std::string>& command, pid_t process, int output) {
     pthread_sigmask(SIG_SETMASK, &none, nullptr);
     forbid_killing(process);
   });
-  if (!ends_within(child, debuggers_deadline)) {
+  auto status = status_within(child, debuggers_deadline);
+  if (!status) {
     // On this signal it detaches, and lets the GPU go on.
     kill(child, SIGTERM);
-    if (!ends_within(child, 3s)) kill_and_reap(child);
+    status = status_within(child, 3s);
+    if (!status) kill_and_reap(child);
   }
-  // A debugger that did not detach may have left its SIGSTOP behind.
-  if (state_of_process(process).is_stopped || has_pending_signal(process, SIGSTOP)) kill(process, SIGCONT);
+  // A debugger that did not detach may have left its SIGSTOP behind. While that is being delivered, it shows
+  // neither as pending nor as a stop.
+  if (status != 0 || has_pending_signal(process, SIGSTOP) || state_of_process(process).is_stopped)
+    kill(process, SIGCONT);
 }
 
 /// With these, an attach would fail or do harm.
