@@ -34,13 +34,7 @@ use_program() {
   [[ -d $programs ]] || return 0
   quietly "$streamjam" watch --kill --error-exitcode 0 --timeout 2s --report report --cupti "$programs/libfake-driver.so" \
     -- "$programs/fake" callback
-  # LD_PRELOAD cannot name a path with a space, so the mutex is not seen.
-  if [[ $1 == *' '* ]]; then
-    quietly grep 'stall: .*likely host-callback' report
-    quietly grep 'waits for mutexes are not followed' report
-  else
-    quietly grep 'deadlock: host-callback' report
-  fi
+  quietly grep 'deadlock: host-callback' report
 }
 
 # Where there is no GPU, the tests that need one must show as skipped.
