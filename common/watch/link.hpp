@@ -33,7 +33,7 @@ constexpr bool is_fault(int signal) {
 
 struct Message {
   /// The library and the program come from one build, but an old library may still be installed.
-  static constexpr std::uint8_t this_version = 2;
+  static constexpr std::uint8_t this_version = 3;
 
   enum class Kind : std::uint8_t {
     /// These two come with the descriptor of that memory, unless the process could not make it.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/finding/host_wait.hpp"
-#include "common/watch/table.hpp"
+#include "common/watch/dependency.hpp"
+#include "common/watch/history.hpp"
 
 // What the injected library writes about one process, and `watch` reads from outside. It is plain data, all
 // zeros at the start, and takes memory only where it is touched.
@@ -40,6 +40,12 @@ struct Site {
   std::uint16_t python_depth;
   /// The first of its incidents, plus one.
   Id incident;
+  // The rest is kept only with a history.
+  /// The same for the same stack in every run of the same build.
+  std::uint64_t fingerprint;
+  /// How often a thread has come here, and when that last became an event.
+  std::uint64_t arrivals;
+  Stamp sampled;
 };
 
 struct ModuleRecord {
@@ -59,7 +65,8 @@ struct WaitRecord {
   /// The address of what it waits on, the handle of a thread, the id of a process, or a descriptor.
   std::uint64_t object = 0;
   /// For a condition variable, the mutex that the thread must take again. For the GIL, the
-  /// handle of the thread that holds it, or 0. For a mutex, the id of its owner as the wait began.
+  /// handle of the thread that holds it, or 0. For a mutex, the id of its owner as the wait began. For a
+  /// join, the thread's place in the trace.
   std::uint64_t partner = 0;
   Id site = no_id;
   WaitKind kind = WaitKind::mutex;
@@ -72,6 +79,10 @@ struct Hold {
   std::uint64_t object;
   /// Return addresses of the call that took it, innermost first and ended by 0. Only the first is certain.
   std::array<std::uint64_t, 6> callers;
+  /// The dependency that took it, or no_id.
+  Id taken;
+  /// The thread has given it up and taken it again, in a wait on a condition variable.
+  bool has_waited;
   /// It is a read lock, which other threads may hold too.
   bool is_shared;
 };
@@ -91,6 +102,8 @@ struct alignas(64) ThreadRecord {
   Text python_name;
   /// Where it was made, or no_id.
   Id made_at;
+  /// When it ended, or 0.
+  Stamp ended;
   /// While it runs a host function: when the call that queued it entered. Otherwise 0.
   Stamp callback;
   WaitRecord wait;
@@ -201,6 +214,10 @@ struct Trace {  // NOLINT(clang-analyzer-optin.performance.Padding): threads hav
   Table<ModuleRecord, 4096> modules;
   /// Strings, each ended by a zero.
   Table<char, 8U << 20U> text;
+  Table<Dependency, most_dependencies> dependencies;
+  /// Some dependencies found no room.
+  bool lacks_dependencies;
+  EventRing events;
 
   [[nodiscard]] static std::size_t python_hold_of(std::uint64_t object) {
     constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;

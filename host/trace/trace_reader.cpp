@@ -10,18 +10,13 @@
 namespace streamjam::watched {
 namespace {
 
-template <typename Enum>
-bool is_in_range(Enum value) {
-  return static_cast<std::size_t>(value) < enum_names<Enum>.size();
-}
-
 /// Nothing if the entry is being written, or makes no sense.
 std::optional<Entry> read_entry(const Entry& slot, const Observation& sizes) {
   const Stamp entered = load(slot.entered);
   const Entry entry = slot;
   std::atomic_thread_fence(std::memory_order_acquire);
   const bool has_stream = entry.stream < sizes.streams.size();
-  const bool is_sane = is_in_range(entry.call) && is_in_range(entry.kind) && is_in_range(entry.direction) &&
+  const bool is_sane = is_named(entry.call) && is_named(entry.kind) && is_named(entry.direction) &&
                        entry.thread < sizes.threads.size() &&
                        (has_stream || (entry.stream == no_id && !entry.is_work));
   return entered != 0 && load(slot.entered) == entered && is_sane ? std::optional(entry) : std::nullopt;
@@ -49,9 +44,8 @@ WaitRecord read_wait(const WaitRecord& slot) {
   const Stamp since = load(slot.since);
   const WaitRecord wait = slot;
   std::atomic_thread_fence(std::memory_order_acquire);
-  return since != 0 && load(slot.since) == since && wait.since == since && is_in_range(wait.kind)
-             ? wait
-             : WaitRecord();
+  return since != 0 && load(slot.since) == since && wait.since == since && is_named(wait.kind) ? wait
+                                                                                               : WaitRecord();
 }
 
 std::vector<Observation::HeldLock> read_holds(const ThreadRecord& record) {
@@ -162,7 +156,7 @@ void TraceReader::read_streams(Observation& observation) {
     const StreamRecord& record = gpu_trace()->streams.records[index];
     auto& [facts, work] = observation.streams[index];
     facts = record.facts;
-    if (!is_in_range(facts.kind)) facts.kind = StreamKind::non_blocking;
+    if (!is_named(facts.kind)) facts.kind = StreamKind::non_blocking;
     if (facts.thread >= observation.threads.size()) facts.thread = no_id;
     work = pending_in(record, observation, std::max(facts.finished_until, facts.callback_finished));
     std::erase_if(work, [&, finished = facts.callback_finished](const Entry& entry) {
@@ -175,22 +169,28 @@ void TraceReader::read_streams(Observation& observation) {
   }
 }
 
+const std::string& TraceReader::name_of_kernel(Id kernel) {
+  const auto [name, is_new] = kernel_names_.try_emplace(kernel);
+  if (is_new && gpu_memory_ && kernel < gpu_trace()->kernels.size())
+    name->second =
+        short_name(demangled(std::string(text_at(load(gpu_trace()->kernels.records[kernel].name)))));
+  return name->second;
+}
+
 void TraceReader::note_kernel(Id kernel, Observation& observation) {
   if (kernel >= gpu_trace()->kernels.size() || observation.kernels.contains(kernel)) return;
   const KernelRecord& record = gpu_trace()->kernels.records[kernel];
-  const auto [name, is_new] = kernel_names_.try_emplace(kernel);
-  if (is_new) name->second = short_name(demangled(std::string(text_at(load(record.name)))));
   const Stamp returned = load(record.returned);
   const Id stream = load(record.stream);
   observation.kernels[kernel] = {
-      name->second, returned != 0 && stream < gpu_trace()->streams.size() &&
-                        returned < load(gpu_trace()->streams.records[stream].facts.finished_until)};
+      name_of_kernel(kernel), returned != 0 && stream < gpu_trace()->streams.size() &&
+                                  returned < load(gpu_trace()->streams.records[stream].facts.finished_until)};
 }
 
 std::vector<Observation::Happening> TraceReader::read_incidents() const {
   std::vector<Observation::Happening> incidents;
   for (const Incident& incident : range_of(trace().incidents, 0, trace().incidents.size())) {
-    if (load(incident.time) != 0 && is_in_range(incident.kind))
+    if (load(incident.time) != 0 && is_named(incident.kind))
       incidents.push_back({incident, std::string(text_at(incident.error))});
   }
   return incidents;

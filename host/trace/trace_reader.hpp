@@ -5,6 +5,7 @@
 #include "common/driver/environment.hpp"
 #include "common/journal/shared_memory.hpp"
 #include "host/symbols/symbols.hpp"
+#include "host/trace/history.hpp"
 #include "host/trace/observation.hpp"
 
 namespace streamjam::watched {
@@ -32,6 +33,12 @@ class TraceReader {
   /// Adds the streams' work and its kernels.
   void read_streams(Observation& observation);
   [[nodiscard]] std::vector<Observation::Happening> read_incidents() const;
+
+  void drain_into(History& history, std::size_t most) const {
+    history.drain(*reinterpret_cast<Trace*>(memory_.bytes().data()), most);
+  }
+  /// A kernel's name, as reports give it.
+  const std::string& name_of_kernel(Id kernel);
 
   [[nodiscard]] CallStack stack_of(Id site) const;
   [[nodiscard]] CodeAddress code_at(Frame frame) const;

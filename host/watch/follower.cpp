@@ -50,6 +50,7 @@ void Follower::add_gpu_trace(int descriptor) {
 }
 
 Follower::News Follower::look() {
+  observer_.reader.drain_into(history_, options_.most_events);
   if (lookout_.is_looking() && state_of_process(report_.process).is_alive) {
     last_sample_ = stamp_now();
     return News::none;

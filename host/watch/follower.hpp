@@ -55,6 +55,11 @@ class Follower {
   void conclude(const Ending& ending);
   /// What the latest hang was diagnosed from, or else the present state.
   Observation last_calls();
+  /// Gives the history to `listener`. Call it after conclude.
+  template <typename Listener>
+  void hand_over_history(const Listener& listener) {
+    listener(history_, observer_, report_);
+  }
 
  private:
   // follower.cpp looks for hangs.
@@ -87,6 +92,7 @@ class Follower {
 
   const ProgramOptions& options_;
   Observer observer_;
+  History history_;
   ProcessReport report_;
   Rules rules_;
   LostTime lost_time_;

@@ -141,6 +141,7 @@ void Follower::add_warnings() {
 
 void Follower::conclude(const Ending& ending) {
   ask_cuda({});
+  observer_.reader.drain_into(history_, options_.most_events);
   note_limits();
   if (lookout_.has_dumped()) return;
   add_warnings();

@@ -1,15 +1,29 @@
 #pragma once
 
 #include <csignal>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "common/driver/profile.hpp"
+#include "common/watch/history.hpp"
 #include "host/analysis/program/suppressions.hpp"
+#include "host/symbols/symbols.hpp"
 #include "host/watch/injection.hpp"
 
 namespace streamjam {
+
+/// What differs for a command that streamjam runs several times. It is killed at once by a signal that asks
+/// streamjam to end, and none of its processes outlives the run.
+struct Trial {
+  /// The descriptors that become its standard input, output and error.
+  std::array<int, 3> streams{};
+  /// Shared by the runs, so that each module is read once. It must outlive them.
+  watched::Symbols* symbols = nullptr;
+  /// If set, gives the latest moment at which `run` held the program back. No wait counts from before it.
+  std::function<Stamp()> held_at;
+};
 
 struct ProgramOptions {
   std::vector<std::string> command;
@@ -30,6 +44,13 @@ struct ProgramOptions {
   std::string debugger;
   bool keeps_dump = false;
   Suppressions suppressions;
+  /// Which events each process's history gets, and how many of the latest are kept.
+  watched::HistoryDetail history = watched::HistoryDetail::none;
+  std::size_t most_events = 1'000'000;
+  /// Added to the command's environment.
+  std::map<std::string, std::string> variables;
+  /// Set it if the command is one of several runs. See Trial.
+  std::optional<Trial> trial;
   watched::InjectionOptions injection;
 };
 

@@ -55,25 +55,38 @@ bool is_a_shells_job() {
          Descriptor(open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC)).get() >= 0;
 }
 
+struct Settings {
+  sighandler_t on_child = nullptr;
+  sigset_t mask{};
+  rlimit files{};
+};
+
+/// Returns what it has changed.
+Settings take_over(const sigset_t& signals) {
+  // So that kill_all finds a process whose parent has ended.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  Settings before{.on_child = std::signal(SIGCHLD, SIG_DFL)};
+  sigprocmask(SIG_BLOCK, &signals, &before.mask);
+  // Each watched process costs two descriptors.
+  getrlimit(RLIMIT_NOFILE, &before.files);
+  const rlimit most{before.files.rlim_max, before.files.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &most);
+  return before;
+}
+
 }  // namespace
 
 Program::Program(std::vector<std::string> command, const std::map<std::string, std::string>& variables,
-                 int own_signal)
+                 int own_signal, const std::optional<std::array<int, 3>>& streams)
     : own_signal_(own_signal), taken_(signals_to_take()) {
-  // So that kill_all finds a process whose parent has ended.
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const auto on_child = std::signal(SIGCHLD, SIG_DFL);
-  sigset_t mask;
-  sigprocmask(SIG_BLOCK, &taken_, &mask);
+  // Each command gets the settings that this process had before the first.
+  static const Settings original = take_over(taken_);
   id_ = start_users_program(std::move(command), variables, [&] {
-    std::signal(SIGCHLD, on_child);
-    sigprocmask(SIG_SETMASK, &mask, nullptr);
+    for (int stream = 0; streams && stream <= STDERR_FILENO; ++stream) dup2(streams->at(stream), stream);
+    setrlimit(RLIMIT_NOFILE, &original.files);
+    std::signal(SIGCHLD, original.on_child);
+    sigprocmask(SIG_SETMASK, &original.mask, nullptr);
   });
-  // Each watched process costs two descriptors.
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 Program::Waking Program::wait(Duration time) {
@@ -81,6 +94,7 @@ Program::Waking Program::wait(Duration time) {
   siginfo_t sender{};
   const auto start = Clock::now();
   const int signal = sigtimedwait(&taken_, &sender, &limit);
+  if (asks_to_end(signal)) ending_signal_ = signal;
   if (signal > 0 && signal != own_signal_ && !status_) pass_on(sender);
   // A job stops only if its command does, since the command may handle or ignore the signal.
   if (signal == SIGTSTP && (status_ || !is_a_shells_job())) take_default_action(signal);

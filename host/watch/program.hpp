@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <csignal>
 #include <cstdint>
 #include <deque>
@@ -24,13 +25,16 @@ class Program {
   enum class Waking : std::uint8_t { as_usual, own_signal, resumed, interrupted, ending_signal };
 
   /// `variables` are added to its environment. `own_signal` is not passed on. Throws InputError if the
-  /// command cannot be run. From now on this process takes its signals only through wait().
+  /// command cannot be run. From now on this process takes its signals only through wait(). `streams` take
+  /// the place of the standard ones.
   Program(std::vector<std::string> command, const std::map<std::string, std::string>& variables,
-          int own_signal);
+          int own_signal, const std::optional<std::array<int, 3>>& streams);
 
   [[nodiscard]] pid_t id() const { return id_; }
   /// Sleeps for at most `time`.
   Waking wait(Duration time);
+  /// The latest signal that has asked this process to end, or 0.
+  [[nodiscard]] int ending_signal() const { return ending_signal_; }
   /// As waitpid gives it, once the command has ended.
   [[nodiscard]] const std::optional<int>& status() const { return status_; }
   /// The same for the command, or for one of the latest processes that ended after their parents had.
@@ -47,6 +51,7 @@ class Program {
   void stop_with_command(int signal);
 
   int own_signal_;
+  int ending_signal_ = 0;
   sigset_t taken_{};
   pid_t id_ = 0;
   std::optional<int> status_;

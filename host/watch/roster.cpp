@@ -153,6 +153,7 @@ void Roster::conclude(Followed& followed, const Follower::Ending& ending) {
     announce(followed, true);
   if (listeners_.on_calls && !has_hung_ && follower.uses_cuda())
     listeners_.on_calls(follower.last_calls(), report);
+  if (listeners_.on_history) follower.hand_over_history(listeners_.on_history);
 }
 
 void Roster::conclude_all(const Program& program) {

@@ -69,7 +69,8 @@ class Roster {
   const WatchListeners& listeners_;
   Watched& all_;
   KernelTools& tools_;
-  Symbols symbols_;
+  Symbols own_symbols_;
+  Symbols& symbols_ = options_.trial ? *options_.trial->symbols : own_symbols_;
   Processes live_;
   /// The latest that Follower::was_stopped_quietly holds for. Their reports wait for the command's status.
   Processes stopped_;

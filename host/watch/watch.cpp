@@ -28,12 +28,15 @@ class Watcher {
     }
     if (tools_.dumps && is_preloaded_ && options_.injection.cupti.empty())
       injection.variables.merge(tools_.dumps->variables());
-    Program program(options_.command, injection.variables, options_.state_signal);
+    injection.variables.insert(options_.variables.begin(), options_.variables.end());
+    injection.variables[history_variable] = name_of(options_.history);
+    Program program(options_.command, injection.variables, options_.state_signal,
+                    options_.trial ? std::optional(options_.trial->streams) : std::nullopt);
     if (!injection.unfollowed.empty())
       roster_.add_unfollowed(std::string(file_name(options_.command.front())), program.id(),
                              injection.unfollowed);
-    let_go_of(STDIN_FILENO);
-    if (!options_.keeps_output) let_go_of(STDOUT_FILENO);
+    if (!options_.trial) let_go_of(STDIN_FILENO);
+    if (!options_.trial && !options_.keeps_output) let_go_of(STDOUT_FILENO);
     while (!program.status() && watch_a_while(program)) {
     }
     if (options_.must_attach) watch_survivors(program);
@@ -45,7 +48,7 @@ class Watcher {
       roster_.conclude_all(program);
     });
     listeners_.on_pause({});
-    if (all_.was_killed) program.kill_all();
+    if (all_.was_killed || options_.trial) program.kill_all();
     if (all_.followed == 0 && all_.problems.empty() && injection.unfollowed.empty())
       roster_.add_problem(is_preloaded_ ? "nothing was watched: no process of this command loaded the library"
                                         : "nothing was watched: no process of this command started CUDA");
@@ -55,8 +58,15 @@ class Watcher {
  private:
   /// Returns whether to go on.
   bool watch_a_while(Program& program) {
-    const auto waking = program.wait(roster_.has_any_used_cuda() ? 5ms : 20ms);
-    if (waking == Program::Waking::resumed) roster_.restart_clocks();
+    const bool is_busy = roster_.has_any_used_cuda() || options_.history != HistoryDetail::none;
+    const auto waking = program.wait(is_busy ? 5ms : 20ms);
+    if (options_.trial && program.ending_signal() != 0) {
+      all_.interruption = program.ending_signal();
+      all_.was_killed = true;
+      roster_.forget_all();
+      return false;
+    }
+    if (waking == Program::Waking::resumed || was_held()) roster_.restart_clocks();
     guarded([&] {
       if (waking == Program::Waking::ending_signal) roster_.note_ending_signal();
       admit(program);
@@ -70,6 +80,15 @@ class Watcher {
     });
     check_deadline(program);
     return !all_.was_killed && waking != Program::Waking::interrupted;
+  }
+
+  /// Whether `run` has held the program back since the last call.
+  bool was_held() {
+    const Stamp held_at = options_.trial && options_.trial->held_at ? options_.trial->held_at() : 0;
+    const auto since = Clock::now() - std::exchange(last_wake_, Clock::now());
+    if (held_at == std::exchange(held_at_, held_at)) return false;
+    began_ += since;
+    return true;
   }
 
   /// A hang that ends the command is told together with the last reports of the other processes.
@@ -133,7 +152,10 @@ class Watcher {
   KernelTools tools_;
   Roster roster_;
   bool is_preloaded_ = false;
+  /// It moves on by the time for which the program is held back.
   Clock::time_point began_ = Clock::now();
+  Clock::time_point last_wake_ = began_;
+  Stamp held_at_ = 0;
   Clock::time_point next_search_ = began_ + 1s;
 };
 

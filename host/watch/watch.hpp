@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/analysis/program/process_report.hpp"
+#include "host/trace/observer.hpp"
 #include "host/watch/options.hpp"
 
 namespace streamjam {
@@ -18,6 +19,8 @@ struct Watched {
   /// As waitpid gives it, if the command has ended.
   std::optional<int> status;
   bool was_killed = false;
+  /// For a trial: the signal that cut it short, or 0.
+  int interruption = 0;
   /// How many programs were followed, with a report or without.
   Index followed = 0;
 };
@@ -32,10 +35,13 @@ struct WatchListeners {
   std::function<void(const std::string& message)> on_notice;
   /// If set, gets the calls that led to the first hang, or else the last calls of each process as it ends.
   std::function<void(const watched::Observation& calls, const ProcessReport& report)> on_calls;
+  /// If set, gets each process's history once its report is complete. The observer gives names and lines.
+  std::function<void(watched::History& history, watched::Observer& observer, const ProcessReport& report)>
+      on_history;
 };
 
 /// Runs the command under the watchdog until it ends. Throws InputError if it cannot be run. It takes over
-/// this process's signals and children for good, so it is the last thing that a program does.
+/// this process's signals and children for good, so only other trials and a report may follow it.
 Watched watch_program(const ProgramOptions& options, const WatchListeners& listeners);
 
 }  // namespace streamjam

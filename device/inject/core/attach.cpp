@@ -95,6 +95,7 @@ void follow_forked_child() {
     return;
   }
   traced_process = getpid();
+  has_had_two_threads = false;
   attached_trace = share<Trace>(Message::Kind::trace, [&](Trace& fresh) {
     fresh.follows_waits = follows_waits;
     fresh.answers_stack_signal = answers_stack_signal;
@@ -118,6 +119,12 @@ bool attach() {
       std::getenv(link_variable);  // NOLINT(concurrency-mt-unsafe): the loader has just read it.
   if (name == nullptr) return false;
   std::string_view(name).copy(socket_name.data(), socket_name.size() - 1);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the loader has just read it.
+  if (const char* detail = std::getenv(history_variable)) {
+    for (const HistoryDetail known : {HistoryDetail::sampled, HistoryDetail::all}) {
+      if (detail == name_of(known)) history_detail = known;
+    }
+  }
   const bool was_inside = std::exchange(this_thread.is_inside, true);
   traced_process = getpid();
   follow_thread_ends();

@@ -9,6 +9,12 @@ namespace streamjam::inject {
 template <std::size_t Size>
 class Lookup {
  public:
+  /// Looks only where the record most likely is, and otherwise returns no_id.
+  [[gnu::always_inline]] [[nodiscard]] watched::Id find_at_once(std::uint64_t hash) const {
+    const Slot& slot = slots_[(hash / 2) % slots_.size()];
+    return load(slot.hash) == (hash | 1U) ? load(slot.id) - 1 : watched::no_id;
+  }
+
   /// `add` makes the record, or returns no_id. Two threads may both add one, which does no harm.
   template <typename Add>
   watched::Id find_or_add(std::uint64_t hash, Add add) {
@@ -44,6 +50,9 @@ struct Caches {
   /// The stacks that have been unwound. A bucket holds the place of its first in `stacks`, plus one.
   std::array<watched::Id, 65536> buckets;
   watched::Table<std::uint64_t, 2U << 20U> stacks;
+  Lookup<watched::most_dependencies> dependencies;
+  /// How many dependencies each place in the code has added, by a hash of the place.
+  std::array<std::uint16_t, 65536> dependencies_by_place;
   /// Stands in for Site::incident where there is no site.
   watched::Id incident_with_no_site;
   std::uint32_t live_threads;

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <unwind.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <bit>
@@ -40,12 +41,6 @@ struct KnownStack {
     return {reinterpret_cast<ReturnAddress*>(this + 1), count};
   }
 };
-
-std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
-  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-  hash = (hash ^ value) * golden_ratio;
-  return hash ^ (hash >> 32U);
-}
 
 // dladdr and dl_iterate_phdr take the loader's locks, whose holders may be waiting for this thread.
 std::optional<dl_find_object> module_of(std::uintptr_t address) {
@@ -123,6 +118,28 @@ void add_python_frames(Site& site) {
   site.python_depth = static_cast<std::uint16_t>(frames.size());
 }
 
+/// Folders are left out, since a program may load its code from a temporary one.
+std::uint64_t fingerprint_of(const Site& site) {
+  std::uint64_t hash = 0;
+  const auto add_name = [&](Text text) {
+    std::string_view name = &trace().text.records[text];
+    name.remove_prefix(name.rfind('/') + 1);
+    hash = XXH3_64bits_withSeed(name.data(), name.size(), hash);
+  };
+  add_name(site.function);
+  for (const Frame frame : std::span(trace().frames.records).subspan(site.frames, site.depth)) {
+    if (frame.module == no_id) continue;
+    add_name(trace().modules.records[frame.module].path);
+    hash = mix(hash, frame.address);
+  }
+  for (Id depth = 0; depth < site.python_depth; ++depth) {
+    const PythonFrame& frame = trace().python_frames.records[site.python_frames + depth];
+    add_name(frame.file);
+    hash = mix(hash, frame.line);
+  }
+  return hash;
+}
+
 Id add_site(const NativeStack& stack, const char* function) {
   const Id first = trace().frames.add(static_cast<Id>(stack.size()));
   const Id id = first == no_id ? no_id : trace().sites.add();
@@ -134,6 +151,7 @@ Id add_site(const NativeStack& stack, const char* function) {
   std::ranges::transform(stack, &trace().frames.records[first],
                          [](const ReturnAddress& address) { return frame_of(address.value - 1); });
   add_python_frames(site);
+  if (history_detail != HistoryDetail::none) site.fingerprint = fingerprint_of(site);
   return id;
 }
 

@@ -32,6 +32,7 @@ void end_thread(void* value) {
   this_thread = {.is_ignored = true};
   --std::atomic_ref(caches->live_threads);
   store(record.wait.since, 0);
+  store(record.ended, stamp_now());
   store(record.id, 0);
 }
 
@@ -84,11 +85,11 @@ Id claim_thread_record(bool is_helper) {
   }
   ThreadRecord& record = trace().threads.records[index];
   record.is_helper = is_helper;
-  record.handle = record.callback = record.seen = 0;
+  record.handle = record.callback = record.seen = record.ended = 0;
   record.python_name = record.held = record.unlisted = 0;
   record.made_at = no_id;
   if (attached_gpu_trace != nullptr) store(gpu_trace().calls[index].count, 0);
-  ++std::atomic_ref(caches->live_threads);
+  if (++std::atomic_ref(caches->live_threads) > 1) has_had_two_threads = true;
   if (!is_helper) ++std::atomic_ref(caches->program_threads);
   return index;
 }
@@ -97,6 +98,7 @@ void adopt_thread_record(Id index) {
   ThreadRecord& record = trace().threads.records[index];
   this_thread.index = index;
   this_thread.record = &record;
+  this_thread.phase = mix(stamp_now(), index);
   record.handle = pthread_self();
   prctl(PR_GET_NAME, record.name.data());
   store(record.id, gettid());
@@ -118,6 +120,20 @@ Id index_of_thread(std::uint64_t handle) {
     if (load(record.id) > 0 && record.handle == handle) return index;
   }
   return no_id;
+}
+
+// The C library gives the handle of a joined thread to a new one, so earlier threads may have had it too.
+Id index_of_joined(std::uint64_t handle) {
+  Id found = no_id;
+  Stamp latest = 0;
+  for (Id index = 0; index < trace().threads.size(); ++index) {
+    const ThreadRecord& record = trace().threads.records[index];
+    const Stamp ended = load(record.ended);
+    if (load(record.handle) != handle || ended <= latest) continue;
+    found = index;
+    latest = ended;
+  }
+  return found;
 }
 
 ThreadRecord* first_thread_record() {

@@ -18,12 +18,18 @@ struct ThisThread {
   bool was_asked_for_stack = false;
   Id index = no_id;
   ThreadRecord* record = nullptr;
+  /// No two threads have the same. It changes when the thread makes or joins another, so that its later
+  /// dependencies are written anew.
+  std::uint64_t phase = 0;
   /// Owned. Made at the thread's first call of the driver.
   Caller* caller = nullptr;
 };
 
 // Any other model may allocate at a thread's first use.
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local ThisThread this_thread;
+
+/// Until this is set, all that the process does comes before all that its other threads will do.
+inline constinit std::atomic<bool> has_had_two_threads;
 
 class KeepsErrno {
  public:
@@ -49,6 +55,9 @@ void free_thread_record(Id index);
 
 /// The place in the trace of the running thread that has this pthread_t, or no_id.
 Id index_of_thread(std::uint64_t handle);
+
+/// The same for a thread that has just been joined.
+Id index_of_joined(std::uint64_t handle);
 
 /// The slow path of thread_record, for a thread that was not made by pthread_create's hook.
 ThreadRecord* first_thread_record();

@@ -17,12 +17,25 @@ inline constinit std::atomic<Trace*> attached_trace;
 /// Null until CUDA starts, and in a forked child.
 inline constinit std::atomic<GpuTrace*> attached_gpu_trace;
 
+/// It is set as the process attaches.
+inline constinit HistoryDetail history_detail = HistoryDetail::none;
+
 inline Trace& trace() {
   return *attached_trace.load(std::memory_order_relaxed);
 }
 
 inline GpuTrace& gpu_trace() {
   return *attached_gpu_trace.load(std::memory_order_relaxed);
+}
+
+constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
+  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  hash = (hash ^ value) * golden_ratio;
+  return hash ^ (hash >> 32U);
+}
+
+inline std::uint64_t number_of(const volatile void* object) {
+  return reinterpret_cast<std::uintptr_t>(object);
 }
 
 /// 0 if there is no room. The same string is stored once.

@@ -1,8 +1,10 @@
 #include "device/inject/gpu/caller.hpp"
 
 #include "common/driver/call_table.hpp"
+#include "device/inject/gpu/held_work.hpp"
 #include "device/inject/gpu/publish.hpp"
 #include "device/inject/gpu/refusals.hpp"
+#include "device/inject/history/dependencies.hpp"
 
 namespace streamjam::inject {
 namespace {
@@ -33,11 +35,16 @@ bool is_worth_keeping(const Entry& entry) {
            .thread = thread_,
            .domain = no_id,
            .call = function.handler.call};
+  if (history_detail != HistoryDetail::none) [[unlikely]] {
+    prepare_to_hold_work();
+    step_ = begin_step_at(entry.site);
+  }
   entry.entered = began = clock_.now();
   if (function.handler.before != nullptr) function.handler.before(*this, arguments);
   if (entry.domain == no_id) entry.domain = current_domain();
   if (entry.is_work && may_hold_its_stream()) keep_prober_from(entry.stream);
   if (entry.is_work) prefetch_work(Streams::record(entry.stream));
+  if (entry.call != Call::launch || holds_anything(*this_thread.record)) note_dependency_of_call();
   write_entry();
 }
 
@@ -58,6 +65,24 @@ bool is_worth_keeping(const Entry& entry) {
   store(written.returned, entry.returned);
   if (kept_from_prober_) process.prober.let_in(*kept_from_prober_);
   kept_from_prober_.reset();
+  if (history_detail != HistoryDetail::none) [[unlikely]] {
+    end_step(step_, {.kind = EventKind::call, .has_failed = result != CUDA_SUCCESS, .call = entry});
+  }
+}
+
+[[gnu::noinline]] void Caller::note_dependency_of_call() {
+  if (entry.call == Call::host_function) this_history.has_unsynced_callback = true;
+  const CallRole role = row_of(entry.call).role;
+  // With no lock held, a call matters only if it keeps one of the driver's while it waits for the GPU.
+  if (holds_anything(*this_thread.record) || role == CallRole::frees_memory || role == CallRole::sets_limit) {
+    note_dependency(function_->name.c_str(), entry.site,
+                    {.site = entry.site,
+                     .stream = entry.call == Call::event_sync ? event.stream : entry.stream,
+                     .domain = entry.domain,
+                     .kind = DependencyKind::call,
+                     .call = entry.call});
+  }
+  if (role == CallRole::syncs || role == CallRole::polls) this_history.has_unsynced_callback = false;
 }
 
 bool Caller::has_asked_about(const void* kernel, const Handler& handler) {
@@ -113,6 +138,10 @@ void Caller::queue(CUstream handle, WorkKind kind) {
   entry.kind = kind;
   entry.is_work = stream() != nullptr && stream()->capture.load(std::memory_order_relaxed) == 0;
   if (!entry.is_work) entry.call = Call::capture;
+  if (step_.hold_on_what_it_starts != nullptr && entry.is_work) [[unlikely]] {
+    hold_work(*step_.hold_on_what_it_starts,
+              handle == nullptr && function_->is_per_thread ? CU_STREAM_PER_THREAD : handle);
+  }
 }
 
 [[gnu::hot, gnu::flatten]] void Caller::launch(CUstream handle, const void* function) {

@@ -9,6 +9,7 @@
 #include "device/inject/gpu/process.hpp"
 #include "device/inject/gpu/quick_clock.hpp"
 #include "device/inject/gpu/recent_handles.hpp"
+#include "device/inject/history/steps.hpp"
 
 namespace streamjam::inject {
 
@@ -78,6 +79,7 @@ class Caller {
   void name_kernel(Id kernel);
   void write_entry();
   void note_work();
+  void note_dependency_of_call();
   void note_legacy_use(LiveStream& live);
   [[nodiscard]] bool may_hold_its_stream() const;
 
@@ -85,6 +87,7 @@ class Caller {
   Id thread_;
   QuickClock clock_;
   const DriverFunction* function_ = nullptr;
+  Step step_;
   /// The last entry is of no use once it has returned, so the next call takes its place.
   bool overwrites_last_ = false;
   std::optional<Id> kept_from_prober_;

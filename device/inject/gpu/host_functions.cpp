@@ -59,15 +59,17 @@ CallbackRun::CallbackRun(const Entry& queued) : queued_(queued) {
     if (this_thread.record != nullptr) store(this_thread.record->callback, queued.entered);
     store_if_later(stream.callback_started, queued.entered);
   }
-  running_callback = &queued;
+  this_history.enter_callback(&queued);
   this_thread.is_inside = false;
 }
 
 CallbackRun::~CallbackRun() {
   this_thread.is_inside = was_inside_;
-  running_callback = nullptr;
+  this_history.enter_callback(nullptr);
   // The function may have forked.
   if (queued_.stream == no_id || followed_process() == nullptr) return;
+  if (history_detail == HistoryDetail::all)
+    end_step({.began = began_, .site = queued_.site}, {.kind = EventKind::callback, .call = queued_});
   StreamFacts& stream = Streams::record(queued_.stream).facts;
   store(stream.callback_returned, stamp_now());
   store_if_later(stream.callback_finished, queued_.entered);

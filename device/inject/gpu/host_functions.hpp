@@ -1,15 +1,12 @@
 #pragma once
 
-#include "device/inject/core/threads.hpp"
 #include "device/inject/gpu/function.hpp"
 #include "device/inject/gpu/real_driver.hpp"
+#include "device/inject/history/dependencies.hpp"
 
 // The driver says nothing when a host function starts or returns. So it is given one of ours instead, which
 // runs the program's function and writes both moments to the trace.
 namespace streamjam::inject {
-
-/// The entry of the host function that this thread is running, or nullptr.
-[[gnu::tls_model("initial-exec")]] inline constinit thread_local const Entry* running_callback = nullptr;
 
 /// Its place in GpuTrace::host_functions, or no_id if there is no room.
 Id place_of_host_function(const void* code);
@@ -25,6 +22,7 @@ class CallbackRun {
 
  private:
   const Entry& queued_;
+  Stamp began_ = history_detail != HistoryDetail::none ? stamp_now() : 0;
   bool was_inside_ = this_thread.is_inside;
 };
 

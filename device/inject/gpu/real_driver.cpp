@@ -16,6 +16,9 @@ RealDriver::RealDriver(void* library) {
   find(get_device_attribute, "cuDeviceGetAttribute");
   find(get_primary_context_state, "cuDevicePrimaryCtxGetState");
   find(query_stream, "cuStreamQuery");
+  find(register_memory, "cuMemHostRegister_v2");
+  find(get_device_pointer, "cuMemHostGetDevicePointer_v2");
+  find(wait_for_value, "cuStreamWaitValue32_v2");
   find(exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
   find(get_function_name, "cuFuncGetName");
   find(get_kernel_name, "cuKernelGetName");

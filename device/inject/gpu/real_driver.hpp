@@ -37,6 +37,9 @@ struct RealDriver {
   RealFunction<int*, CUdevice_attribute, CUdevice> get_device_attribute;
   RealFunction<CUdevice, unsigned*, int*> get_primary_context_state;
   RealFunction<CUstream> query_stream;
+  RealFunction<void*, std::size_t, unsigned> register_memory;
+  RealFunction<CUdeviceptr*, void*, unsigned> get_device_pointer;
+  RealFunction<CUstream, CUdeviceptr, cuuint32_t, unsigned> wait_for_value;
   RealFunction<CUstreamCaptureMode*> exchange_capture_mode;
   RealFunction<const char**, const void*> get_function_name;
   RealFunction<const char**, const void*> get_kernel_name;

@@ -12,11 +12,13 @@ void note_error(Incident incident, CUresult error) {
 }
 
 bool is_refused_in_callback(CUresult error) {
-  return error == CUDA_ERROR_NOT_PERMITTED && running_callback != nullptr;
+  return error == CUDA_ERROR_NOT_PERMITTED && this_history.callback != nullptr;
 }
 
 void note_call_in_callback(Id site, CUresult error) {
-  note_error({IncidentKind::call_in_callback, site, running_callback->site, running_callback->thread}, error);
+  note_error(
+      {IncidentKind::call_in_callback, site, this_history.callback->site, this_history.callback->thread},
+      error);
 }
 
 /// A healthy child drops the objects that it inherited, and takes no notice when the driver refuses.

@@ -5,6 +5,8 @@
 #include "device/inject/core/attach.hpp"
 #include "device/inject/core/next.hpp"
 #include "device/inject/core/threads.hpp"
+#include "device/inject/history/dependencies.hpp"
+#include "device/inject/history/steering.hpp"
 #include "device/inject/process/signals.hpp"
 #include "device/inject/python/python.hpp"
 
@@ -23,6 +25,8 @@ bool is_preloaded() {
   if (attach() && is_preloaded()) {
     store(trace().follows_waits, true);
     take_default_signals();
+    forget_history_at_fork();
+    join_steering();
   }
   // A lookup that failed must not show in the program's own first call of dlerror.
   dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps the error for each thread.

@@ -9,6 +9,8 @@
 #include "device/inject/core/next.hpp"
 #include "device/inject/core/sites.hpp"
 #include "device/inject/core/threads.hpp"
+#include "device/inject/history/dependencies.hpp"
+#include "device/inject/history/steps.hpp"
 #include "device/inject/python/python.hpp"
 
 namespace streamjam::inject {
@@ -17,6 +19,8 @@ namespace {
 struct ThreadStart {
   void* (*function)(void*);
   void* argument;
+  /// What holds the thread back before it begins, or nullptr.
+  Steering::Hold* hold;
 };
 
 /// By the thread's place in the trace.
@@ -29,6 +33,7 @@ void* begin_thread(void* given) {
   if (this_thread.record != nullptr) free_thread_record(this_thread.index);
   this_thread.is_inside = trace().threads.records[index].is_helper;
   adopt_thread_record(index);
+  if (start->hold != nullptr) serve(*start->hold);
   return start->function(start->argument);
 }
 
@@ -68,7 +73,11 @@ STREAMJAM_HOOK int pthread_create(pthread_t* thread, const pthread_attr_t* attri
   using namespace streamjam::inject;
   const Id index = claim_for_new_thread(function, __builtin_return_address(0));
   if (index == no_id) return STREAMJAM_NEXT(pthread_create)(thread, attributes, function, argument);
-  thread_starts[index] = {function, argument};
+  const bool is_programs = record_in_program() != nullptr && !trace().threads.records[index].is_helper;
+  const Step step = is_programs ? begin_step("pthread_create") : Step();
+  if (is_programs) note_other_thread(DependencyKind::made_thread, index);
+  end_step(step, {.kind = EventKind::new_thread, .object = index});
+  thread_starts[index] = {function, argument, step.hold_on_what_it_starts};
   const int result = STREAMJAM_NEXT(pthread_create)(thread, attributes, begin_thread, &thread_starts[index]);
   if (result != 0) free_thread_record(index);
   return result;

@@ -32,4 +32,13 @@ std::optional<Gil> gil_behind(const pthread_cond_t* condition, const pthread_mut
   return Gil{doubtful_memory.read<pthread_t>(gil.last_holder + python->layout.thread_id), gil.switches};
 }
 
+std::optional<GilParts> gil_around(const pthread_mutex_t* mutex, const void* caller) {
+  const Address candidate = address_of(mutex) - offsetof(GilState, mutex);
+  const Interpreter* python = supported_interpreter.load(std::memory_order_acquire);
+  if (python == nullptr || !is_interpreter_code(caller) || !is_gil(candidate, *python)) return {};
+  // A second condition variable and mutex follow, with which one thread makes way for another.
+  return GilParts{candidate, sizeof(GilState) + sizeof(pthread_cond_t) + sizeof(pthread_mutex_t), mutex,
+                  &pointer_to<GilState>(candidate)->is_locked};
+}
+
 }  // namespace streamjam::inject::python

@@ -62,6 +62,18 @@ struct Gil {
 std::optional<Gil> gil_behind(const pthread_cond_t* condition, const pthread_mutex_t* mutex,
                               const void* caller);
 
+/// Where the parts of a GIL lie.
+struct GilParts {
+  std::uintptr_t start = 0;
+  std::uintptr_t size = 0;
+  /// The interpreter holds this for a moment, each time that it takes or drops the GIL.
+  const void* mutex = nullptr;
+  const int* is_locked = nullptr;
+};
+
+/// The GIL that `mutex` belongs to, if `caller` has just taken the mutex of one.
+std::optional<GilParts> gil_around(const pthread_mutex_t* mutex, const void* caller);
+
 /// Newer interpreters park a thread on a semaphore of its own, whatever it waits for.
 struct Parking {
   /// The lock or the event.

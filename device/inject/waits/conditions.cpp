@@ -15,9 +15,11 @@ int without_mutex(const void* mutex, Wait wait) {
   ThreadRecord* record = record_in_program();
   if (record == nullptr) return wait();
   Hold hold = drop_older_hold(*record, number_of(mutex));
+  if (hold.object == 0) hold.taken = no_id;
   const int result = wait();
   if (Hold* again = next_hold(*record)) {
     hold.object = 0;
+    hold.has_waited = true;
     *again = hold;
     store(again->object, number_of(mutex));
   }
@@ -88,6 +90,26 @@ STREAMJAM_HOOK int cnd_wait(cnd_t* condition, mtx_t* mutex) {
 STREAMJAM_HOOK int cnd_timedwait(cnd_t* condition, mtx_t* mutex, const timespec* until) {
   return wait_on_condition("cnd_timedwait", condition, mutex, true,
                            [=] { return STREAMJAM_NEXT(cnd_timedwait)(condition, mutex, until); });
+}
+
+STREAMJAM_HOOK int pthread_cond_signal(pthread_cond_t* condition) noexcept {
+  note_wake("pthread_cond_signal", streamjam::WaitKind::condition, condition);
+  return STREAMJAM_NEXT(pthread_cond_signal)(condition);
+}
+
+STREAMJAM_HOOK int pthread_cond_broadcast(pthread_cond_t* condition) noexcept {
+  note_wake("pthread_cond_broadcast", streamjam::WaitKind::condition, condition);
+  return STREAMJAM_NEXT(pthread_cond_broadcast)(condition);
+}
+
+STREAMJAM_HOOK int cnd_signal(cnd_t* condition) {
+  note_wake("cnd_signal", streamjam::WaitKind::condition, condition);
+  return STREAMJAM_NEXT(cnd_signal)(condition);
+}
+
+STREAMJAM_HOOK int cnd_broadcast(cnd_t* condition) {
+  note_wake("cnd_broadcast", streamjam::WaitKind::condition, condition);
+  return STREAMJAM_NEXT(cnd_broadcast)(condition);
 }
 
 STREAMJAM_HOOK int pthread_cond_destroy(pthread_cond_t* condition) noexcept {

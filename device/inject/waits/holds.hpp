@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/inject/waits/lock_orders.hpp"
 #include "device/inject/waits/waiting.hpp"
 
 // The locks that each thread holds. A hold is added after the lock is taken and dropped before it is
@@ -14,18 +15,20 @@ Hold drop_older_hold(ThreadRecord& record, std::uint64_t object);
 
 /// Unwinding costs many times what a lock does. Optimized code calls the hook from the user's own function.
 /// In other code the standard library's small wrappers come between, and these have frame pointers to follow.
-/// `frame` is the hook's frame address.
-[[gnu::always_inline]] inline void note_callers(Hold& hold, const void* frame) {
+/// `frame` is the hook's frame address. Returns a number that tells this place in the code from others.
+[[gnu::always_inline]] inline std::uint64_t note_callers(Hold& hold, const void* frame) {
   constexpr std::uintptr_t largest_wrapper = 96;
   constexpr std::uintptr_t word_size = 8;
   const auto* link = static_cast<const std::uintptr_t*>(frame);
+  std::uint64_t place = 0;
   for (std::uint64_t* caller = hold.callers.data();;) {
     *caller = link[1];
-    if (++caller == hold.callers.data() + hold.callers.size()) return;
+    place = (place << 7U) + link[1];
+    if (++caller == hold.callers.data() + hold.callers.size()) return place;
     const std::uintptr_t step = link[0] - number_of(link);
     if (step - 1 >= largest_wrapper || step % word_size != 0) {
       *caller = 0;
-      return;
+      return place;
     }
     link += step / word_size;
   }
@@ -36,13 +39,15 @@ Hold drop_older_hold(ThreadRecord& record, std::uint64_t object);
   return record.held < record.holds.size() ? &record.holds[record.held++] : find_gap_in_holds(record);
 }
 
-[[gnu::always_inline]] inline void add_hold(ThreadRecord& record, std::uint64_t object, const void* frame,
-                                            bool is_shared = false) {
+[[gnu::always_inline]] inline void add_hold(ThreadRecord& record, const TakenLock& lock, const void* frame) {
+  const std::uint64_t context = context_of(record);
   Hold* hold = next_hold(record);
   if (hold == nullptr) return;
-  note_callers(*hold, frame);
-  hold->is_shared = is_shared;
-  store(hold->object, object);
+  const std::uint64_t place = note_callers(*hold, frame);
+  hold->taken = note_taken_lock(lock, place, context, hold->callers.front());
+  hold->has_waited = false;
+  hold->is_shared = lock.kind == WaitKind::read_lock;
+  store(hold->object, lock.object);
 }
 
 [[gnu::always_inline]] inline void drop_hold(ThreadRecord& record, std::uint64_t object) {

@@ -35,17 +35,57 @@ template <typename Lock>
   return wait_in(function, wait_for_mutex(static_cast<const pthread_mutex_t*>(mutex), false), lock);
 }
 
-/// Passes on the result of a call that may have taken the lock. `frame` is the hook's frame address.
-[[gnu::always_inline]] inline int after_locking(int result, const volatile void* lock, const void* frame,
-                                                bool is_shared = false) {
+/// How the program has asked for a lock.
+enum class Asking : std::uint8_t { to_wait, to_try };
+
+/// Takes a lock through `take`, which returns an error number. `frame` is the hook's frame address.
+template <typename Lock, typename Take>
+[[gnu::always_inline]] inline int take_lock(const char* function, Lock* lock, WaitKind kind, Asking asking,
+                                            const void* frame, Take take) {
   ThreadRecord* record = record_in_program();
-  if (record != nullptr && (result == 0 || result == EOWNERDEAD))
-    add_hold(*record, number_of(lock), frame, is_shared);
+  if (record == nullptr) return take();
+  const auto take_and_hold = [&]() __attribute__((always_inline)) {
+    const int result = take();
+    if (result == 0 || result == EOWNERDEAD)
+      add_hold(*record, {function, number_of(lock), mark_of(lock), kind, asking == Asking::to_wait}, frame);
+    return result;
+  };
+  if (history_detail == HistoryDetail::none) [[likely]]
+    return take_and_hold();
+  const bool is_gils = is_part_of_gil(number_of(lock));
+  if (is_gils) before_changing_gil(const_cast<std::remove_volatile_t<Lock>*>(lock));
+  const Step step = is_gils ? Step() : begin_step(function);
+  const int result = take_and_hold();
+  if (result == 0 && !is_part_of_gil(number_of(lock)))
+    end_step(step, {.kind = EventKind::lock, .wait = kind, .object = number_of(lock)});
   return result;
 }
 
-[[gnu::always_inline]] inline void before_unlocking(const volatile void* lock) {
-  if (ThreadRecord* record = record_in_program()) drop_hold(*record, number_of(lock));
+[[gnu::noinline]] void note_unlock(const char* function, std::uint64_t lock, WaitKind kind) {
+  end_step(begin_step(function), {.kind = EventKind::unlock, .wait = kind, .object = lock});
+}
+
+template <typename Release>
+[[gnu::noinline]] int release_part_of_gil(const volatile void* mutex, Release release) {
+  const bool is_locked = load(*known_gil.is_locked) == 1;
+  const int result = release();
+  after_changing_gil(const_cast<const void*>(mutex), is_locked);
+  return result;
+}
+
+/// The step comes after the release, so that a hold there opens the gap between two locked parts.
+template <typename Release>
+[[gnu::always_inline]] inline int release_lock(const char* function, const volatile void* lock, WaitKind kind,
+                                               Release release) {
+  ThreadRecord* record = record_in_program();
+  if (record == nullptr) return release();
+  drop_hold(*record, number_of(lock));
+  if (is_part_of_gil(number_of(lock))) return release_part_of_gil(lock, release);
+  if (history_detail == HistoryDetail::none) [[likely]]
+    return release();
+  const int result = release();
+  note_unlock(function, number_of(lock), kind);
+  return result;
 }
 
 template <typename Lock>
@@ -53,14 +93,15 @@ template <typename Lock>
   return wait_in(function, wait, lock);
 }
 
-/// `attempt` is the result of trying the lock.
-template <typename Lock>
-[[gnu::always_inline]] inline int lock_after(int attempt, const char* function, const WaitRecord& wait,
-                                             const void* frame, Lock lock) {
-  const int result = attempt == EBUSY ? wait_for_lock(function, wait, lock) : attempt;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer a moment ago.
-  return after_locking(result, reinterpret_cast<const void*>(wait.object), frame,
-                       wait.kind == WaitKind::read_lock);
+/// Takes a lock that has a way to try it. `attempt` returns EBUSY where `wait` must be made.
+template <typename Lock, typename Attempt, typename Wait>
+[[gnu::always_inline]] inline int try_then_wait(const char* function, Lock* lock, const WaitRecord& record,
+                                                const void* frame, Attempt attempt, Wait wait) {
+  return take_lock(function, lock, record.kind, record.has_deadline ? Asking::to_try : Asking::to_wait, frame,
+                   [&] {
+                     const int result = attempt();
+                     return result == EBUSY ? wait_for_lock(function, record, wait) : result;
+                   });
 }
 
 }  // namespace
@@ -72,95 +113,106 @@ using streamjam::WaitKind;
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
 STREAMJAM_HOOK int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
   const auto lock = [mutex] { return STREAMJAM_NEXT(pthread_mutex_lock)(mutex); };
-  ThreadRecord* record = record_in_program();
-  if (record == nullptr) return lock();
-  int result = lock_if_free(mutex);
-  if (result == EBUSY) result = wait_for_mutex_in("pthread_mutex_lock", mutex, lock);
-  if (result == 0 || result == EOWNERDEAD) add_hold(*record, number_of(mutex), __builtin_frame_address(0));
-  return result;
+  if (record_in_program() == nullptr) return lock();
+  return take_lock("pthread_mutex_lock", mutex, WaitKind::mutex, Asking::to_wait, __builtin_frame_address(0),
+                   [=]() __attribute__((always_inline)) {
+                     const int result = lock_if_free(mutex);
+                     return result == EBUSY ? wait_for_mutex_in("pthread_mutex_lock", mutex, lock) : result;
+                   });
 }
 
 STREAMJAM_HOOK int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
-  return after_locking(STREAMJAM_NEXT(pthread_mutex_trylock)(mutex), mutex, __builtin_frame_address(0));
+  return take_lock("pthread_mutex_trylock", mutex, WaitKind::mutex, Asking::to_try,
+                   __builtin_frame_address(0), [=] { return STREAMJAM_NEXT(pthread_mutex_trylock)(mutex); });
 }
 
 STREAMJAM_HOOK int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* until) noexcept {
-  return lock_after(lock_if_free(mutex), "pthread_mutex_timedlock", wait_for_mutex(mutex, true),
-                    __builtin_frame_address(0),
-                    [=] { return STREAMJAM_NEXT(pthread_mutex_timedlock)(mutex, until); });
+  return try_then_wait(
+      "pthread_mutex_timedlock", mutex, wait_for_mutex(mutex, true), __builtin_frame_address(0),
+      [=] { return lock_if_free(mutex); },
+      [=] { return STREAMJAM_NEXT(pthread_mutex_timedlock)(mutex, until); });
 }
 
 STREAMJAM_HOOK int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock,
                                            const timespec* until) noexcept {
-  return lock_after(lock_if_free(mutex), "pthread_mutex_clocklock", wait_for_mutex(mutex, true),
-                    __builtin_frame_address(0),
-                    [=] { return STREAMJAM_NEXT(pthread_mutex_clocklock)(mutex, clock, until); });
+  return try_then_wait(
+      "pthread_mutex_clocklock", mutex, wait_for_mutex(mutex, true), __builtin_frame_address(0),
+      [=] { return lock_if_free(mutex); },
+      [=] { return STREAMJAM_NEXT(pthread_mutex_clocklock)(mutex, clock, until); });
 }
 
 STREAMJAM_HOOK int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
-  before_unlocking(mutex);
-  return STREAMJAM_NEXT(pthread_mutex_unlock)(mutex);
+  return release_lock("pthread_mutex_unlock", mutex, WaitKind::mutex,
+                      [=] { return STREAMJAM_NEXT(pthread_mutex_unlock)(mutex); });
 }
 
 // C11's mutex is a pthread mutex, which glibc reaches by calls that cannot be hooked. Its thrd_success is 0.
 STREAMJAM_HOOK int mtx_lock(mtx_t* mutex) {
-  const auto lock = [=] { return STREAMJAM_NEXT(mtx_lock)(mutex); };
-  const bool is_taken = STREAMJAM_NEXT(mtx_trylock)(mutex) == thrd_success;
-  return after_locking(is_taken ? thrd_success : wait_for_mutex_in("mtx_lock", mutex, lock), mutex,
-                       __builtin_frame_address(0));
+  return take_lock("mtx_lock", reinterpret_cast<pthread_mutex_t*>(mutex), WaitKind::mutex, Asking::to_wait,
+                   __builtin_frame_address(0), [=]() -> int {
+                     if (STREAMJAM_NEXT(mtx_trylock)(mutex) == thrd_success) return thrd_success;
+                     return wait_for_mutex_in("mtx_lock", mutex,
+                                              [=] { return STREAMJAM_NEXT(mtx_lock)(mutex); });
+                   });
 }
 
 STREAMJAM_HOOK int mtx_unlock(mtx_t* mutex) {
-  before_unlocking(mutex);
-  return STREAMJAM_NEXT(mtx_unlock)(mutex);
+  return release_lock("mtx_unlock", mutex, WaitKind::mutex,
+                      [=] { return STREAMJAM_NEXT(mtx_unlock)(mutex); });
 }
 
 STREAMJAM_HOOK int pthread_spin_lock(pthread_spinlock_t* lock) noexcept {
-  return lock_after(STREAMJAM_NEXT(pthread_spin_trylock)(lock), "pthread_spin_lock",
-                    {.object = number_of(lock), .kind = WaitKind::spin_lock}, __builtin_frame_address(0),
-                    [=] { return STREAMJAM_NEXT(pthread_spin_lock)(lock); });
+  return try_then_wait(
+      "pthread_spin_lock", lock, {.object = number_of(lock), .kind = WaitKind::spin_lock},
+      __builtin_frame_address(0), [=] { return STREAMJAM_NEXT(pthread_spin_trylock)(lock); },
+      [=] { return STREAMJAM_NEXT(pthread_spin_lock)(lock); });
 }
 
 STREAMJAM_HOOK int pthread_spin_trylock(pthread_spinlock_t* lock) noexcept {
-  return after_locking(STREAMJAM_NEXT(pthread_spin_trylock)(lock), lock, __builtin_frame_address(0));
+  return take_lock("pthread_spin_trylock", lock, WaitKind::spin_lock, Asking::to_try,
+                   __builtin_frame_address(0), [=] { return STREAMJAM_NEXT(pthread_spin_trylock)(lock); });
 }
 
 STREAMJAM_HOOK int pthread_spin_unlock(pthread_spinlock_t* lock) noexcept {
-  before_unlocking(lock);
-  return STREAMJAM_NEXT(pthread_spin_unlock)(lock);
+  return release_lock("pthread_spin_unlock", lock, WaitKind::spin_lock,
+                      [=] { return STREAMJAM_NEXT(pthread_spin_unlock)(lock); });
 }
 
 // The four ways to take a read-write lock, for `side` rd or wr.
-#define STREAMJAM_RWLOCK_HOOKS(side, wait_kind)                                                              \
-  STREAMJAM_HOOK int pthread_rwlock_try##side##lock(pthread_rwlock_t* lock) noexcept {                       \
-    return after_locking(STREAMJAM_NEXT(pthread_rwlock_try##side##lock)(lock), lock,                         \
-                         __builtin_frame_address(0), (wait_kind) == WaitKind::read_lock);                    \
-  }                                                                                                          \
-  STREAMJAM_HOOK int pthread_rwlock_##side##lock(pthread_rwlock_t* lock) noexcept {                          \
-    return lock_after(STREAMJAM_NEXT(pthread_rwlock_try##side##lock)(lock), "pthread_rwlock_" #side "lock",  \
-                      {.object = number_of(lock), .kind = (wait_kind)}, __builtin_frame_address(0),          \
-                      [=] { return STREAMJAM_NEXT(pthread_rwlock_##side##lock)(lock); });                    \
-  }                                                                                                          \
-  STREAMJAM_HOOK int pthread_rwlock_timed##side##lock(pthread_rwlock_t* lock,                                \
-                                                      const timespec* until) noexcept {                      \
-    return lock_after(EBUSY, "pthread_rwlock_timed" #side "lock",                                            \
-                      {.object = number_of(lock), .kind = (wait_kind), .has_deadline = true},                \
-                      __builtin_frame_address(0),                                                            \
-                      [=] { return STREAMJAM_NEXT(pthread_rwlock_timed##side##lock)(lock, until); });        \
-  }                                                                                                          \
-  STREAMJAM_HOOK int pthread_rwlock_clock##side##lock(pthread_rwlock_t* lock, clockid_t clock,               \
-                                                      const timespec* until) noexcept {                      \
-    return lock_after(EBUSY, "pthread_rwlock_clock" #side "lock",                                            \
-                      {.object = number_of(lock), .kind = (wait_kind), .has_deadline = true},                \
-                      __builtin_frame_address(0),                                                            \
-                      [=] { return STREAMJAM_NEXT(pthread_rwlock_clock##side##lock)(lock, clock, until); }); \
+#define STREAMJAM_RWLOCK_HOOKS(side, wait_kind)                                                             \
+  STREAMJAM_HOOK int pthread_rwlock_try##side##lock(pthread_rwlock_t* lock) noexcept {                      \
+    return take_lock("pthread_rwlock_try" #side "lock", lock, wait_kind, Asking::to_try,                    \
+                     __builtin_frame_address(0),                                                            \
+                     [=] { return STREAMJAM_NEXT(pthread_rwlock_try##side##lock)(lock); });                 \
+  }                                                                                                         \
+  STREAMJAM_HOOK int pthread_rwlock_##side##lock(pthread_rwlock_t* lock) noexcept {                         \
+    return try_then_wait(                                                                                   \
+        "pthread_rwlock_" #side "lock", lock, {.object = number_of(lock), .kind = (wait_kind)},             \
+        __builtin_frame_address(0), [=] { return STREAMJAM_NEXT(pthread_rwlock_try##side##lock)(lock); },   \
+        [=] { return STREAMJAM_NEXT(pthread_rwlock_##side##lock)(lock); });                                 \
+  }                                                                                                         \
+  STREAMJAM_HOOK int pthread_rwlock_timed##side##lock(pthread_rwlock_t* lock,                               \
+                                                      const timespec* until) noexcept {                     \
+    return try_then_wait(                                                                                   \
+        "pthread_rwlock_timed" #side "lock", lock,                                                          \
+        {.object = number_of(lock), .kind = (wait_kind), .has_deadline = true}, __builtin_frame_address(0), \
+        [] { return EBUSY; },                                                                               \
+        [=] { return STREAMJAM_NEXT(pthread_rwlock_timed##side##lock)(lock, until); });                     \
+  }                                                                                                         \
+  STREAMJAM_HOOK int pthread_rwlock_clock##side##lock(pthread_rwlock_t* lock, clockid_t clock,              \
+                                                      const timespec* until) noexcept {                     \
+    return try_then_wait(                                                                                   \
+        "pthread_rwlock_clock" #side "lock", lock,                                                          \
+        {.object = number_of(lock), .kind = (wait_kind), .has_deadline = true}, __builtin_frame_address(0), \
+        [] { return EBUSY; },                                                                               \
+        [=] { return STREAMJAM_NEXT(pthread_rwlock_clock##side##lock)(lock, clock, until); });              \
   }
 
 STREAMJAM_RWLOCK_HOOKS(rd, WaitKind::read_lock)
 STREAMJAM_RWLOCK_HOOKS(wr, WaitKind::write_lock)
 
 STREAMJAM_HOOK int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
-  before_unlocking(lock);
-  return STREAMJAM_NEXT(pthread_rwlock_unlock)(lock);
+  return release_lock("pthread_rwlock_unlock", lock, WaitKind::write_lock,
+                      [=] { return STREAMJAM_NEXT(pthread_rwlock_unlock)(lock); });
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

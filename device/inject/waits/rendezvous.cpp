@@ -7,6 +7,8 @@
 #include <threads.h>
 #include <unistd.h>
 
+#include <bit>
+
 #include "device/inject/waits/holds.hpp"
 
 namespace streamjam::inject {
@@ -28,7 +30,7 @@ void run_once() {
   end_wait();
   if (ThreadRecord* record = record_in_program()) {
     drop_hold(*record, number_of(call.flag));
-    add_hold(*record, number_of(call.flag), call.frame);
+    add_hold(*record, {"pthread_once", number_of(call.flag), nullptr, WaitKind::once, false}, call.frame);
   }
   call.function();
   if (ThreadRecord* record = record_in_program()) drop_hold(*record, number_of(call.flag));
@@ -41,6 +43,18 @@ void run_once() {
     once_call = call;
     return STREAMJAM_NEXT(pthread_once)(flag, run_once);
   });
+}
+
+/// The thread may not have begun when the join does, so only afterwards is it known which one it was.
+template <typename Join>
+int join(const char* function, pthread_t thread, bool has_deadline, Join call) {
+  const WaitRecord wait{.object = thread, .kind = WaitKind::join, .has_deadline = has_deadline};
+  const int result = wait_in(function, wait, call);
+  const Id index = result == 0 && record_in_program() != nullptr ? index_of_joined(thread) : no_id;
+  if (index == no_id) return result;
+  note_wait(function, {.object = index, .kind = WaitKind::join, .has_deadline = has_deadline});
+  note_other_thread(DependencyKind::joined_thread, index);
+  return result;
 }
 
 using SystemCall = long (*)(long, long, long, long, long, long, long);
@@ -66,18 +80,16 @@ using streamjam::WaitKind;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
 STREAMJAM_HOOK int pthread_join(pthread_t thread, void** result) {
-  return wait_in("pthread_join", {.object = thread, .kind = WaitKind::join},
-                 [=] { return STREAMJAM_NEXT(pthread_join)(thread, result); });
+  return join("pthread_join", thread, false, [=] { return STREAMJAM_NEXT(pthread_join)(thread, result); });
 }
 
 STREAMJAM_HOOK int pthread_timedjoin_np(pthread_t thread, void** result, const timespec* until) {
-  return wait_in("pthread_timedjoin_np", {.object = thread, .kind = WaitKind::join, .has_deadline = true},
-                 [=] { return STREAMJAM_NEXT(pthread_timedjoin_np)(thread, result, until); });
+  return join("pthread_timedjoin_np", thread, true,
+              [=] { return STREAMJAM_NEXT(pthread_timedjoin_np)(thread, result, until); });
 }
 
 STREAMJAM_HOOK int thrd_join(thrd_t thread, int* result) {
-  return wait_in("thrd_join", {.object = thread, .kind = WaitKind::join},
-                 [=] { return STREAMJAM_NEXT(thrd_join)(thread, result); });
+  return join("thrd_join", thread, false, [=] { return STREAMJAM_NEXT(thrd_join)(thread, result); });
 }
 
 STREAMJAM_HOOK int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
@@ -104,6 +116,8 @@ long streamjam_system_call(long number, long first, long second, long third, lon
   const int operation = static_cast<int>(second) & FUTEX_CMD_MASK;
   if (number == SYS_futex && (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET))
     return wait_on_futex(first, second, third, fourth, fifth, sixth);
+  if (number == SYS_futex && (operation == FUTEX_WAKE || operation == FUTEX_WAKE_BITSET))
+    note_wake("futex wake", WaitKind::futex, std::bit_cast<const void*>(first));
   return next_system_call()(number, first, second, third, fourth, fifth, sixth);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -4,6 +4,7 @@
 #include <semaphore.h>
 
 #include "device/inject/python/python.hpp"
+#include "device/inject/waits/lock_orders.hpp"
 #include "device/inject/waits/waiting.hpp"
 
 namespace streamjam::inject {
@@ -17,11 +18,31 @@ void note_python_holder(const void* lock, Id holder) {
   store(hold.object, number_of(lock));
 }
 
-/// While a thread waits for a Python lock, the last thread to have taken it holds it. So no release needs a
-/// record.
+/// While a thread waits for a Python lock, the last thread to have taken it holds it.
 int after_taking(int result, const void* lock) {
   if (result == 0) note_python_holder(lock, this_thread.index);
   return result;
+}
+
+/// Up to Python 3.12 a lock is a semaphore, which the interpreter first tries to take with the GIL held.
+template <typename Take>
+int take_python_lock(const char* function, sem_t* lock, bool can_block, Take take) {
+  if (record_in_program() == nullptr) return take();
+  const Step step = begin_step(function);
+  const int result = take();
+  if (result != 0) return result;
+  note_taken_python_lock({function, number_of(lock), mark_of(lock), WaitKind::python_lock, can_block});
+  end_step(step, {.kind = EventKind::lock, .wait = WaitKind::python_lock, .object = number_of(lock)});
+  return after_taking(result, lock);
+}
+
+void release_python_lock(const sem_t* lock) {
+  if (record_in_program() == nullptr) return;
+  note_python_holder(lock, no_id);
+  check_python_locks();
+  if (history_detail == HistoryDetail::all)
+    end_step(begin_step("sem_post"),
+             {.kind = EventKind::unlock, .wait = WaitKind::python_lock, .object = number_of(lock)});
 }
 
 template <typename Call>
@@ -36,7 +57,13 @@ int wait_on_semaphore(const char* function, sem_t* semaphore, bool has_deadline,
   if (parking) note_python_holder(lock, index_of_thread(parking->ender));
   wait.kind = WaitKind::python_lock;
   wait.object = number_of(lock);
-  return after_taking(wait_in(function, wait, call), lock);
+  const auto take = [&] { return wait_in(function, wait, call); };
+  if (!parking) return take_python_lock(function, semaphore, !has_deadline, take);
+  const Step step = begin_step(function);
+  const int result = take();
+  end_step(step,
+           {.kind = EventKind::wait, .wait = wait.kind, .has_deadline = has_deadline, .object = wait.object});
+  return after_taking(result, lock);
 }
 
 }  // namespace
@@ -61,7 +88,24 @@ STREAMJAM_HOOK int sem_clockwait(sem_t* semaphore, clockid_t clock, const timesp
 }
 
 STREAMJAM_HOOK int sem_trywait(sem_t* semaphore) noexcept {
-  const int result = STREAMJAM_NEXT(sem_trywait)(semaphore);
-  return python::is_interpreter_code(__builtin_return_address(0)) ? after_taking(result, semaphore) : result;
+  const auto take = [=] { return STREAMJAM_NEXT(sem_trywait)(semaphore); };
+  return python::is_interpreter_code(__builtin_return_address(0))
+             ? take_python_lock("sem_trywait", semaphore, true, take)
+             : take();
+}
+
+STREAMJAM_HOOK int sem_post(sem_t* semaphore) noexcept {
+  if (python::is_interpreter_code(__builtin_return_address(0))) {
+    release_python_lock(semaphore);
+  } else {
+    note_wake("sem_post", streamjam::WaitKind::semaphore, semaphore);
+  }
+  return STREAMJAM_NEXT(sem_post)(semaphore);
+}
+
+// glibc leaves the mark's bytes as they were, and they may be those of an earlier lock.
+STREAMJAM_HOOK int sem_init(sem_t* semaphore, int is_shared, unsigned value) noexcept {
+  if (python::is_interpreter_code(__builtin_return_address(0))) *mark_of(semaphore) = 0;
+  return STREAMJAM_NEXT(sem_init)(semaphore, is_shared, value);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

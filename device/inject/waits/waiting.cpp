@@ -1,6 +1,7 @@
 #include "device/inject/waits/waiting.hpp"
 
 #include "device/inject/core/sites.hpp"
+#include "device/inject/history/dependencies.hpp"
 
 namespace streamjam::inject {
 namespace {
@@ -27,6 +28,26 @@ WaitRecord begin_wait(ThreadRecord& record, const char* function, WaitRecord wai
   publish_wait(record.wait, wait);
   this_thread.is_inside = false;
   return interrupted;
+}
+
+void note_wait(const char* function, const WaitRecord& wait) {
+  if (is_part_of_gil(wait.object)) return;
+  const Id noted = note_dependency(function, number_of(function),
+                                   {.object = wait.object,
+                                    .kind = DependencyKind::wait,
+                                    .wait = wait.kind,
+                                    .can_block = !wait.has_deadline});
+  this_history.note_recent(noted);
+  this_history.since_wake = 0;
+}
+
+void note_wake(const char* function, WaitKind kind, const volatile void* object) {
+  if (record_in_program() == nullptr || is_part_of_gil(number_of(object))) return;
+  const Step step = begin_step(function);
+  note_dependency(function, number_of(function),
+                  {.object = number_of(object), .kind = DependencyKind::wake, .wait = kind});
+  this_history.since_wake = 0;
+  end_step(step, {.kind = EventKind::wake, .wait = kind, .object = number_of(object)});
 }
 
 void end_wait(const WaitRecord& interrupted) {

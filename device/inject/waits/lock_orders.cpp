@@ -1,0 +1,58 @@
+#include "device/inject/waits/lock_orders.hpp"
+
+#include <bit>
+#include <span>
+
+#include "device/inject/waits/gil.hpp"
+
+namespace streamjam::inject {
+namespace {
+
+constexpr unsigned serial_shift = 32;
+constexpr Mark is_shared_bit = 1;
+
+/// Threads that hold a read lock may do this at the same time.
+Mark renew(Mark& mark) {
+  static constinit std::atomic<std::uint32_t> last_serial;
+  const Mark own = Mark{this_thread.index + 1} << 1U;
+  const std::atomic_ref word(mark);
+  Mark seen = word;
+  if (seen == 0 && word.compare_exchange_strong(seen, (Mark{++last_serial} << serial_shift) | own))
+    return word;
+  const bool is_settled = static_cast<std::uint32_t>(seen) == own || (seen & is_shared_bit) != 0;
+  return is_settled ? seen : word |= is_shared_bit;
+}
+
+}  // namespace
+
+Id note_new_lock_order(const TakenLock& lock, std::uint64_t place, std::uint64_t context,
+                       std::uint64_t caller) {
+  if (lock.kind == WaitKind::mutex &&
+      look_for_gil(std::bit_cast<const pthread_mutex_t*>(lock.object), std::bit_cast<const void*>(caller)))
+    return no_id;
+  if (is_part_of_gil(lock.object)) return no_id;
+  const Mark mark = lock.mark != nullptr ? renew(*lock.mark) : is_shared_bit;
+  return caches->dependencies.find_or_add(key_of(lock, place, context), [&] {
+    return add_dependency(lock.function, place,
+                          {.object = lock.object,
+                           .serial = static_cast<std::uint32_t>(mark >> serial_shift),
+                           .wait = lock.kind,
+                           .can_block = lock.can_block,
+                           .is_private = (mark & is_shared_bit) == 0});
+  });
+}
+
+void note_taken_python_lock(const TakenLock& lock) {
+  if (!has_had_two_python_threads.load(std::memory_order_relaxed)) return;
+  ThisHistory& own = this_history;
+  // A thread that takes a lock a second time was waiting for another's signal, and holds nothing after it.
+  const auto locks = std::span(own.python_locks).first(own.python_lock_count);
+  const bool was_listed = std::ranges::count(locks, lock.object, &ThisHistory::PythonLock::object) > 0;
+  const std::uint64_t context = context_of(*this_thread.record);
+  if (was_listed) return;
+  const Id taken = note_taken_lock(lock, python::stack_key(), context, 0);
+  if (own.python_lock_count < own.python_locks.size())
+    own.python_locks[own.python_lock_count++] = {lock.object, taken};
+}
+
+}  // namespace streamjam::inject

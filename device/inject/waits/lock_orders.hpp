@@ -1,0 +1,69 @@
+#pragma once
+
+#include <pthread.h>
+#include <semaphore.h>
+
+#include "device/inject/history/dependencies.hpp"
+
+// The dependency of each lock that is taken.
+//
+// A std::mutex ends with no call, and its address is soon another's. So each lock gets a mark, in a word of
+// it that glibc never uses and that a new lock has as 0. The mark holds a serial number, the first thread to
+// take the lock, and whether another has taken it since.
+namespace streamjam::inject {
+
+using Mark = std::uint64_t;
+
+/// Null for a lock that other processes may use. glibc links only robust mutexes into a list.
+[[gnu::always_inline]] inline Mark* mark_of(pthread_mutex_t* mutex) {
+  constexpr int robust_or_shared = 16 | 128;
+  return (mutex->__data.__kind & robust_or_shared) == 0
+             ? reinterpret_cast<Mark*>(&mutex->__data.__list.__next)
+             : nullptr;
+}
+inline Mark* mark_of(pthread_rwlock_t* lock) {
+  return lock->__data.__shared == 0 ? &lock->__data.__pad2 : nullptr;
+}
+/// glibc uses the first half of a semaphore.
+inline Mark* mark_of(sem_t* semaphore) {
+  return reinterpret_cast<Mark*>(semaphore + 1) - 1;
+}
+inline Mark* mark_of(const volatile void* /*other_lock*/) {
+  return nullptr;
+}
+
+struct TakenLock {
+  const char* function;
+  std::uint64_t object;
+  Mark* mark;
+  WaitKind kind;
+  bool can_block;
+};
+
+inline constinit std::atomic<bool> has_had_two_python_threads;
+
+/// The slow path of note_taken_lock.
+Id note_new_lock_order(const TakenLock& lock, std::uint64_t place, std::uint64_t context,
+                       std::uint64_t caller);
+
+[[gnu::always_inline]] inline std::uint64_t key_of(const TakenLock& lock, std::uint64_t place,
+                                                   std::uint64_t context) {
+  return mix(mix(context, place), lock.mark != nullptr ? load(*lock.mark) : lock.object);
+}
+
+/// Returns the dependency, or no_id. `context` is the thread's before it took the lock, and `caller` is where
+/// the hook returns to.
+[[gnu::always_inline]] inline Id note_taken_lock(const TakenLock& lock, std::uint64_t place,
+                                                 std::uint64_t context, std::uint64_t caller) {
+  if (!has_had_two_threads.load(std::memory_order_relaxed)) return no_id;
+  Id taken = caches->dependencies.find_at_once(key_of(lock, place, context));
+  if (taken == no_id) [[unlikely]]
+    taken = note_new_lock_order(lock, place, context, caller);
+  this_history.note_recent(taken);
+  return taken;
+}
+
+/// Call it before the lock's holder changes in the trace.
+void note_taken_python_lock(const TakenLock& lock);
+
+}  // namespace streamjam::inject
