@@ -6,6 +6,7 @@
 
 #include "device/inject/driver/lookup.hpp"
 #include "device/inject/driver/modules.hpp"
+#include "device/inject/driver/remapping.hpp"
 #include "device/inject/driver/start.hpp"
 #include "device/inject/driver/thunks.hpp"
 #include "device/inject/gpu/refusals.hpp"
@@ -33,7 +34,7 @@ using Words = std::array<Word, 20>;
 
 [[gnu::noinline, gnu::cold]] const DriverFunction* describe(Target& target) {
   auto made = std::make_unique<DriverFunction>(describe_function(target.symbol.data()));
-  if (made->is_tiny) use_tiny_hook(target);
+  if (made->is_tiny && !is_remapped(target)) use_tiny_hook(target);
   const DriverFunction* earlier = nullptr;
   return target.function.compare_exchange_strong(earlier, made.get()) ? made.release() : earlier;
 }
@@ -133,13 +134,17 @@ extern "C" [[gnu::used, gnu::hot]] Word streamjam_hook(Word w0, Word w1, Word w2
                                                        double f2, double f3, double f4, double f5, double f6,
                                                        double number) {
   const auto thunk = std::bit_cast<std::size_t>(number);
-  Target& target = target_of(thunk);
-  if (target.real == nullptr) bind_export(thunk, __builtin_return_address(0));
-  auto* const real = reinterpret_cast<decltype(&streamjam_hook)>(target.real.load());
-  if (real == nullptr) return CUDA_ERROR_NOT_FOUND;
+  Target* target = &target_of(thunk);
+  if (target->real == nullptr) bind_export(thunk, __builtin_return_address(0));
+  if (target->real == nullptr) return CUDA_ERROR_NOT_FOUND;
 
   Words words{w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, w10, w11, w12, w13, w14, w15, w16, w17, w18, w19};
-  HookedCall call(target, words);
+  CUlaunchConfig remapped_launch;
+  if (active_remapper.load(std::memory_order_relaxed) != nullptr) [[unlikely]] {
+    if (const auto result = remap_call(target, words, remapped_launch)) return *result;
+  }
+  auto* const real = reinterpret_cast<decltype(&streamjam_hook)>(target->real.load());
+  HookedCall call(*target, words);
   const Word returned =
       std::apply([&](auto... word) { return real(word..., f0, f1, f2, f3, f4, f5, f6, 0); }, words);
   call.result = static_cast<CUresult>(returned);

@@ -11,6 +11,7 @@
 #include "device/inject/core/threads.hpp"
 #include "device/inject/driver/imports.hpp"
 #include "device/inject/driver/modules.hpp"
+#include "device/inject/driver/remapping.hpp"
 #include "device/inject/driver/subscription.hpp"
 #include "device/inject/gpu/process.hpp"
 
@@ -48,6 +49,7 @@ void start(void* library) {
     has_started = true;
     // What follows takes the loader's lock, whose holder may be waiting for this mutex.
     lock.unlock();
+    if (hooks_follow_calls) start_remapping(library);
     if (hooks_follow_calls) rebind_imports(library);
     if (uses_hooks || followed_process() == nullptr) return;
     store(trace().uses_cupti, true);

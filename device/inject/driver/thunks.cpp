@@ -98,6 +98,11 @@ Target& target_of(std::size_t thunk) {
   return targets[thunk];
 }
 
+Target& target_at(const void* thunk) {
+  const auto* const code = static_cast<const decltype(streamjam_thunks)::value_type*>(thunk);
+  return targets[static_cast<std::size_t>(code - streamjam_thunks.data())];
+}
+
 void use_tiny_hook(const Target& target) {
   streamjam_tiny_targets[static_cast<std::size_t>(&target - targets.data())] = &target;
 }

@@ -12,12 +12,16 @@
 // hook serves every function, whatever its parameters. Nothing here locks, since a forked child uses it too.
 namespace streamjam::inject {
 
+struct Rewrite;
+
 /// What a thunk leads to.
 struct Target {
   /// For a thunk that the library exports, this is null until the first call.
   std::atomic<void*> real;
   /// Null until the first call that is followed.
   std::atomic<const DriverFunction*> function;
+  /// Null until the first call under a mapping.
+  mutable std::atomic<const Rewrite*> rewrite;
   /// The name by which the driver exports it, and the same without its suffixes.
   std::array<char, 80> symbol;
   std::array<char, 80> name;
@@ -27,6 +31,8 @@ struct Target {
 };
 
 Target& target_of(std::size_t thunk);
+/// `thunk` is a thunk's address.
+Target& target_at(const void* thunk);
 /// Has its thunk jump to streamjam_tiny_hook from now on, with the target as a fourth argument. Only x86-64
 /// does.
 void use_tiny_hook(const Target& target);
