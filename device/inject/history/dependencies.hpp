@@ -50,10 +50,15 @@ inline bool holds_anything(const ThreadRecord& record) {
 /// Forgets the Python locks that this thread no longer holds, and returns a hash of the others.
 std::uint64_t check_python_locks();
 
-/// A hash of who this thread is and what it holds.
+/// A hash of who this thread is, and of whether it holds the GIL.
+[[gnu::always_inline]] inline std::uint64_t bare_context() {
+  return this_thread.phase + this_history.callback_key + (this_history.has_gil ? 1 : 0);
+}
+
+/// The same, with the locks that it holds.
 [[gnu::always_inline]] inline std::uint64_t context_of(const ThreadRecord& record) {
   const ThisHistory& own = this_history;
-  std::uint64_t context = this_thread.phase + own.callback_key + (own.has_gil ? 1 : 0);
+  std::uint64_t context = bare_context();
   for (std::uint32_t index = 0; index < record.held && index < record.holds.size(); ++index) {
     const Hold& hold = record.holds[index];
     if (hold.object != 0) context = mix(context, (std::uint64_t{hold.taken} * 2) + (hold.has_waited ? 1 : 0));

@@ -50,12 +50,26 @@ Hold drop_older_hold(ThreadRecord& record, std::uint64_t object);
   store(hold->object, lock.object);
 }
 
+/// Does what add_hold would for a plain mutex, in a thread that holds nothing else, in a fraction of the
+/// time.
+[[gnu::always_inline]] inline void add_only_hold(ThreadRecord& record, pthread_mutex_t* mutex,
+                                                 const void* frame) {
+  Hold& hold = record.holds.front();
+  hold.taken = note_only_mutex(mutex, note_callers(hold, frame), hold);
+  hold.has_waited = hold.is_shared = false;
+  record.held = 1;
+  store(hold.object, number_of(mutex));
+}
+
+/// Returns false, and does nothing, if that is not the thread's latest hold.
+[[gnu::always_inline]] inline bool drop_latest_hold(ThreadRecord& record, std::uint64_t object) {
+  if (record.held - 1 >= record.holds.size() || record.holds[record.held - 1].object != object) return false;
+  store(record.holds[--record.held].object, 0);
+  return true;
+}
+
 [[gnu::always_inline]] inline void drop_hold(ThreadRecord& record, std::uint64_t object) {
-  if (record.held - 1 < record.holds.size() && record.holds[record.held - 1].object == object) {
-    store(record.holds[--record.held].object, 0);
-  } else {
-    drop_older_hold(record, object);
-  }
+  if (!drop_latest_hold(record, object)) drop_older_hold(record, object);
 }
 
 }  // namespace streamjam::inject

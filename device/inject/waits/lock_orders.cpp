@@ -1,9 +1,6 @@
 #include "device/inject/waits/lock_orders.hpp"
 
-#include <bit>
 #include <span>
-
-#include "device/inject/waits/gil.hpp"
 
 namespace streamjam::inject {
 namespace {
@@ -30,7 +27,6 @@ Id note_new_lock_order(const TakenLock& lock, std::uint64_t place, std::uint64_t
   if (lock.kind == WaitKind::mutex &&
       look_for_gil(std::bit_cast<const pthread_mutex_t*>(lock.object), std::bit_cast<const void*>(caller)))
     return no_id;
-  if (is_part_of_gil(lock.object)) return no_id;
   const Mark mark = lock.mark != nullptr ? renew(*lock.mark) : is_shared_bit;
   return caches->dependencies.find_or_add(key_of(lock, place, context), [&] {
     return add_dependency(lock.function, place,
@@ -40,6 +36,15 @@ Id note_new_lock_order(const TakenLock& lock, std::uint64_t place, std::uint64_t
                            .can_block = lock.can_block,
                            .is_private = (mark & is_shared_bit) == 0});
   });
+}
+
+Id note_and_remember(pthread_mutex_t* mutex, std::uint64_t place, std::uint64_t caller) {
+  const Id taken =
+      note_taken_lock({"pthread_mutex_lock", number_of(mutex), mark_of(mutex), WaitKind::mutex, true}, place,
+                      context_of(*this_thread.record), caller);
+  if (taken != no_id && this_history.python_lock_count == 0)
+    memo_of(mutex) = ((bare_context() + place) << memo_shift) | taken;
+  return taken;
 }
 
 void note_taken_python_lock(const TakenLock& lock) {

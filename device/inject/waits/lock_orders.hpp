@@ -3,7 +3,10 @@
 #include <pthread.h>
 #include <semaphore.h>
 
+#include <bit>
+
 #include "device/inject/history/dependencies.hpp"
+#include "device/inject/waits/gil.hpp"
 
 // The dependency of each lock that is taken.
 //
@@ -55,12 +58,32 @@ Id note_new_lock_order(const TakenLock& lock, std::uint64_t place, std::uint64_t
 /// the hook returns to.
 [[gnu::always_inline]] inline Id note_taken_lock(const TakenLock& lock, std::uint64_t place,
                                                  std::uint64_t context, std::uint64_t caller) {
-  if (!has_had_two_threads.load(std::memory_order_relaxed)) return no_id;
+  if (!has_had_two_threads.load(std::memory_order_relaxed) || is_part_of_gil(lock.object)) return no_id;
   Id taken = caches->dependencies.find_at_once(key_of(lock, place, context));
   if (taken == no_id) [[unlikely]]
     taken = note_new_lock_order(lock, place, context, caller);
   this_history.note_recent(taken);
   return taken;
+}
+
+/// A second spare word of a mutex remembers its latest dependency, in the low bits, and who took it where.
+inline constexpr unsigned memo_shift = std::bit_width(most_dependencies);
+
+inline std::uint64_t& memo_of(pthread_mutex_t* mutex) {
+  return reinterpret_cast<std::uint64_t&>(mutex->__data.__list.__prev);
+}
+
+/// The slow path of note_only_mutex.
+Id note_and_remember(pthread_mutex_t* mutex, std::uint64_t place, std::uint64_t caller);
+
+/// Does what note_taken_lock would for a plain mutex, in a thread with no other hold in its record.
+[[gnu::always_inline]] inline Id note_only_mutex(pthread_mutex_t* mutex, std::uint64_t place,
+                                                 const Hold& hold) {
+  const std::uint64_t rest = memo_of(mutex) ^ ((bare_context() + place) << memo_shift);
+  if (rest >= most_dependencies || this_history.python_lock_count != 0) [[unlikely]]
+    return note_and_remember(mutex, place, hold.callers.front());
+  this_history.note_recent(static_cast<Id>(rest));
+  return static_cast<Id>(rest);
 }
 
 /// Call it before the lock's holder changes in the trace.

@@ -44,7 +44,7 @@ template <typename Lock, typename Take>
                                             const void* frame, Take take) {
   ThreadRecord* record = record_in_program();
   if (record == nullptr) return take();
-  const auto take_and_hold = [&]() __attribute__((always_inline)) {
+  const auto take_and_hold = [&] {
     const int result = take();
     if (result == 0 || result == EOWNERDEAD)
       add_hold(*record, {function, number_of(lock), mark_of(lock), kind, asking == Asking::to_wait}, frame);
@@ -104,6 +104,20 @@ template <typename Lock, typename Attempt, typename Wait>
                    });
 }
 
+[[gnu::noinline]] int unlock_mutex(pthread_mutex_t* mutex) {
+  return release_lock("pthread_mutex_unlock", mutex, WaitKind::mutex,
+                      [=] { return STREAMJAM_NEXT(pthread_mutex_unlock)(mutex); });
+}
+
+[[gnu::noinline]] int lock_mutex(pthread_mutex_t* mutex, const void* frame) {
+  const auto lock = [mutex] { return STREAMJAM_NEXT(pthread_mutex_lock)(mutex); };
+  if (record_in_program() == nullptr) return lock();
+  return take_lock("pthread_mutex_lock", mutex, WaitKind::mutex, Asking::to_wait, frame, [=] {
+    const int result = lock_if_free(mutex);
+    return result == EBUSY ? wait_for_mutex_in("pthread_mutex_lock", mutex, lock) : result;
+  });
+}
+
 }  // namespace
 }  // namespace streamjam::inject
 
@@ -112,13 +126,18 @@ using streamjam::WaitKind;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
 STREAMJAM_HOOK int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
-  const auto lock = [mutex] { return STREAMJAM_NEXT(pthread_mutex_lock)(mutex); };
-  if (record_in_program() == nullptr) return lock();
-  return take_lock("pthread_mutex_lock", mutex, WaitKind::mutex, Asking::to_wait, __builtin_frame_address(0),
-                   [=]() __attribute__((always_inline)) {
-                     const int result = lock_if_free(mutex);
-                     return result == EBUSY ? wait_for_mutex_in("pthread_mutex_lock", mutex, lock) : result;
-                   });
+  ThreadRecord* record = this_thread.record;
+  const void* frame = __builtin_frame_address(0);
+  const bool is_usual = record != nullptr && !this_thread.is_inside && record->held == 0 &&
+                        history_detail == HistoryDetail::none && mutex->__data.__kind == PTHREAD_MUTEX_NORMAL;
+  if (!is_usual || lock_if_free(mutex) != 0) [[unlikely]] {
+    const int result = lock_mutex(mutex, frame);
+    // This keeps the call from being a tail call, which would take the frame away.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    return result;
+  }
+  add_only_hold(*record, mutex, frame);
+  return 0;
 }
 
 STREAMJAM_HOOK int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
@@ -142,8 +161,11 @@ STREAMJAM_HOOK int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clo
 }
 
 STREAMJAM_HOOK int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
-  return release_lock("pthread_mutex_unlock", mutex, WaitKind::mutex,
-                      [=] { return STREAMJAM_NEXT(pthread_mutex_unlock)(mutex); });
+  ThreadRecord* record = this_thread.record;
+  if (record == nullptr || this_thread.is_inside || history_detail != HistoryDetail::none ||
+      is_part_of_gil(number_of(mutex)) || !drop_latest_hold(*record, number_of(mutex))) [[unlikely]]
+    return unlock_mutex(mutex);
+  return STREAMJAM_NEXT(pthread_mutex_unlock)(mutex);
 }
 
 // C11's mutex is a pthread mutex, which glibc reaches by calls that cannot be hooked. Its thrd_success is 0.
