@@ -12,9 +12,11 @@ streamjam_layer(host/explore USES device/model host/harness/pool host/harness/wa
 streamjam_layer(host/shrink USES common/scenario SELDOM_RUN)
 
 streamjam_layer(host/trace USES common/watch host/process host/symbols)
-streamjam_layer(host/analysis/program USES host/trace host/analysis/diagnose)
+streamjam_layer(host/analysis/predict USES host/trace)
+streamjam_layer(host/analysis/program USES host/analysis/predict host/analysis/diagnose)
 streamjam_layer(host/kernels USES host/symbols SELDOM_RUN)
 streamjam_layer(host/watch USES common/output host/analysis/program host/kernels SELDOM_RUN)
+streamjam_layer(host/steer USES host/watch)
 streamjam_layer(host/attach USES common/python host/watch SELDOM_RUN)
 # Its fence pairs with a writer in another process, which ThreadSanitizer could not follow anyway.
 target_compile_options(streamjam_host_trace PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
@@ -23,7 +25,7 @@ streamjam_layer(host/run USES device/cuda host/harness/replay host/explore host/
 streamjam_layer(host/sweep USES host/run SELDOM_RUN)
 streamjam_layer(host/probe USES host/run SELDOM_RUN)
 streamjam_layer(host/validate USES host/run SELDOM_RUN)
-streamjam_layer(host/report USES host/sweep host/probe host/validate host/watch
+streamjam_layer(host/report USES host/sweep host/probe host/validate host/steer
                 LINKS nlohmann_json::nlohmann_json SELDOM_RUN)
 
 streamjam_layer(host/library USES host/report)

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "common/text/format.hpp"
+#include "host/cli/file_kinds.hpp"
+#include "host/cli/run_program.hpp"
 
 namespace streamjam {
 namespace {
@@ -24,6 +26,9 @@ std::vector<Entry> load_all(const std::vector<std::string>& references) {
     for (const auto& file : files) {
       Entry& entry = entries.emplace_back(Entry{.file = file});
       entry.refusal = refusal_of([&] { entry.scenario = load_scenario(file); });
+      if (entry.refusal && is_a_program(file) && !has_yaml_name(file))
+        entry.refusal = {.message = text("'{}' is a program, and not a scenario; try 'streamjam run -- {}'",
+                                         file, shell_word(file))};
     }
   }
   return entries;
@@ -67,6 +72,10 @@ void check_flags(const RunCommand& command, const std::vector<Entry>& entries) {
 }  // namespace
 
 void empty_reports(const RunCommand& command) {
+  if (!command.program.empty()) {
+    prepare_program_files(command);
+    return;
+  }
   std::optional<Replay> replay;
   load_replay(command, replay);
   prepare_files(command, load_all(command.references), replay);

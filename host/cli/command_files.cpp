@@ -5,6 +5,7 @@
 #include "common/text/format.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/file_kinds.hpp"
+#include "host/process/start_process.hpp"
 
 namespace streamjam {
 namespace {
@@ -32,6 +33,13 @@ void CommandFiles::add_scenario(const std::string& file, const std::optional<Sce
       inputs.push_back(refused.profile());
     }
   });
+}
+
+void CommandFiles::add_program(const std::vector<std::string>& words) {
+  if (!words.empty()) std::ranges::move(paths_for_program(words.front()), std::back_inserter(inputs));
+  inputs.emplace_back("/dev/stdin");
+  // A word may be as in --input=FILE.
+  for (const auto& word : words) inputs.insert(inputs.end(), {word, word.substr(word.find('=') + 1)});
 }
 
 OverwriteGuard CommandFiles::prepare() const {

@@ -22,6 +22,9 @@ struct CommandFiles {
   /// refused.
   void add_scenario(const std::string& file, const std::optional<Scenario>& loaded);
 
+  /// Adds a command's program to the inputs, and each file that one of its words may name.
+  void add_program(const std::vector<std::string>& words);
+
   /// Call this before anything runs or is logged. It throws InputError for an output that cannot be written,
   /// or that is an input or another output. Even then it empties each earlier report, so that none
   /// can pass for this command's, however the command ends. The result guards outputs that come later.

@@ -45,14 +45,32 @@ void add_run_flags(CLI::App& app, RunCommand& command) {
                      node.refuse(unknown("engine", node.scalar, {"auto", "cuda", "model"}));
                  });
   add_device(app, options);
-  app.add_option("--replay", command.replay,
-                 "Run the steps in the order that 'check --save-replay' saved in this file")
+  app.add_option("--replay", command.replay, "Run in the order that --save-replay saved in this file")
       ->type_name("FILE");
-  add_flag_value(app, "--tries", "N", "Run N times, each with the next seed, and report how many hung",
-                 [&](const Node& node) { options.tries = Values().count(node, most_tries); });
+  app.add_option("--save-replay", command.save_replay,
+                 "Save the holds that make the program hang, for --replay")
+      ->type_name("FILE");
+  app.add_option("--report", command.report, "Write a program's report here, and not to standard output")
+      ->type_name("FILE");
+  add_flag_value(app, "--suppressions", "FILE",
+                 "Leave out the program's hangs and warnings that this file lists",
+                 [&](const Node& node) { command.suppressions.push_back(node.scalar); });
+  add_flag_value(
+      app, "--tries", "N",
+      "Run a program until it hangs, at most N times (default: 20). Run a scenario N times, each with "
+      "the next seed, and report how many hung",
+      [&](const Node& node) {
+        options.tries = Values().count(node, most_tries);
+        command.has_tries = true;
+      });
   add_shard(app, "scenarios and tries", command.shard);
-  add_flag_value(app, "--jitter", "TIME", "Pause for a random time up to this before each step",
-                 [&](const Node& node) { options.pool.jitter = Values().time(node); });
+  add_flag_value(app, "--jitter", "TIME",
+                 "Pause for a random time up to this before each step. A program gets such pauses in place "
+                 "of aimed holds",
+                 [&](const Node& node) {
+                   options.pool.jitter = Values().time(node);
+                   command.has_jitter = true;
+                 });
   add_timeout(app, timeout_help, options);
   add_flag_value(app, "--deadline", "TIME",
                  "Report a stall once a try has run this long, even if it is making progress",
@@ -60,7 +78,9 @@ void add_run_flags(CLI::App& app, RunCommand& command) {
   app.add_flag("--pin", options.pool.pin, "Pin each worker thread to a CPU");
   add_examples(
       app,
-      {"streamjam run forum-race --verify-fix", "streamjam run my.yaml --tries 20 --jitter 100us",
+      {"streamjam run --save-replay hang.replay -- ./app --its-own-flag",
+       "streamjam run --replay hang.replay -- ./app --its-own-flag", "streamjam run forum-race --verify-fix",
+       "streamjam run my.yaml --tries 20 --jitter 100us",
        "streamjam run my.yaml --tries 1000 --jitter 100us --shard 3/8 --junit part-3.xml",
        "streamjam run --replay hang.replay"},
       "0 as expected, 1 not as expected, 2 bad usage or input, 3 cannot run here, 4 a replay diverged.");

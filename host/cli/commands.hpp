@@ -44,6 +44,13 @@ struct RunCommand {
   std::string replay;
   std::string save_replay;
   std::string output;
+
+  // The rest is for `run -- COMMAND`, whose defaults differ.
+  std::vector<std::string> program;
+  std::string report;
+  std::vector<std::string> suppressions;
+  bool has_tries = false;
+  bool has_jitter = false;
 };
 
 struct ValidateCommand {

@@ -1,5 +1,7 @@
 #include "host/cli/file_kinds.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
@@ -7,6 +9,7 @@
 #include "common/input/yaml.hpp"
 #include "common/scenario/scenario.hpp"
 #include "host/cli/commands.hpp"
+#include "host/process/start_process.hpp"
 
 namespace streamjam {
 namespace {
@@ -37,12 +40,23 @@ bool is_a_program(const std::string& path) {
   return begins_with_any(path, {"\177ELF", "#!"});
 }
 
+bool names_a_command(const std::string& word) {
+  std::error_code ignored;
+  if (has_yaml_name(word) || std::filesystem::is_directory(word, ignored)) return false;
+  const auto is_executable = [&](const std::string& path) {
+    return std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+  };
+  if (is_a_program(word)) return !is_a_yaml_input(word);
+  return std::ranges::any_of(paths_for_program(word), is_executable) &&
+         refusal_of([&] { load_scenario(word); }).has_value();
+}
+
 bool is_a_yaml_input(const std::string& path) {
   if (beginning_of(path).empty() || is_a_report(path)) return false;
   if (has_yaml_name(path)) return true;
   Node root;
   refusal_of([&] { root = read_yaml_file(path); });
-  return std::ranges::any_of(Words{"threads", "base", "calls", "schedule"},
+  return std::ranges::any_of(Words{"threads", "base", "calls", "schedule", "holds"},
                              [&](std::string_view key) { return root.find(key) != nullptr; });
 }
 

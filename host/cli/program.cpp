@@ -6,6 +6,7 @@
 #include "device/cuda/cuda_driver.hpp"
 #include "host/cli/command_flags.hpp"
 #include "host/cli/completion.hpp"
+#include "host/cli/file_kinds.hpp"
 #include "host/cli/watch_flags.hpp"
 #include "host/report/scenario_schema.hpp"
 #include "host/validate/generator.hpp"
@@ -83,7 +84,8 @@ class Program {
   Program() : app_("Reproduces multi-thread CUDA hangs, and names their cause.", "streamjam") {
     app_.set_version_flag("--version", text("streamjam {} ({})", STREAMJAM_VERSION, built_engines()));
     app_.require_subcommand(1);
-    add("run", "Run scenarios on real threads, and diagnose any hang", add_run_flags, run_scenarios);
+    add("run", "Make your own program hang if it can, or run scenarios, and diagnose any hang", add_run_flags,
+        run_scenarios);
     add("check", "Search every schedule of a scenario for a hang, on a model of CUDA (needs no GPU)",
         add_check_flags, run_scenarios);
     add("bench", "Measure ways to map threads to streams, and say what limits each", add_bench_flags,
@@ -108,8 +110,9 @@ class Program {
     add("completion", "Print a script that lets a shell complete these commands", add_completion_flags,
         [this](const LookUp& command) { return printed(completion_script(command.name, usage_of(app_))); });
     // Last, or the commands would inherit it.
-    add_examples(app_, {"streamjam run forum-race", "streamjam show forum-race > my.yaml",
-                        "streamjam check my.yaml", "streamjam check --help"});
+    add_examples(
+        app_, {"streamjam run -- ./app", "streamjam watch -- ./app", "streamjam run forum-race",
+               "streamjam show forum-race > my.yaml", "streamjam check my.yaml", "streamjam check --help"});
   }
 
   int run(int count, char** arguments) {
@@ -123,8 +126,9 @@ class Program {
     // The parser would take brackets and commas in the program's arguments for lists.
     char** const end = arguments + count;
     if (char** const dashes = std::find(arguments, end, std::string_view("--"));
-        first == "watch" && dashes != end) {
-      watched_command_.assign(dashes + 1, end);
+        dashes != end && programs_.contains(first) &&
+        (first == "watch" || (dashes + 1 != end && names_a_command(dashes[1])))) {
+      programs_.at(first)->assign(dashes + 1, end);
       count = static_cast<int>(dashes - arguments);
     }
     try {
@@ -151,7 +155,9 @@ class Program {
     const auto command = std::make_shared<Command>();
     add_flags(*app_.add_subcommand(name, description), *command);
     actions_[name] = [command, act] { return act(*command); };
+    if constexpr (requires { command->program; }) programs_[name] = &command->program;
     if constexpr (std::is_same_v<Command, WatchCommand>) {
+      programs_[name] = &watched_command_;
       report_emptiers_[name] = [this, command] { empty_reports(*command, watched_command_); };
     } else if constexpr (requires { empty_reports(*command); }) {
       report_emptiers_[name] = [command] { empty_reports(*command); };
@@ -174,6 +180,8 @@ class Program {
 
   std::map<std::string, std::function<int()>> actions_;
   std::map<std::string, std::function<void()>> report_emptiers_;
+  /// For each command that takes a program: where the words after `--` go.
+  std::map<std::string, std::vector<std::string>*> programs_;
   std::vector<std::string> watched_command_;
   CLI::App app_;
 };

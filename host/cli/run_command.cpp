@@ -11,6 +11,7 @@
 #include "common/text/format.hpp"
 #include "host/cli/agenda.hpp"
 #include "host/cli/in_order.hpp"
+#include "host/cli/run_program.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/harness/watchdog/failures.hpp"
 #include "host/report/exploration_report.hpp"
@@ -180,6 +181,13 @@ class Batch {
 }  // namespace
 
 int run_scenarios(const RunCommand& command) {
+  if (!command.program.empty()) return provoke_program(command);
+  if (!command.options.explore &&
+      (!command.report.empty() || !command.save_replay.empty() || !command.suppressions.empty())) {
+    empty_reports(command);
+    throw InputError(
+        "--report, --save-replay and --suppressions need a program, as in 'streamjam run -- ./app'");
+  }
   if (command.references.empty() && command.replay.empty()) {
     empty_reports(command);
     throw InputError("FILE is required; see --help");

@@ -11,7 +11,6 @@
 #include "host/analysis/program/recording.hpp"
 #include "host/attach/attach.hpp"
 #include "host/cli/terminal.hpp"
-#include "host/process/start_process.hpp"
 #include "host/report/html_report.hpp"
 #include "host/report/job_report.hpp"
 #include "host/report/watch_report.hpp"
@@ -134,13 +133,10 @@ class Reporter {
 
 void prepare_watch_files(const WatchCommand& command, const std::vector<std::string>& program) {
   CommandFiles files{.reports = {command.report, command.junit, command.html}, .saved = {command.record}};
-  if (!program.empty()) files.inputs = paths_for_program(program.front());
-  files.inputs.insert(files.inputs.end(), {command.profile, command.options.injection.cupti,
-                                           command.options.debugger, "/dev/stdin"});
+  files.add_program(program);
+  files.inputs.insert(files.inputs.end(),
+                      {command.profile, command.options.injection.cupti, command.options.debugger});
   files.inputs.insert(files.inputs.end(), command.suppressions.begin(), command.suppressions.end());
-  // Any argument may name one of the program's files, perhaps as in --input=FILE.
-  for (const auto& word : program)
-    files.inputs.insert(files.inputs.end(), {word, word.substr(word.find('=') + 1)});
   files.prepare();
 }
 

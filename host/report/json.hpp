@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "host/analysis/program/process_report.hpp"
 #include "host/run/result.hpp"
 
 // Helpers for the source files that write JSON. nlohmann-json is slow to compile, so do not include this
@@ -32,6 +33,9 @@ Json names_of(const std::vector<Cause>& causes);
 Json of_diagnosis(const Finding& finding);
 /// The keys that every result has.
 Json of_finding(const Result& result);
+Json of_fix_trial(const FixTrial& trial);
+/// A result of `watch`. It does not pass if it has a warning of a kind that is in `failing`.
+Json of_process(const ProcessReport& report, const std::vector<WarningKind>& failing);
 Json of_timeline(const Timeline& timeline);
 
 /// The text of a JSON report: the `schema` key, and then the keys of `body`. An `indent` of -1 gives a single

@@ -67,15 +67,15 @@ Json json_of(const Result& result) {
   if (outcome.replayed) json["replay"] = json_of(*outcome.replayed);
   if (!result.replay_command.empty()) json["replay_command"] = result.replay_command;
   if (result.shrunk) json["shrunk"] = json_of(*result.shrunk);
-  if (!result.fix_trials.empty()) {
-    json["fix_trials"] = array_of(result.fix_trials, [](const FixTrial& trial) -> Json {
-      return {{"fix", trial.advice}, {"status", name_of(trial.status)}, {"detail", trial.detail}};
-    });
-  }
+  if (!result.fix_trials.empty()) json["fix_trials"] = array_of(result.fix_trials, json::of_fix_trial);
   return json;
 }
 
 }  // namespace
+
+Json json::of_fix_trial(const FixTrial& trial) {
+  return {{"fix", trial.advice}, {"status", name_of(trial.status)}, {"detail", trial.detail}};
+}
 
 Json json::of_finding(const Result& result) {
   const Finding& finding = result.outcome.finding;

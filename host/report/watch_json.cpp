@@ -40,20 +40,32 @@ Json json_of(const Moment& moment) {
                     moment.at);
 }
 
+Json json_of_part(const Prediction::Part& part) {
+  const auto step = [](const std::string& what, const watched::Location& at) {
+    return with_place({{"what", what}, {"stack", json::of_stack(at.stack)}}, {at.function, at.file, at.line});
+  };
+  return {
+      {"who", part.who}, {"first", step(part.first, part.first_at)}, {"then", step(part.then, part.then_at)}};
+}
+
 Json json_of(const Warning& warning, Dialect dialect) {
   return {{"warning", name_of(warning.kind)},
           {"message", message_of(warning)},
-          {"fix", advice_for(warning.kind, dialect)},
+          {"fix", advice_for(warning, dialect)},
           {"call", warning.location.call},
           {"file", warning.location.file},
           {"line", warning.location.line},
           {"function", warning.location.function},
           {"count", warning.count},
           {"seconds_lost", seconds_of(warning.lost)},
-          {"stack", json::of_stack(warning.location.stack)}};
+          {"stack", json::of_stack(warning.location.stack)},
+          {"causes", json::names_of(warning.prediction.causes)},
+          {"order", json::array_of(warning.prediction.parts, json_of_part)}};
 }
 
-Json json_of(const ProcessReport& report, const std::vector<WarningKind>& failing) {
+}  // namespace
+
+Json json::of_process(const ProcessReport& report, const std::vector<WarningKind>& failing) {
   const Finding& finding = report.finding;
   Json json{{"scenario", report.program},
             {"process", report.process},
@@ -73,8 +85,8 @@ Json json_of(const ProcessReport& report, const std::vector<WarningKind>& failin
   }
   if (finding.failure)
     json["error"] = {{"name", finding.failure->name}, {"message", finding.failure->message}};
-  json["warnings"] = json::array_of(report.warnings,
-                                    [&](const Warning& warning) { return json_of(warning, report.dialect); });
+  json["warnings"] = json::array_of(
+      report.warnings, [&](const Warning& warning) { return streamjam::json_of(warning, report.dialect); });
   json["earlier"] = json::array_of(finding.earlier, [](const Clue& clue) -> Json {
     return {{"what", clue.what}, {"file", clue.file}, {"line", clue.line}, {"function", clue.function}};
   });
@@ -84,20 +96,20 @@ Json json_of(const ProcessReport& report, const std::vector<WarningKind>& failin
   const bool has_view = !report.kernel_view.source.empty() && report.kernel_view.obstacle.empty();
   json.update(
       {{"suppressed", report.suppressed},
+       {"prediction_is_complete", report.predictions.is_complete},
        {"script", report.script.empty() ? Json() : Json(report.script)},
        {"rank", report.rank.empty() ? Json() : Json(report.rank)},
-       {"kernels",
-        json::array_of(finding.kernels, [](const NamedKernel& kernel) { return json_of(kernel); })},
+       {"kernels", json::array_of(finding.kernels,
+                                  [](const NamedKernel& kernel) { return streamjam::json_of(kernel); })},
        {"kernels_seen_by", has_view ? Json(report.kernel_view.source) : Json()},
        {"not_seen", not_seen},
-       {"last_calls", json::array_of(report.moments, [](const Moment& moment) { return json_of(moment); })}});
+       {"last_calls",
+        json::array_of(report.moments, [](const Moment& moment) { return streamjam::json_of(moment); })}});
   return json;
 }
 
-}  // namespace
-
 std::string json_report(const Watched& watched, const std::vector<WarningKind>& failing) {
-  const auto of_process = [&](const ProcessReport& report) { return json_of(report, failing); };
+  const auto of_process = [&](const ProcessReport& report) { return json::of_process(report, failing); };
   return json::document({{"command", "watch"},
                          {"results", json::array_of(watched.processes, of_process)},
                          {"problems", watched.problems},

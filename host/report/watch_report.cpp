@@ -6,6 +6,7 @@
 #include "common/text/units.hpp"
 #include "host/report/finding_report.hpp"
 #include "host/report/kernel_report.hpp"
+#include "host/report/prediction_report.hpp"
 #include "host/report/thread_report.hpp"
 
 namespace streamjam {
@@ -112,6 +113,8 @@ std::string message_of(const Warning& warning) {
     case WarningKind::spoiled_capture: return refused("and spoiled a capture that another thread began");
     case WarningKind::cuda_after_fork: return refused("since CUDA had started before the process was forked");
     case WarningKind::gpu_error: return "the GPU had " + warning.detail;
+    case WarningKind::predicted_deadlock:
+      return "this order of the same steps would deadlock: " + causes_in_words(warning.prediction.causes);
     case WarningKind::pending_at_exit: break;
   }
   return text("{} had not finished when the program exited", warning.detail);
@@ -177,9 +180,12 @@ std::string warnings_in_words(const ProcessReport& report) {
     const auto& [call, file, line, function, stack] = warning.location;
     const auto times = warning.count == 1 ? "once" : text("{} times", warning.count);
     const auto cost = warning.lost > Duration::zero() ? text("{} lost", show_time(warning.lost)) : times;
-    words += text("  {}: {} ({}) [{}]\n    fix: {}\n", printable(place_in_words(file, line, function)),
-                  printable(message_of(warning)), cost, name_of(warning.kind),
-                  advice_for(warning.kind, report.dialect));
+    const bool is_predicted = warning.kind == WarningKind::predicted_deadlock;
+    words +=
+        text("  {}: {}{} [{}]\n", printable(place_in_words(file, line, function)),
+             printable(message_of(warning)), is_predicted ? "" : text(" ({})", cost), name_of(warning.kind));
+    if (is_predicted) words += order_in_words(warning.prediction, 6);
+    words += text("    fix: {}\n", printable(advice_for(warning, report.dialect)));
   }
   return words;
 }

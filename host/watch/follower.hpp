@@ -88,6 +88,7 @@ class Follower {
   [[nodiscard]] int fatal_signal(const Ending& ending) const;
   Observation observe_end();
   Finding describe_end(const Ending& ending);
+  void add_predictions();
   void add_warnings();
 
   const ProgramOptions& options_;

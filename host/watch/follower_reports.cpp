@@ -7,6 +7,7 @@
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
 #include "common/watch/link.hpp"
+#include "host/analysis/predict/predict.hpp"
 #include "host/analysis/program/clues.hpp"
 #include "host/analysis/program/completion.hpp"
 #include "host/analysis/program/warnings.hpp"
@@ -127,12 +128,33 @@ Finding Follower::describe_end(const Ending& ending) {
   return {};
 }
 
+/// A process that has deadlocked gets none, since its report shows the real thing.
+void Follower::add_predictions() {
+  if (report_.finding.verdict == Verdict::deadlock) return;
+  report_.predictions = predict(observer_, rules_);
+  const auto is_covered = [&](const Prediction::Part& part) {
+    return options_.suppressions.covers(name_of(WarningKind::predicted_deadlock), part.then_at.stack);
+  };
+  report_.suppressed += std::erase_if(report_.predictions.found, [&](const Prediction& prediction) {
+    return std::ranges::any_of(prediction.parts, is_covered);
+  });
+  auto place = report_.warnings.begin();
+  for (const Prediction& prediction : report_.predictions.found) {
+    if (prediction.is_doubtful) continue;
+    place = std::next(report_.warnings.insert(place, {.kind = WarningKind::predicted_deadlock,
+                                                      .location = prediction.parts.front().then_at,
+                                                      .count = 1,
+                                                      .prediction = prediction}));
+  }
+}
+
 void Follower::add_warnings() {
   Observation observation = observer_.observe();
   observation.incidents = observer_.reader.read_incidents();
   report_.warnings = collect_warnings(
       observation, load(observer_.reader.trace().exited), lost_time_, rules_,
       [&](Id site) -> const Location& { return observation.locations[site] = observer_.locate(site); });
+  add_predictions();
   report_.suppressed += std::erase_if(report_.warnings, [&](const Warning& warning) {
     return options_.suppressions.covers(name_of(warning.kind), warning.location.stack);
   });

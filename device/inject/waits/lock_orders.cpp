@@ -43,7 +43,7 @@ Id note_and_remember(pthread_mutex_t* mutex, std::uint64_t place, std::uint64_t 
       note_taken_lock({"pthread_mutex_lock", number_of(mutex), mark_of(mutex), WaitKind::mutex, true}, place,
                       context_of(*this_thread.record), caller);
   if (taken != no_id && this_history.python_lock_count == 0)
-    memo_of(mutex) = ((bare_context() + place) << memo_shift) | taken;
+    memo_of(mutex) = std::bit_cast<__pthread_list_t*>(((bare_context() + place) << memo_shift) | taken);
   return taken;
 }
 

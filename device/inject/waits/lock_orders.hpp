@@ -69,8 +69,8 @@ Id note_new_lock_order(const TakenLock& lock, std::uint64_t place, std::uint64_t
 /// A second spare word of a mutex remembers its latest dependency, in the low bits, and who took it where.
 inline constexpr unsigned memo_shift = std::bit_width(most_dependencies);
 
-inline std::uint64_t& memo_of(pthread_mutex_t* mutex) {
-  return reinterpret_cast<std::uint64_t&>(mutex->__data.__list.__prev);
+inline auto& memo_of(pthread_mutex_t* mutex) {
+  return mutex->__data.__list.__prev;
 }
 
 /// The slow path of note_only_mutex.
@@ -79,7 +79,7 @@ Id note_and_remember(pthread_mutex_t* mutex, std::uint64_t place, std::uint64_t 
 /// Does what note_taken_lock would for a plain mutex, in a thread with no other hold in its record.
 [[gnu::always_inline]] inline Id note_only_mutex(pthread_mutex_t* mutex, std::uint64_t place,
                                                  const Hold& hold) {
-  const std::uint64_t rest = memo_of(mutex) ^ ((bare_context() + place) << memo_shift);
+  const std::uint64_t rest = number_of(memo_of(mutex)) ^ ((bare_context() + place) << memo_shift);
   if (rest >= most_dependencies || this_history.python_lock_count != 0) [[unlikely]]
     return note_and_remember(mutex, place, hold.callers.front());
   this_history.note_recent(static_cast<Id>(rest));

@@ -95,8 +95,14 @@ void translate(std::vector<Fix>& fixes, Dialect dialect) {
   fixes = std::move(translated);
 }
 
+std::string advice_for(const Warning& warning, Dialect dialect) {
+  return warning.prediction.fix.empty() ? advice_for(warning.kind, dialect) : warning.prediction.fix;
+}
+
 std::string advice_for(WarningKind kind, Dialect dialect) {
   switch (kind) {
+    case WarningKind::predicted_deadlock:
+      return "hold no lock while waiting for a thread or a callback that takes it";
     case WarningKind::implicit_sync: return std::string(for_free.in(dialect));
     case WarningKind::lazy_loading:
       return "launch each kernel once at the start, or set CUDA_MODULE_LOADING=EAGER";

@@ -16,5 +16,6 @@ Dialect dialect_of(const watched::Observation& observation);
 /// Rewrites the fixes that name CUDA's own calls.
 void translate(std::vector<Fix>& fixes, Dialect dialect);
 std::string advice_for(WarningKind kind, Dialect dialect);
+std::string advice_for(const Warning& warning, Dialect dialect);
 
 }  // namespace streamjam

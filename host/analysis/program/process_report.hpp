@@ -61,6 +61,8 @@ struct ProcessReport {
   /// Stream by stream, oldest first.
   std::vector<Moment> moments;
   std::vector<Warning> warnings;
+  /// The doubtful ones too, which get no warning. Those that are suppressed are left out.
+  Predictions predictions;
   /// How many hangs and warnings a suppressions file has left out.
   Index suppressed = 0;
 };

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "common/text/enum_names.hpp"
+#include "host/analysis/predict/prediction.hpp"
 #include "host/trace/observation.hpp"
 
 namespace streamjam {
@@ -21,6 +22,7 @@ enum class WarningKind : std::uint8_t {
   spoiled_capture,
   cuda_after_fork,
   gpu_error,
+  predicted_deadlock,
 };
 
 constexpr std::string_view name_of(WarningKind value) {
@@ -37,6 +39,7 @@ constexpr std::string_view name_of(WarningKind value) {
     case WarningKind::spoiled_capture: return "spoiled-capture";
     case WarningKind::cuda_after_fork: return "cuda-after-fork";
     case WarningKind::gpu_error: return "gpu-error";
+    case WarningKind::predicted_deadlock: return "predicted-deadlock";
   }
   return {};
 }
@@ -53,6 +56,8 @@ struct Warning {
   Duration lost{};
   /// Where the capture began, the callback was queued, or the process was forked.
   watched::Location origin;
+  /// It has parts only for a predicted deadlock.
+  Prediction prediction;
 };
 
 }  // namespace streamjam

@@ -108,6 +108,8 @@ Replay::Replay(const Scenario& scenario, const Plan& plan, const std::vector<Cue
 Replay Replay::load(const std::string& path) {
   return reading(path, [&] {
     Node root = read_yaml_file(path);
+    if (root.find("holds") != nullptr)
+      throw InputError({1, 1}, "this is the replay of a program, and names no command; give that after --");
     if (root.find("schedule") == nullptr)
       throw InputError({1, 1},
                        "this is not a replay: it has no 'schedule'; 'check --save-replay' writes one");

@@ -16,6 +16,7 @@ addEventListener('DOMContentLoaded', () => {
   addRefusals(page, report.refused);
   if (report.command === 'bench') addBench(page, report);
   else if (report.command === 'watch') addWatch(page, report);
+  else if (isProvoked(report)) addProvoked(page, report);
   else addResults(page, report.results);
   document.documentElement.dataset.ready = 'true';
 });

@@ -104,4 +104,5 @@ function addWarnings(parent, warnings) {
     ['What', (warning) => warning.message, 'sentence'],
     ['Fix', (warning) => warning.fix, 'sentence'],
   ], warnings);
+  for (const warning of warnings.filter(({order}) => order.length)) addPredictedOrder(parent, warning);
 }

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+
+#include "common/base/index.hpp"
+#include "host/steer/place.hpp"
+
+namespace streamjam::steer {
+
+/// A pause that `run` puts into the program. docs/provoking.md describes it.
+struct Hold {
+  /// No hold lasts longer at one arrival.
+  static constexpr Duration longest = std::chrono::seconds(5);
+
+  struct Point {
+    Place place;
+    /// Who was seen there, such as "thread main". It is only for reports.
+    std::string who;
+
+    bool operator==(const Point& other) const { return place == other.place; }
+  };
+
+  Point at;
+  /// It ends when another thread comes here. If unset, it lasts for its whole bound.
+  std::optional<Point> until;
+  /// How many arrivals it lets pass first.
+  std::uint64_t skips = 0;
+  Duration bound{};
+  /// These two are as in a Steering::Hold.
+  bool lingers = false;
+  bool holds_what_starts = false;
+
+  bool operator==(const Hold&) const = default;
+
+  /// It holds again at each later arrival, until it has held for this long in all.
+  [[nodiscard]] Duration budget() const {
+    return std::max<Duration>(3 * bound, until ? std::chrono::seconds(1) : Duration::zero());
+  }
+};
+
+using Holds = std::vector<Hold>;
+
+/// What became of a hold in one run.
+struct HoldOutcome {
+  /// How often it held, and how often the other thread came in time.
+  std::uint32_t times = 0;
+  std::uint32_t meetings = 0;
+};
+
+/// Such as "hold thread trim before cudaFree at pool.cpp:88 in trim, until a callback reaches ...".
+std::string in_words(const Hold& hold);
+
+}  // namespace streamjam::steer

@@ -1,0 +1,62 @@
+#include "host/steer/meetings.hpp"
+
+namespace streamjam::steer {
+namespace {
+
+using namespace std::chrono_literals;
+using watched::Event;
+
+struct Pair {
+  Duration gap;
+  const Event* held;
+  const Event* other;
+};
+
+/// Each event at the one place, with its neighbours in time at the other. The nearest pair comes first.
+std::vector<Pair> neighbours(const std::vector<Event>& at, const std::vector<Event>& until) {
+  constexpr std::ptrdiff_t reach = 3;
+  // Gaps below this count as the same, and then the earlier pair is the quicker to get to.
+  constexpr Duration grain = 10ms;
+  std::vector<Pair> pairs;
+  for (const Event& held : at) {
+    const auto next = std::ranges::lower_bound(until, held.began, {}, &Event::began);
+    const auto end = next + std::min(reach, until.end() - next);
+    for (auto other = next - std::min(reach, next - until.begin()); other != end; ++other) {
+      const Duration gap(std::max(held.began, other->began) - std::min(held.began, other->began));
+      if (other->thread != held.thread) pairs.push_back({gap, &held, &*other});
+    }
+  }
+  std::ranges::stable_sort(pairs, {}, [&](const Pair& pair) { return pair.gap / grain; });
+  return pairs;
+}
+
+}  // namespace
+
+bool Meetings::can_meet(const Event& one, const Event& other) {
+  if (one.callback != 0 || other.callback != 0) return true;
+  const auto first = order_.at(one.thread, one.began);
+  const auto second = order_.at(other.thread, other.began);
+  return !order_.is_before(first, second) && !order_.is_before(second, first);
+}
+
+std::optional<Meetings::Meeting> Meetings::between(Index at, Index until, bool lingers) {
+  constexpr std::size_t most_pairs = 256;
+  // The next run will differ a little, so the hold starts this many arrivals early.
+  constexpr std::uint64_t margin = 3;
+  const Course::Visits& visits = course_.places[at];
+  auto pairs = neighbours(visits.events, course_.places[until].events);
+  pairs.resize(std::min(pairs.size(), most_pairs));
+  const auto pair =
+      std::ranges::find_if(pairs, [&](const Pair& each) { return can_meet(*each.held, *each.other); });
+  if (pair == pairs.end()) return std::nullopt;
+  const std::uint64_t earlier = visits.arrivals_before(std::min(pair->held->began, pair->other->began));
+  const Duration bound = std::chrono::ceil<std::chrono::milliseconds>((2 * pair->gap) + 150ms);
+  return Meeting{{.at = visits.point,
+                  .until = course_.places[until].point,
+                  .skips = earlier - std::min(earlier, margin),
+                  .bound = std::min(bound, Hold::longest),
+                  .lingers = lingers},
+                 pair->gap};
+}
+
+}  // namespace streamjam::steer

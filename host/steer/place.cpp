@@ -1,0 +1,48 @@
+#include "host/steer/place.hpp"
+
+#include <algorithm>
+
+#include "common/text/format.hpp"
+
+namespace streamjam::steer {
+namespace {
+
+/// Headers and Python's own modules have lines. A library that was shipped as a binary has none.
+bool is_in_other_library(const StackFrame& frame) {
+  const std::string_view file = file_name(frame.file);
+  return frame.line == 0 && !frame.function.starts_with("std::") && !file.starts_with("libstdc++") &&
+         !file.starts_with("libc++") && !file.starts_with("libc.so") && !file.starts_with("libpython") &&
+         !file.starts_with("python");
+}
+
+}  // namespace
+
+bool Place::is_like(const Place& other) const {
+  return call == other.call && within == other.within &&
+         std::ranges::equal(frames, other.frames, [](const Frame& one, const Frame& others) {
+           return one.function == others.function && one.file == others.file;
+         });
+}
+
+Place place_of(const watched::Location& location) {
+  Place place{.call = location.call};
+  const bool is_on_host = !location.call.starts_with("cu") && !location.call.starts_with("launch");
+  for (const StackFrame& frame : location.stack) {
+    if (frame.is_users && place.frames.size() < Place::most_frames) {
+      place.frames.push_back({frame.function, std::string(file_name(frame.file)), frame.line});
+    } else if (is_on_host && place.frames.empty() && place.within.empty() && is_in_other_library(frame)) {
+      place.within = text("{} ({})", frame.function, file_name(frame.file));
+    }
+  }
+  return place;
+}
+
+std::string in_words(const Place& place) {
+  std::string words = place.within.empty() ? place.call : text("{} inside {}", place.call, place.within);
+  if (place.frames.empty()) return words;
+  const auto& [function, file, line] = place.frames.front();
+  return words +
+         (line > 0 ? text(" at {}:{} in {}", file, line, function) : text(" in {} ({})", function, file));
+}
+
+}  // namespace streamjam::steer

@@ -1,0 +1,136 @@
+#include "host/steer/provoke.hpp"
+
+#include "common/text/format.hpp"
+#include "host/steer/planner.hpp"
+
+namespace streamjam::steer {
+namespace {
+
+/// The CUDA variables of the first process that started CUDA.
+Environment environment_of(const Try& attempt) {
+  const auto& processes = attempt.watched.processes;
+  const auto first =
+      std::ranges::find_if(processes, [](const ProcessReport& each) { return !each.gpu.empty(); });
+  return first != processes.end() ? first->environment : Environment();
+}
+
+class Provoker {
+ public:
+  explicit Provoker(const ProvokeOptions& options)
+      : options_(options),
+        tries_(options.each),
+        result_{.program = std::string(file_name(options.each.program.command.front())),
+                .seed = options.each.seed,
+                .expected = options.expected} {}
+
+  Provoked run() && {
+    const auto began = Clock::now();
+    try {
+      if (options_.replay) {
+        replay(options_.replay->holds);
+      } else {
+        search();
+      }
+      const Try& witness = result_.culprits.witness;
+      if (options_.verifies_fixes && is_hang(result_.verdict) && result_.has_used_cuda)
+        try_fixes(tries_, result_.culprits.holds, environment_of(witness), result_.fixes);
+    } catch (const Interruption& interruption) {
+      result_.interruption = interruption.signal;
+      if (result_.verdict == Verdict::completes) result_.verdict = Verdict::inconclusive;
+    }
+    for (const auto& [place, fingerprints] : tries_.survey().places())
+      result_.coverage.push_back({place, held_at_[place]});
+    result_.elapsed = Clock::now() - began;
+    return std::move(result_);
+  }
+
+ private:
+  void note(const Try& attempt) {
+    result_.verdict = attempt.verdict;
+    result_.culprits = {attempt.has_gone_wrong() ? attempt.holds_that_held() : Holds(), attempt};
+    for (const Hold& hold : attempt.holds_that_held()) ++held_at_[hold.at.place];
+    for (const ProcessReport& report : attempt.watched.processes) {
+      result_.has_used_cuda = result_.has_used_cuda || !report.gpu.empty();
+      if (!report.script.empty()) result_.program = report.script;
+      note_predictions(report);
+    }
+  }
+
+  void note_predictions(ProcessReport report) {
+    std::erase_if(report.warnings, [&](const Warning& warning) {
+      return warning.kind != WarningKind::predicted_deadlock ||
+             !warned_of_.insert(place_of(warning.location)).second;
+    });
+    if (!report.warnings.empty()) result_.warned.push_back(std::move(report));
+  }
+
+  void search() {
+    Planner planner(options_.tries, options_.each.seed, options_.jitter);
+    while (result_.tries < options_.tries) {
+      Try attempt = tries_.run(planner.next());
+      ++result_.tries;
+      ++result_.tries_by_reason[attempt.aim.reason];
+      planner.learn(std::exchange(attempt.aims, {}), attempt.holds_that_held());
+      note(attempt);
+      if (attempt.verdict != Verdict::completes) break;
+    }
+    if (result_.culprits.witness.has_gone_wrong()) find_fewest_holds(tries_, result_.culprits);
+  }
+
+  void replay(const Holds& holds) {
+    constexpr std::uint64_t enough = 3;
+    // A run with no holds shows where their places are in this build.
+    note(tries_.run({Reason::none}));
+    result_.tries = result_.tries_by_reason[Reason::none] = 1;
+    std::vector<HoldOutcome> outcomes(holds.size());
+    const auto is_there = [&](const Hold& hold) { return tries_.survey().find(hold.at.place) != nullptr; };
+    if (result_.verdict == Verdict::completes) {
+      result_.verdict = Verdict::inconclusive;
+      // Some places are reached only under the other holds, or only now and then.
+      const std::uint64_t most =
+          holds.empty() || std::ranges::any_of(holds, is_there) ? options_.tries : enough;
+      const Reproduction done = reproduce(tries_, holds, {}, holds.empty() ? most : enough, most);
+      note(done.last);
+      result_.verdict = done.verdict();
+      result_.tries += result_.tries_by_reason[Reason::replay] = done.runs;
+      result_.reached = done.reached;
+      outcomes = done.best;
+    }
+    auto& replayed = result_.replayed.emplace();
+    for (Index index = 0; index < holds.size(); ++index)
+      replayed.push_back(account_for(holds[index], outcomes[index]));
+  }
+
+  [[nodiscard]] Provoked::Replayed account_for(const Hold& hold, HoldOutcome outcome) const {
+    Provoked::Replayed replayed{hold, outcome};
+    const auto look_for = [&](const Place& place) {
+      const Place* now = tries_.survey().find(place);
+      if (now == nullptr) {
+        replayed.gone.push_back(place);
+      } else if (*now != place) {
+        replayed.moved.emplace_back(place, *now);
+      }
+    };
+    look_for(hold.at.place);
+    if (hold.until) look_for(hold.until->place);
+    return replayed;
+  }
+
+  const ProvokeOptions& options_;
+  Tries tries_;
+  Provoked result_;
+  std::map<Place, std::uint64_t> held_at_;
+  std::set<Place> warned_of_;
+};
+
+}  // namespace
+
+SavedHolds Provoked::saved() const {
+  return {culprits.holds, environment_of(culprits.witness), verdict};
+}
+
+Provoked provoke(const ProvokeOptions& options) {
+  return Provoker(options).run();
+}
+
+}  // namespace streamjam::steer

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "host/analysis/predict/dependencies.hpp"
+#include "host/analysis/program/process_report.hpp"
+#include "host/steer/hold.hpp"
+#include "host/trace/observer.hpp"
+
+namespace streamjam::steer {
+
+/// What one process did in one run, by place.
+struct Course {
+  struct Visits {
+    Hold::Point point;
+    /// In the order in which they began.
+    std::vector<watched::Event> events;
+    /// No earlier run had reached this place.
+    bool is_new = false;
+
+    /// How many arrivals there were before that time, as far as the sampled events show.
+    [[nodiscard]] std::uint64_t arrivals_before(Stamp time) const;
+  };
+
+  /// In the order in which they were first reached. Each has at least one event.
+  std::vector<Visits> places;
+  std::map<watched::Id, Index> place_of_site;
+  watched::Dependencies dependencies;
+  std::vector<Prediction> predictions;
+  Environment environment;
+};
+
+/// The places that the runs so far have reached, and the stacks that lead to each.
+class Survey {
+ public:
+  Course add(const watched::History& history, watched::Observer& observer, const ProcessReport& report);
+
+  /// The place itself, or else the nearest that differs only in its lines, or nullptr.
+  [[nodiscard]] const Place* find(const Place& place) const;
+  /// `place` must be one that find has returned.
+  [[nodiscard]] const std::set<std::uint64_t>& fingerprints_of(const Place& place) const {
+    return places_.at(place);
+  }
+  [[nodiscard]] const auto& places() const { return places_; }
+
+ private:
+  const Place& learn(watched::Id site, watched::Observer& observer);
+
+  std::map<Place, std::set<std::uint64_t>> places_;
+  std::map<std::uint64_t, const Place*> by_fingerprint_;
+  std::set<const Place*> had_events_;
+};
+
+}  // namespace streamjam::steer
