@@ -16,6 +16,10 @@ struct Steering {
 
   /// A place in the program, which any number of stacks may lead to.
   struct Point {
+    /// A thread with fewer locks is neither held nor waited for. This tells apart two locks on one line.
+    std::uint32_t least_locks;
+    /// With any number of locks, and with enough.
+    std::uint64_t all_arrivals;
     std::uint64_t arrivals;
     /// How many threads are being held here.
     std::uint32_t waiting;

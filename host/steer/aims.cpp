@@ -72,18 +72,23 @@ class Aimer {
   void aim_at_cycle(const Prediction& prediction) {
     std::vector<Index> places;
     for (const auto& part : prediction.parts) {
-      const auto place = course_.place_of_site.find(part.site);
-      if (place == course_.place_of_site.end()) return;
-      places.push_back(place->second);
+      const auto place =
+          std::ranges::find(course_.places, Hold::Point{place_of(part.then_at)}, &Course::Visits::point);
+      if (place == course_.places.end()) return;
+      places.push_back(place - course_.places.begin());
     }
     Aim aim{.is_new = std::ranges::any_of(places, [&](Index place) { return is_new(place); })};
     for (Index index = 0; index < places.size(); ++index) {
-      const Index next = places[(index + 1) % places.size()];
+      const Index next_part = (index + 1) % places.size();
+      const Index next = places[next_part];
       // A call that is to block on the driver's lock must come after the call that takes it.
       const bool lingers =
           first_at(places[index]).kind == EventKind::call && first_at(next).kind == EventKind::call;
-      const auto meeting = meetings_.between(places[index], next, lingers);
-      if (meeting && std::ranges::count(aim.holds, meeting->hold) == 0) aim.holds.push_back(meeting->hold);
+      auto meeting = meetings_.between(places[index], next, lingers);
+      if (!meeting || !meeting->hold.until) continue;
+      meeting->hold.at.least_locks = prediction.parts[index].locks;
+      meeting->hold.until->least_locks = prediction.parts[next_part].locks;
+      if (std::ranges::count(aim.holds, meeting->hold) == 0) aim.holds.push_back(meeting->hold);
     }
     if (!aim.holds.empty()) add_with_second_attempts(Reason::predicted_cycle, std::move(aim));
   }

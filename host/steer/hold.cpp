@@ -6,7 +6,7 @@
 namespace streamjam::steer {
 
 std::string in_words(const Hold& hold) {
-  const auto& [place, who] = hold.at;
+  const auto& [place, who, least_locks] = hold.at;
   std::string words;
   if (!hold.holds_what_starts) {
     words = text("hold {} {} {}", who, place.call.ends_with("_unlock") ? "after" : "before", in_words(place));

@@ -16,6 +16,8 @@ struct Hold {
     Place place;
     /// Who was seen there, such as "thread main". It is only for reports.
     std::string who;
+    /// A thread counts as being there only if it holds this many locks.
+    std::uint32_t least_locks = 0;
 
     bool operator==(const Point& other) const { return place == other.place; }
   };

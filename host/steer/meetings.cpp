@@ -41,8 +41,6 @@ bool Meetings::can_meet(const Event& one, const Event& other) {
 
 std::optional<Meetings::Meeting> Meetings::between(Index at, Index until, bool lingers) {
   constexpr std::size_t most_pairs = 256;
-  // The next run will differ a little, so the hold starts this many arrivals early.
-  constexpr std::uint64_t margin = 3;
   const Course::Visits& visits = course_.places[at];
   auto pairs = neighbours(visits.events, course_.places[until].events);
   pairs.resize(std::min(pairs.size(), most_pairs));
@@ -50,6 +48,11 @@ std::optional<Meetings::Meeting> Meetings::between(Index at, Index until, bool l
       std::ranges::find_if(pairs, [&](const Pair& each) { return can_meet(*each.held, *each.other); });
   if (pair == pairs.end()) return std::nullopt;
   const std::uint64_t earlier = visits.arrivals_before(std::min(pair->held->began, pair->other->began));
+  // The next run will differ a little, so the hold starts some arrivals early. Before a wait, that costs
+  // little.
+  const bool is_before_wait =
+      pair->held->kind == watched::EventKind::wait && pair->held->wait == WaitKind::condition;
+  const std::uint64_t margin = 3 + (is_before_wait ? earlier / 2 : 0);
   const Duration bound = std::chrono::ceil<std::chrono::milliseconds>((2 * pair->gap) + 150ms);
   return Meeting{{.at = visits.point,
                   .until = course_.places[until].point,

@@ -14,12 +14,20 @@ Environment environment_of(const Try& attempt) {
   return first != processes.end() ? first->environment : Environment();
 }
 
+/// An interpreter's script says more than its own name.
+std::string name_of_program(const std::vector<std::string>& command) {
+  const auto script =
+      std::ranges::find_if(command, [](const std::string& word) { return word.ends_with(".py"); });
+  const bool is_python = file_name(command.front()).starts_with("python") && script != command.end();
+  return std::string(file_name(is_python ? *script : command.front()));
+}
+
 class Provoker {
  public:
   explicit Provoker(const ProvokeOptions& options)
       : options_(options),
         tries_(options.each),
-        result_{.program = std::string(file_name(options.each.program.command.front())),
+        result_{.program = name_of_program(options.each.program.command),
                 .seed = options.each.seed,
                 .expected = options.expected} {}
 
@@ -51,7 +59,6 @@ class Provoker {
     for (const Hold& hold : attempt.holds_that_held()) ++held_at_[hold.at.place];
     for (const ProcessReport& report : attempt.watched.processes) {
       result_.has_used_cuda = result_.has_used_cuda || !report.gpu.empty();
-      if (!report.script.empty()) result_.program = report.script;
       note_predictions(report);
     }
   }
@@ -59,7 +66,7 @@ class Provoker {
   void note_predictions(ProcessReport report) {
     std::erase_if(report.warnings, [&](const Warning& warning) {
       return warning.kind != WarningKind::predicted_deadlock ||
-             !warned_of_.insert(place_of(warning.location)).second;
+             !warned_of_.insert(warning.prediction.lines()).second;
     });
     if (!report.warnings.empty()) result_.warned.push_back(std::move(report));
   }
@@ -120,7 +127,7 @@ class Provoker {
   Tries tries_;
   Provoked result_;
   std::map<Place, std::uint64_t> held_at_;
-  std::set<Place> warned_of_;
+  std::set<std::multiset<StackFrame>> warned_of_;
 };
 
 }  // namespace

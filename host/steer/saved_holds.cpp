@@ -20,9 +20,12 @@ std::string text_in(const Node& map, std::string_view key) {
 }
 
 Hold::Point read_point(const Node& node) {
-  node.allow_only({"who", "call", "within", "stack"});
+  node.allow_only({"who", "call", "within", "locks-held", "stack"});
   Hold::Point point{{node.require("call").word(), text_in(node, "within")}, text_in(node, "who")};
   if (point.who.empty()) point.who = "a thread";
+  if (const Node* locks = node.find("locks-held"))
+    point.least_locks =
+        static_cast<std::uint32_t>(Values().integer(*locks, 0, std::numeric_limits<int>::max()));
   const Node* stack = node.find("stack");
   if (stack == nullptr) return point;
   if (stack->items().size() > Place::most_frames)
@@ -40,6 +43,7 @@ void write_point(const Hold::Point& point, Node& node) {
   node.set("who", point.who);
   node.set("call", point.place.call);
   if (!point.place.within.empty()) node.set("within", point.place.within);
+  if (point.least_locks > 0) node.set("locks-held", std::to_string(point.least_locks));
   Node& stack = node.child("stack");
   stack.kind = Node::Kind::list;
   for (const auto& [function, file, line] : point.place.frames) {

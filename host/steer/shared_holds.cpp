@@ -12,10 +12,12 @@ SharedHolds::SharedHolds(const Holds& holds, const Survey& survey) : count_(hold
   using watched::Id;
   auto& matches = steering().matches;
   std::map<Place, Id> points;
-  const auto point_of = [&](const Place& wanted) {
-    const Place* known = survey.find(wanted);
+  const auto point_of = [&](const Hold::Point& wanted) {
+    const Place* known = survey.find(wanted.place);
     const auto [point, is_new] =
-        points.try_emplace(known != nullptr ? *known : wanted, static_cast<Id>(points.size()));
+        points.try_emplace(known != nullptr ? *known : wanted.place, static_cast<Id>(points.size()));
+    std::uint32_t& least_locks = steering().points.at(point->second).least_locks;
+    least_locks = is_new ? wanted.least_locks : std::min(least_locks, wanted.least_locks);
     if (known == nullptr || !is_new) return point->second;
     for (const std::uint64_t fingerprint : survey.fingerprints_of(*known)) {
       if (const Id match = matches.add(); match != watched::no_id)
@@ -25,8 +27,8 @@ SharedHolds::SharedHolds(const Holds& holds, const Survey& survey) : count_(hold
   };
   for (const Hold& hold : holds) {
     steering().holds.records.at(steering().holds.add()) = {
-        .at = point_of(hold.at.place),
-        .until = hold.until ? point_of(hold.until->place) : watched::no_id,
+        .at = point_of(hold.at),
+        .until = hold.until ? point_of(*hold.until) : watched::no_id,
         .skips = hold.skips,
         .bound = static_cast<std::uint64_t>(hold.bound.count()),
         .budget = static_cast<std::uint64_t>(hold.budget().count()),

@@ -65,7 +65,6 @@ Course Survey::add(const History& history, Observer& observer, const ProcessRepo
     const auto [index, is_first] = indices.try_emplace(&place, course.places.size());
     if (is_first) course.places.push_back({.point = {place}, .is_new = had_events_.insert(&place).second});
     course.places[index->second].events.push_back(event);
-    course.place_of_site[event.site] = index->second;
   }
   const Observation observation = observer.observe_in_full();
   for (auto& visits : course.places) visits.point.who = who_made(visits.events, observation);

@@ -25,7 +25,6 @@ struct Course {
 
   /// In the order in which they were first reached. Each has at least one event.
   std::vector<Visits> places;
-  std::map<watched::Id, Index> place_of_site;
   watched::Dependencies dependencies;
   std::vector<Prediction> predictions;
   Environment environment;

@@ -7,7 +7,9 @@
 #include <cstdlib>
 #include <span>
 
+#include "device/inject/history/dependencies.hpp"
 #include "device/inject/history/steps.hpp"
+#include "device/inject/python/python.hpp"
 
 namespace streamjam::inject {
 namespace {
@@ -28,6 +30,17 @@ bool sleep_until(Stamp end, Condition has_come) {
   return true;
 }
 
+std::uint32_t locks_held() {
+  check_python_locks();
+  return this_thread.record->held + this_history.python_lock_count;
+}
+
+bool is_wanted(std::uint64_t mutex) {
+  return std::ranges::any_of(records_of(trace().threads), [&](const ThreadRecord& thread) {
+    return load(thread.wait.since) != 0 && load(thread.wait.object) == mutex;
+  });
+}
+
 }  // namespace
 
 void join_steering() {
@@ -46,25 +59,30 @@ void join_steering() {
   steering = static_cast<Steering*>(memory);
 }
 
-Steering::Hold* arrive_at(const Site& site) {
+Steering::Hold* arrive_at(const Site& site, Circumstances circumstances) {
   const auto matches = std::ranges::equal_range(records_of(steering->matches), site.fingerprint, {},
                                                 &Steering::Match::fingerprint);
   if (matches.empty()) return nullptr;
   const Id point = matches.front().point;
-  const std::uint64_t earlier = std::atomic_ref(steering->points.at(point).arrivals).fetch_add(1);
+  Steering::Point& counts = steering->points.at(point);
+  const std::uint64_t earlier = std::atomic_ref(counts.all_arrivals).fetch_add(1);
+  if (locks_held() < counts.least_locks) return nullptr;
+  ++std::atomic_ref(counts.arrivals);
   Steering::Hold* on_what_starts = nullptr;
   for (Steering::Hold& hold : records_of(steering->holds)) {
     if (hold.at != point || earlier < hold.skips || load(hold.spent) >= hold.budget) continue;
     if (hold.holds_what_starts) {
       on_what_starts = &hold;
+    } else if (circumstances.may_drop_gil) {
+      python::without_gil([](void* given) { serve(*static_cast<Steering::Hold*>(given)); }, &hold);
     } else {
-      serve(hold);
+      serve(hold, hold.until != no_id ? circumstances.mutex : 0);
     }
   }
   return on_what_starts;
 }
 
-void serve(Steering::Hold& hold) {
+void serve(Steering::Hold& hold, std::uint64_t mutex) {
   const KeepsErrno keeps_errno;
   const Stamp began = stamp_now();
   const Steering::Point* other = hold.until != no_id ? &steering->points.at(hold.until) : nullptr;
@@ -73,13 +91,15 @@ void serve(Steering::Hold& hold) {
   const std::atomic_ref waiting(steering->points.at(hold.at).waiting);
   ++std::atomic_ref(hold.times);
   ++waiting;
-  const bool has_met = sleep_until(began + hold.bound, [&] {
-    return other != nullptr && (load(other->arrivals) != arrivals || load(other->waiting) > own_share);
+  bool has_met = false;
+  const bool is_in_time = sleep_until(began + hold.bound, [&] {
+    has_met = other != nullptr && (load(other->arrivals) != arrivals || load(other->waiting) > own_share);
+    return has_met || (mutex != 0 && is_wanted(mutex));
   });
   if (has_met) ++std::atomic_ref(hold.meetings);
   if (has_met && hold.lingers) sleep_until(stamp_now() + Steering::linger_time.count(), [] { return false; });
   --waiting;
-  std::atomic_ref(hold.spent) += stamp_now() - began;
+  if (has_met || !is_in_time) std::atomic_ref(hold.spent) += stamp_now() - began;
 }
 
 }  // namespace streamjam::inject

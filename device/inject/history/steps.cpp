@@ -45,22 +45,22 @@ void pause_briefly() {
   syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &moment, nullptr);
 }
 
-Step begin_step_at(Id site) {
+Step begin_step_at(Id site, Circumstances circumstances) {
   Step step{.site = site};
   if (site == no_id) return history_detail == HistoryDetail::all ? Step{stamp_now()} : step;
   Site& record = trace().sites.records[site];
   step.occurrence = std::atomic_ref(record.arrivals).fetch_add(1, std::memory_order_relaxed);
-  if (steering != nullptr) step.hold_on_what_it_starts = arrive_at(record);
+  if (steering != nullptr) step.hold_on_what_it_starts = arrive_at(record, circumstances);
   const Stamp now = stamp_now();
   if (history_detail == HistoryDetail::all || is_sampled(record, step.occurrence, now)) step.began = now;
   return step;
 }
 
-Step begin_step_in(const char* function) {
+Step begin_step_in(const char* function, Circumstances circumstances) {
   if (!has_had_two_threads.load(std::memory_order_relaxed)) return {};
   const KeepsErrno keeps_errno;
   const bool was_inside = std::exchange(this_thread.is_inside, true);
-  const Step step = begin_step_at(site_here_if_room(function));
+  const Step step = begin_step_at(site_here_if_room(function), circumstances);
   this_thread.is_inside = was_inside;
   return step;
 }

@@ -15,13 +15,13 @@ struct Step {
 };
 
 /// This is where `run` holds a thread.
-Step begin_step_at(Id site);
-Step begin_step_in(const char* function);
+Step begin_step_at(Id site, Circumstances circumstances = {});
+Step begin_step_in(const char* function, Circumstances circumstances);
 void write_event(const Step& step, Event event);
 
 /// Call it only from the program's own code. `function` is as for site_here.
-[[gnu::always_inline]] inline Step begin_step(const char* function) {
-  return history_detail == HistoryDetail::none ? Step() : begin_step_in(function);
+[[gnu::always_inline]] inline Step begin_step(const char* function, Circumstances circumstances = {}) {
+  return history_detail == HistoryDetail::none ? Step() : begin_step_in(function, circumstances);
 }
 
 /// `event` needs only the members that say what the step did.

@@ -1,5 +1,7 @@
 // Recognizing a wait for the GIL.
 
+#include <unistd.h>
+
 #include <cstddef>
 
 #include "device/inject/python/interpreter.hpp"
@@ -30,6 +32,19 @@ std::optional<Gil> gil_behind(const pthread_cond_t* condition, const pthread_mut
   if (gil.is_locked != 1 || gil.last_holder == 0) return Gil{0, gil.switches};
   // A thread that ends a sub-interpreter frees the state with which it took the GIL.
   return Gil{doubtful_memory.read<pthread_t>(gil.last_holder + python->layout.thread_id), gil.switches};
+}
+
+void without_gil(void (*action)(void*), void* context) {
+  const Interpreter* python = supported_interpreter.load(std::memory_order_acquire);
+  const Address state = python != nullptr ? python->api.state_of_this_thread() : 0;
+  const bool has_gil = state != 0 && state == python->api.state_that_has_gil();
+  if (has_gil) python->api.drop_gil();
+  action(context);
+  if (!has_gil) return;
+  // The interpreter would end this thread by unwinding it, which the hooks above cannot allow.
+  const Address finalizer = trusted_memory.read(python->runtime + python->layout.runtime_finalizer);
+  while (finalizer != 0 && finalizer != state) pause();
+  python->api.take_gil(state);
 }
 
 std::optional<GilParts> gil_around(const pthread_mutex_t* mutex, const void* caller) {

@@ -71,6 +71,8 @@ bool find_api(const Symbols& symbols, Api& api) {
          (symbols.find(api.state_that_has_gil, "PyThreadState_GetUnchecked") ||
           symbols.find(api.state_that_has_gil, "_PyThreadState_UncheckedGet")) &&
          symbols.find(api.main_interpreter, "PyInterpreterState_Main") &&
+         symbols.find(api.take_gil, "PyEval_RestoreThread") &&
+         symbols.find(api.drop_gil, "PyEval_SaveThread") &&
          symbols.find(api.pending_exception, "PyErr_Occurred") &&
          symbols.find(api.clear_exception, "PyErr_Clear") &&
          symbols.find(api.new_string, "PyUnicode_FromString") && symbols.find(api.release, "Py_DecRef") &&

@@ -16,7 +16,10 @@ struct Api {
   Address (*state_that_has_gil)() = nullptr;
   Address (*main_interpreter)() = nullptr;
 
+  void (*take_gil)(Address state) = nullptr;
+
   // These need the GIL.
+  Address (*drop_gil)() = nullptr;
   Address (*pending_exception)() = nullptr;
   void (*clear_exception)() = nullptr;
   Address (*new_string)(const char* text) = nullptr;

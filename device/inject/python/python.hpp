@@ -74,6 +74,10 @@ struct GilParts {
 /// The GIL that `mutex` belongs to, if `caller` has just taken the mutex of one.
 std::optional<GilParts> gil_around(const pthread_mutex_t* mutex, const void* caller);
 
+/// Calls `action` with the GIL released, if this thread holds it. Call it only where the interpreter might
+/// release it too. If another thread begins to finalize meanwhile, this one never returns.
+void without_gil(void (*action)(void* context), void* context);
+
 /// Newer interpreters park a thread on a semaphore of its own, whatever it waits for.
 struct Parking {
   /// The lock or the event.

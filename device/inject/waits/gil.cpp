@@ -9,7 +9,6 @@ namespace {
 
 constexpr const char* take_gil = "take_gil";
 [[gnu::tls_model("initial-exec")]] constinit thread_local Step taking;
-constinit std::atomic<const ThreadRecord*> first_holder;
 
 }  // namespace
 
@@ -38,8 +37,7 @@ void after_changing_gil(const void* mutex, bool was_locked) {
     taking = {};
     return;
   }
-  if (first_holder.load(std::memory_order_relaxed) == nullptr) first_holder = this_thread.record;
-  if (first_holder.load(std::memory_order_relaxed) != this_thread.record) has_had_two_python_threads = true;
+  if (this_thread.index != 0) has_had_two_python_threads.store(true, std::memory_order_relaxed);
   this_history.has_gil = false;
   note_dependency(take_gil, object, {.object = object, .wait = WaitKind::gil});
   this_history.has_gil = true;

@@ -27,6 +27,7 @@ Id note_new_lock_order(const TakenLock& lock, std::uint64_t place, std::uint64_t
   if (lock.kind == WaitKind::mutex &&
       look_for_gil(std::bit_cast<const pthread_mutex_t*>(lock.object), std::bit_cast<const void*>(caller)))
     return no_id;
+  if (!has_had_two_threads.load(std::memory_order_relaxed)) return no_id;
   const Mark mark = lock.mark != nullptr ? renew(*lock.mark) : is_shared_bit;
   return caches->dependencies.find_or_add(key_of(lock, place, context), [&] {
     return add_dependency(lock.function, place,

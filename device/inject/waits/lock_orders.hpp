@@ -43,6 +43,7 @@ struct TakenLock {
   bool can_block;
 };
 
+/// Set once a thread other than the first has taken the GIL. Until then, Python's locks are left out.
 inline constinit std::atomic<bool> has_had_two_python_threads;
 
 /// The slow path of note_taken_lock.
@@ -58,7 +59,7 @@ Id note_new_lock_order(const TakenLock& lock, std::uint64_t place, std::uint64_t
 /// the hook returns to.
 [[gnu::always_inline]] inline Id note_taken_lock(const TakenLock& lock, std::uint64_t place,
                                                  std::uint64_t context, std::uint64_t caller) {
-  if (!has_had_two_threads.load(std::memory_order_relaxed) || is_part_of_gil(lock.object)) return no_id;
+  if (is_part_of_gil(lock.object)) return no_id;
   Id taken = caches->dependencies.find_at_once(key_of(lock, place, context));
   if (taken == no_id) [[unlikely]]
     taken = note_new_lock_order(lock, place, context, caller);

@@ -28,7 +28,7 @@ int after_taking(int result, const void* lock) {
 template <typename Take>
 int take_python_lock(const char* function, sem_t* lock, bool can_block, Take take) {
   if (record_in_program() == nullptr) return take();
-  const Step step = begin_step(function);
+  const Step step = begin_step(function, {.may_drop_gil = true});
   const int result = take();
   if (result != 0) return result;
   note_taken_python_lock({function, number_of(lock), mark_of(lock), WaitKind::python_lock, can_block});

@@ -27,7 +27,9 @@ auto wait_in(const char* function, const WaitRecord& wait, Call call) {
   if (record == nullptr) return call();
   // A lock's own hook makes its step, whether the lock is free or not.
   const Ender ender = row_of(wait.kind).ender;
-  const Step step = ender == Ender::holder || is_part_of_gil(wait.object) ? Step() : begin_step(function);
+  const Step step = ender == Ender::holder || is_part_of_gil(wait.object)
+                        ? Step()
+                        : begin_step(function, {wait.kind == WaitKind::condition ? wait.partner : 0});
   if (ender == Ender::any_thread) note_wait(function, wait);
   const WaitRecord interrupted = begin_wait(*record, function, wait);
   const int error = errno;

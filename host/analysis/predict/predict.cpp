@@ -35,7 +35,9 @@ class Teller {
     Prediction prediction{.is_doubtful = cycle.is_doubtful};
     for (const Cycle::Link& link : cycle.links) {
       const Dependency& step = all_[link.dependency];
-      Prediction::Part part{.who = who(step), .then_at = observer_.locate(step.site), .site = step.site};
+      Prediction::Part part{.who = who(step),
+                            .then_at = observer_.locate(step.site),
+                            .locks = static_cast<std::uint32_t>(held_by(step).size())};
       describe_first(link, part);
       part.then = describe_wait(link, part.then_at);
       prediction.is_doubtful = prediction.is_doubtful || may_not_be_a_wait(step, part.then_at);
@@ -129,7 +131,7 @@ class Teller {
       prediction.fix =
           text("release {} before waiting for the other thread", has_gil ? "the GIL" : "the lock");
     } else {
-      prediction.causes.push_back(Cause::lock_order);
+      if (!has_gil) prediction.causes.push_back(Cause::lock_order);
       prediction.fix = has_gil ? "release the GIL before taking the other lock"
                                : "take these locks in one order in every thread";
     }
@@ -141,13 +143,6 @@ class Teller {
   Observation observation_;
   std::map<LockName, std::string> unnamed_;
 };
-
-std::multiset<std::string> lines_of(const Prediction& prediction) {
-  std::multiset<std::string> lines;
-  for (const auto& part : prediction.parts)
-    lines.insert(text("{}:{} {}", part.then_at.file, part.then_at.line, part.then_at.function));
-  return lines;
-}
 
 }  // namespace
 
@@ -180,10 +175,10 @@ Predictions predict(Observer& observer, const Rules& rules) {
   told.reserve(cycles.found.size());
   for (const Cycle& cycle : cycles.found) told.push_back(teller.tell(cycle));
   std::ranges::stable_sort(told, {}, &Prediction::is_doubtful);
-  std::set<std::multiset<std::string>> known;
+  std::set<std::multiset<StackFrame>> known;
   for (Prediction& prediction : told) {
     // A longer cycle that has all the lines of a shorter one is mended together with it.
-    const auto lines = lines_of(prediction);
+    const auto lines = prediction.lines();
     if (std::ranges::any_of(known,
                             [&](const auto& earlier) { return std::ranges::includes(lines, earlier); }))
       continue;

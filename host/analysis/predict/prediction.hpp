@@ -1,10 +1,11 @@
 #pragma once
 
+#include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "common/scenario/verdict.hpp"
-#include "common/watch/table.hpp"
 #include "host/symbols/location.hpp"
 
 namespace streamjam {
@@ -21,8 +22,8 @@ struct Prediction {
     /// Such as "waits for mutex pool".
     std::string then;
     watched::Location then_at;
-    /// The site of the latter.
-    watched::Id site = watched::no_id;
+    /// How many locks it holds by then, besides the GIL.
+    std::uint32_t locks = 0;
   };
 
   std::vector<Part> parts;
@@ -30,6 +31,13 @@ struct Prediction {
   std::string fix;
   /// As for a Cycle.
   bool is_doubtful = false;
+
+  /// Where its threads would wait. Predictions that have the same lines count as one.
+  [[nodiscard]] std::multiset<StackFrame> lines() const {
+    std::multiset<StackFrame> all;
+    for (const Part& part : parts) all.insert({part.then_at.function, part.then_at.file, part.then_at.line});
+    return all;
+  }
 };
 
 struct Predictions {
