@@ -58,8 +58,7 @@ Table cycle_table(const std::vector<Edge>& cycle) {
   return table;
 }
 
-Table pending_table(const Pending& pending) {
-  constexpr std::size_t most_per_stream = 16;
+Table pending_table(const Pending& pending, std::size_t most_per_stream) {
   Table table;
   for (const auto& thread : pending.threads) {
     const bool has_place = thread.line > 0 || !thread.function.empty();

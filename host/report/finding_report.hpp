@@ -20,7 +20,7 @@ std::string place_in_words(const std::string& file, int line, const std::string&
 
 /// The cycle must not be empty.
 Table cycle_table(const std::vector<Edge>& cycle);
-Table pending_table(const Pending& pending);
+Table pending_table(const Pending& pending, std::size_t most_per_stream = 16);
 
 // Each of these returns an empty string if it has nothing to report.
 std::string also_stuck(const Pending& pending);

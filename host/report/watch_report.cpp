@@ -12,6 +12,9 @@
 namespace streamjam {
 namespace {
 
+/// A library may queue dozens of kernels for one call, and the report should fit on a screen.
+constexpr std::size_t most_per_stream = 4;
+
 using Alike = std::vector<const ProcessReport*>;
 
 std::string subject_of(const ProcessReport& report, const Alike& alike = {}, const std::string& more = "") {
@@ -163,7 +166,8 @@ std::string finding_in_words(const ProcessReport& report, const Alike& alike) {
   words += kernels_in_words(report);
   words += threads_in_words(finding, report.has_passed_deadline || finding.cycle.empty());
   if (finding.pending && !finding.pending->streams.empty())
-    words += text("  pending:\n{}", draw(pending_table({.streams = shortened(finding.pending->streams)}), 4));
+    words += text("  pending:\n{}",
+                  draw(pending_table({.streams = shortened(finding.pending->streams)}, most_per_stream), 4));
   return words;
 }
 

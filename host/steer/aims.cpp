@@ -13,6 +13,15 @@ constexpr Duration plain_hold = 100ms;
 /// Of each kind of near miss, no more pairs of places than this are weighed.
 constexpr std::size_t most_pairs = 2000;
 
+/// A count of locks is asked for only where one line may take several. A fix often releases the lock first,
+/// and a replay should still reach its order then.
+std::uint32_t least_locks_for(const Prediction::Part& part) {
+  const bool is_on_one_line =
+      part.first_at.line == part.then_at.line && part.first_at.file == part.then_at.file;
+  return part.hooked == "take_gil" || (is_on_one_line && part.first_at.call == part.then_at.call) ? part.locks
+                                                                                                  : 0;
+}
+
 class Aimer {
  public:
   Aimer(const Course& course, const Profile& profile)
@@ -72,8 +81,8 @@ class Aimer {
   void aim_at_cycle(const Prediction& prediction) {
     std::vector<Index> places;
     for (const auto& part : prediction.parts) {
-      const auto place =
-          std::ranges::find(course_.places, Hold::Point{place_of(part.then_at)}, &Course::Visits::point);
+      const auto place = std::ranges::find(course_.places, Hold::Point{place_of(part.hooked, part.then_at)},
+                                           &Course::Visits::point);
       if (place == course_.places.end()) return;
       places.push_back(place - course_.places.begin());
     }
@@ -86,8 +95,8 @@ class Aimer {
           first_at(places[index]).kind == EventKind::call && first_at(next).kind == EventKind::call;
       auto meeting = meetings_.between(places[index], next, lingers);
       if (!meeting || !meeting->hold.until) continue;
-      meeting->hold.at.least_locks = prediction.parts[index].locks;
-      meeting->hold.until->least_locks = prediction.parts[next_part].locks;
+      meeting->hold.at.least_locks = least_locks_for(prediction.parts[index]);
+      meeting->hold.until->least_locks = least_locks_for(prediction.parts[next_part]);
       if (std::ranges::count(aim.holds, meeting->hold) == 0) aim.holds.push_back(meeting->hold);
     }
     if (!aim.holds.empty()) add_with_second_attempts(Reason::predicted_cycle, std::move(aim));
@@ -198,26 +207,43 @@ class Aimer {
     for (const auto& [earlier, later] : pairs) add_near_miss(5, later, earlier);
   }
 
+  /// How much a pause at this step could change. The lowest is the most.
+  [[nodiscard]] int rank_as_pause(Index place, bool holds_what_starts, Stamp threads_began) const {
+    const Event& first = first_at(place);
+    const bool is_minor = first.kind == EventKind::call && !first.call.is_work && !is_sync(first.call.call) &&
+                          !first.call.is_poll && !rank_as_barrier(first.call);
+    if (!is_users(place) || is_minor) return 3;
+    if (holds_what_starts) return first.kind == EventKind::new_thread ? 0 : 1;
+    return course_.places[place].events.back().began > threads_began ? 0 : 2;
+  }
+
   /// While a process has one thread and no work on the GPU, a hold changes nothing.
   void aim_at_each_place() {
-    const auto start = std::ranges::find_if(steps_, [](const Step& step) {
-      return step.event->kind == EventKind::new_thread || step.event->call.is_work;
-    });
-    if (start == steps_.end()) return;
-    for (const bool wants_users : {true, false}) {
-      for (Index place = 0; place < course_.places.size(); ++place) {
-        const Course::Visits& visits = course_.places[place];
-        if (is_users(place) != wants_users || visits.events.back().began < start->event->began) continue;
-        const Event& first = first_at(place);
-        Hold hold{
-            .at = visits.point, .skips = visits.arrivals_before(start->event->began), .bound = plain_hold};
-        if (&first != start->event) aims_.push_back({Reason::other_site, {hold}, visits.is_new});
-        hold.holds_what_starts = true;
-        if (first.kind == EventKind::new_thread ||
-            (first.call.is_work && first.call.kind != WorkKind::record))
-          aims_.push_back({Reason::other_site, {hold}, visits.is_new});
-      }
+    const auto time_of_first = [&](auto is_wanted) {
+      const auto first = std::ranges::find_if(steps_, is_wanted, &Step::event);
+      return first != steps_.end() ? first->event->began : never;
+    };
+    const Stamp threads_began =
+        time_of_first([](const Event* event) { return event->kind == EventKind::new_thread; });
+    const Stamp start =
+        std::min(threads_began, time_of_first([](const Event* event) { return event->call.is_work; }));
+    std::multimap<int, Aim> ranked;
+    for (Index place = 0; place < course_.places.size(); ++place) {
+      const Course::Visits& visits = course_.places[place];
+      const Event& last = visits.events.back();
+      const auto add = [&](bool holds_what_starts) {
+        const Hold hold{.at = visits.point,
+                        .skips = visits.arrivals_before(start),
+                        .bound = plain_hold,
+                        .holds_what_starts = holds_what_starts};
+        ranked.insert({rank_as_pause(place, holds_what_starts, threads_began),
+                       {Reason::other_site, {hold}, visits.is_new}});
+      };
+      if (last.began > start) add(false);
+      if (last.kind == EventKind::new_thread || (last.call.is_work && last.call.kind != WorkKind::record))
+        add(true);
     }
+    for (auto& [rank, aim] : ranked) aims_.push_back(std::move(aim));
   }
 
   const Course& course_;

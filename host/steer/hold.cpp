@@ -6,7 +6,8 @@
 namespace streamjam::steer {
 
 std::string in_words(const Hold& hold) {
-  const auto& [place, who, least_locks] = hold.at;
+  const Place& place = hold.at.place;
+  const std::string& who = hold.at.who;
   std::string words;
   if (!hold.holds_what_starts) {
     words = text("hold {} {} {}", who, place.call.ends_with("_unlock") ? "after" : "before", in_words(place));

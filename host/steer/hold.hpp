@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "common/base/index.hpp"
 #include "host/steer/place.hpp"
@@ -9,7 +10,7 @@ namespace streamjam::steer {
 
 /// A pause that `run` puts into the program. docs/provoking.md describes it.
 struct Hold {
-  /// No hold lasts longer at one arrival.
+  /// No hold has a longer bound, or a larger budget.
   static constexpr Duration longest = std::chrono::seconds(5);
 
   struct Point {
@@ -18,6 +19,8 @@ struct Hold {
     std::string who;
     /// A thread counts as being there only if it holds this many locks.
     std::uint32_t least_locks = 0;
+    /// Only in a replay: the lines that this call and those like it had in their function, when it was saved.
+    std::optional<std::set<int>> lines_alike;
 
     bool operator==(const Point& other) const { return place == other.place; }
   };
@@ -36,7 +39,7 @@ struct Hold {
 
   /// It holds again at each later arrival, until it has held for this long in all.
   [[nodiscard]] Duration budget() const {
-    return std::max<Duration>(3 * bound, until ? std::chrono::seconds(1) : Duration::zero());
+    return std::clamp<Duration>(3 * bound, until ? std::chrono::seconds(1) : Duration::zero(), longest);
   }
 };
 

@@ -24,13 +24,13 @@ bool Place::is_like(const Place& other) const {
          });
 }
 
-Place place_of(const watched::Location& location) {
-  Place place{.call = location.call};
-  const bool is_on_host = !location.call.starts_with("cu") && !location.call.starts_with("launch");
+Place place_of(const std::string& call, const watched::Location& location) {
+  Place place{.call = call, .within = location.call != call ? location.call : ""};
   for (const StackFrame& frame : location.stack) {
     if (frame.is_users && place.frames.size() < Place::most_frames) {
       place.frames.push_back({frame.function, std::string(file_name(frame.file)), frame.line});
-    } else if (is_on_host && place.frames.empty() && place.within.empty() && is_in_other_library(frame)) {
+    } else if (!place.is_in_driver() && place.frames.empty() && place.within.empty() &&
+               is_in_other_library(frame)) {
       place.within = text("{} ({})", frame.function, file_name(frame.file));
     }
   }
@@ -38,7 +38,9 @@ Place place_of(const watched::Location& location) {
 }
 
 std::string in_words(const Place& place) {
-  std::string words = place.within.empty() ? place.call : text("{} inside {}", place.call, place.within);
+  std::string words = place.call;
+  if (!place.within.empty())
+    words = place.is_in_driver() ? place.within : text("{} inside {}", place.call, place.within);
   if (place.frames.empty()) return words;
   const auto& [function, file, line] = place.frames.front();
   return words +

@@ -18,22 +18,24 @@ struct Place {
   };
   static constexpr std::size_t most_frames = 3;
 
-  /// The function of CUDA or of the C library.
+  /// The function of the driver or of the C library.
   std::string call;
-  /// If a library made that call on the host for the user's code: the library's function.
+  /// If a library made that call for the user's code: the library's function.
   std::string within;
   /// The innermost frames of the user's own.
   std::vector<Frame> frames;
 
   auto operator<=>(const Place&) const = default;
 
-  /// The user's own code made the call, or the standard library did for it.
-  [[nodiscard]] bool is_users() const { return within.empty() && !frames.empty(); }
+  [[nodiscard]] bool is_in_driver() const { return call.starts_with("cu"); }
+  /// It is no step of a library's own, such as a lock inside the CUDA runtime.
+  [[nodiscard]] bool is_users() const { return (within.empty() || is_in_driver()) && !frames.empty(); }
   /// Whether the two differ in nothing but their lines.
   [[nodiscard]] bool is_like(const Place& other) const;
 };
 
-Place place_of(const watched::Location& location);
+/// `call` is the function that was hooked there.
+Place place_of(const std::string& call, const watched::Location& location);
 
 /// Such as "cudaFree at pool.cpp:88 in trim".
 std::string in_words(const Place& place);

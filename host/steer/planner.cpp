@@ -18,7 +18,7 @@ constexpr std::array<std::pair<Reason, std::uint64_t>, 4> shares{{{Reason::predi
 std::string key_of(const Aim& aim) {
   std::string key(name_of(aim.reason));
   const auto add = [&](const Place& place) {
-    key += in_words(place);
+    key += place.call + in_words(place);
     for (const auto& frame : place.frames) key += text(" {}", frame.line);
   };
   for (const Hold& hold : aim.holds) {

@@ -48,6 +48,10 @@ class Provoker {
     }
     for (const auto& [place, fingerprints] : tries_.survey().places())
       result_.coverage.push_back({place, held_at_[place]});
+    for (Hold& hold : result_.culprits.holds) {
+      note_lines_alike(hold.at);
+      if (hold.until) note_lines_alike(*hold.until);
+    }
     result_.elapsed = Clock::now() - began;
     return std::move(result_);
   }
@@ -61,6 +65,10 @@ class Provoker {
       result_.has_used_cuda = result_.has_used_cuda || !report.gpu.empty();
       note_predictions(report);
     }
+  }
+
+  void note_lines_alike(Hold::Point& point) const {
+    if (!point.lines_alike) point.lines_alike = tries_.survey().lines_like(point.place);
   }
 
   void note_predictions(ProcessReport report) {
@@ -90,7 +98,7 @@ class Provoker {
     note(tries_.run({Reason::none}));
     result_.tries = result_.tries_by_reason[Reason::none] = 1;
     std::vector<HoldOutcome> outcomes(holds.size());
-    const auto is_there = [&](const Hold& hold) { return tries_.survey().find(hold.at.place) != nullptr; };
+    const auto is_there = [&](const Hold& hold) { return tries_.survey().find(hold.at) != nullptr; };
     if (result_.verdict == Verdict::completes) {
       result_.verdict = Verdict::inconclusive;
       // Some places are reached only under the other holds, or only now and then.
@@ -110,16 +118,17 @@ class Provoker {
 
   [[nodiscard]] Provoked::Replayed account_for(const Hold& hold, HoldOutcome outcome) const {
     Provoked::Replayed replayed{hold, outcome};
-    const auto look_for = [&](const Place& place) {
-      const Place* now = tries_.survey().find(place);
+    const auto look_for = [&](const Hold::Point& point) {
+      const Place& place = point.place;
+      const Place* now = tries_.survey().find(point);
       if (now == nullptr) {
         replayed.gone.push_back(place);
       } else if (*now != place) {
         replayed.moved.emplace_back(place, *now);
       }
     };
-    look_for(hold.at.place);
-    if (hold.until) look_for(hold.until->place);
+    look_for(hold.at);
+    if (hold.until) look_for(*hold.until);
     return replayed;
   }
 

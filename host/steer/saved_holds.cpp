@@ -12,6 +12,7 @@ namespace streamjam::steer {
 namespace {
 
 constexpr std::int64_t format_version = 1;
+constexpr std::size_t most_lines = 1000;
 
 /// A name is taken as it stands, since it may have a `$`, or be empty.
 std::string text_in(const Node& map, std::string_view key) {
@@ -19,22 +20,31 @@ std::string text_in(const Node& map, std::string_view key) {
   return node == nullptr || node->kind == Node::Kind::null ? "" : node->word();
 }
 
+int read_line(const Node& node) {
+  constexpr int last_line = 100'000'000;
+  return static_cast<int>(Values().integer(node, 0, last_line));
+}
+
 Hold::Point read_point(const Node& node) {
-  node.allow_only({"who", "call", "within", "locks-held", "stack"});
+  node.allow_only({"who", "call", "within", "locks-held", "lines-alike", "stack"});
   Hold::Point point{{node.require("call").word(), text_in(node, "within")}, text_in(node, "who")};
   if (point.who.empty()) point.who = "a thread";
   if (const Node* locks = node.find("locks-held"))
     point.least_locks =
         static_cast<std::uint32_t>(Values().integer(*locks, 0, std::numeric_limits<int>::max()));
+  auto& lines = point.lines_alike.emplace();
+  if (const Node* alike = node.find("lines-alike")) {
+    if (alike->items().size() > most_lines) alike->refuse(text("has over {} lines", most_lines));
+    for (const Node& line : alike->items()) lines.insert(read_line(line));
+  }
   const Node* stack = node.find("stack");
   if (stack == nullptr) return point;
   if (stack->items().size() > Place::most_frames)
     stack->refuse(text("has over {} frames", Place::most_frames));
   for (const Node& frame : stack->items()) {
     frame.allow_only({"function", "file", "line"});
-    const auto line = Values().integer(frame.require("line"), 0, std::numeric_limits<int>::max() / 4);
     point.place.frames.push_back(
-        {text_in(frame, "function"), text_in(frame, "file"), static_cast<int>(line)});
+        {text_in(frame, "function"), text_in(frame, "file"), read_line(frame.require("line"))});
   }
   return point;
 }
@@ -44,6 +54,11 @@ void write_point(const Hold::Point& point, Node& node) {
   node.set("call", point.place.call);
   if (!point.place.within.empty()) node.set("within", point.place.within);
   if (point.least_locks > 0) node.set("locks-held", std::to_string(point.least_locks));
+  if (point.lines_alike && point.lines_alike->size() > 1 && point.lines_alike->size() <= most_lines) {
+    Node& alike = node.child("lines-alike");
+    alike.kind = Node::Kind::list;
+    for (const int line : *point.lines_alike) alike.children.push_back(Node::of(std::to_string(line)));
+  }
   Node& stack = node.child("stack");
   stack.kind = Node::Kind::list;
   for (const auto& [function, file, line] : point.place.frames) {

@@ -13,7 +13,7 @@ SharedHolds::SharedHolds(const Holds& holds, const Survey& survey) : count_(hold
   auto& matches = steering().matches;
   std::map<Place, Id> points;
   const auto point_of = [&](const Hold::Point& wanted) {
-    const Place* known = survey.find(wanted.place);
+    const Place* known = survey.find(wanted);
     const auto [point, is_new] =
         points.try_emplace(known != nullptr ? *known : wanted.place, static_cast<Id>(points.size()));
     std::uint32_t& least_locks = steering().points.at(point->second).least_locks;

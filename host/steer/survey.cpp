@@ -1,6 +1,7 @@
 #include "host/steer/survey.hpp"
 
 #include "host/analysis/predict/predict.hpp"
+#include "host/steer/moved_lines.hpp"
 
 namespace streamjam::steer {
 namespace {
@@ -12,16 +13,23 @@ std::string who_made(const std::vector<Event>& events, const Observation& observ
   if (first.callback != 0) return "the callback";
   const bool is_one =
       std::ranges::all_of(events, [&](const Event& event) { return event.thread == first.thread; });
-  return is_one && first.thread < observation.threads.size()
-             ? "thread " + observation.threads[first.thread].name
-             : "a thread";
+  const std::string name =
+      is_one && first.thread < observation.threads.size() ? observation.threads[first.thread].name : "";
+  // A thread with no name has a number, which the next run will not have.
+  return name.find_first_not_of("#0123456789") != std::string::npos ? "thread " + name : "a thread";
 }
 
-/// In lines, between two places that are alike.
-int distance(const Place& one, const Place& other) {
+int line_of(const Place& place) {
+  return place.frames.empty() ? 0 : place.frames.front().line;
+}
+
+/// In lines, between two places that are alike, if the file of the innermost has moved as that line has.
+int distance(const Place& now, const Place& then) {
   int lines = 0;
-  for (Index depth = 0; depth < one.frames.size(); ++depth)
-    lines += std::abs(one.frames[depth].line - other.frames[depth].line);
+  for (Index depth = 0; depth < now.frames.size(); ++depth) {
+    const int shift = now.frames[depth].file == now.frames.front().file ? line_of(now) - line_of(then) : 0;
+    lines += std::abs(now.frames[depth].line - then.frames[depth].line - shift);
+  }
   return lines;
 }
 
@@ -38,10 +46,14 @@ std::uint64_t Course::Visits::arrivals_before(Stamp time) const {
 }
 
 const Place& Survey::learn(Id site, Observer& observer) {
-  const std::uint64_t fingerprint = observer.reader.trace().sites.records[site].fingerprint;
+  const Site& record = observer.reader.trace().sites.records[site];
+  const std::uint64_t fingerprint = record.fingerprint;
   const auto [known, is_new] = by_fingerprint_.try_emplace(fingerprint);
   if (is_new) {
-    const auto place = places_.try_emplace(place_of(observer.locate(site))).first;
+    const auto place = places_
+                           .try_emplace(place_of(std::string(observer.reader.text_at(record.function)),
+                                                 observer.locate(site)))
+                           .first;
     place->second.insert(fingerprint);
     known->second = &place->first;
   }
@@ -71,11 +83,22 @@ Course Survey::add(const History& history, Observer& observer, const ProcessRepo
   return course;
 }
 
-const Place* Survey::find(const Place& place) const {
+std::set<int> Survey::lines_like(const Place& place) const {
+  std::set<int> lines;
+  for (const auto& [known, fingerprints] : places_) {
+    if (known.is_like(place)) lines.insert(line_of(known));
+  }
+  return lines;
+}
+
+const Place* Survey::find(const Hold::Point& point) const {
+  const Place& place = point.place;
+  const auto line = point.lines_alike ? line_after_edit(line_of(place), *point.lines_alike, lines_like(place))
+                                      : line_of(place);
   const Place* nearest = nullptr;
   for (const auto& [known, fingerprints] : places_) {
-    if (known.is_like(place) && (nearest == nullptr || distance(known, place) < distance(*nearest, place)))
-      nearest = &known;
+    if (line_of(known) != line || !known.is_like(place)) continue;
+    if (nearest == nullptr || distance(known, place) < distance(*nearest, place)) nearest = &known;
   }
   return nearest;
 }

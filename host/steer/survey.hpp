@@ -35,8 +35,10 @@ class Survey {
  public:
   Course add(const watched::History& history, watched::Observer& observer, const ProcessReport& report);
 
-  /// The place itself, or else the nearest that differs only in its lines, or nullptr.
-  [[nodiscard]] const Place* find(const Place& place) const;
+  /// The point's place, or nullptr. That of a replay may have moved to other lines.
+  [[nodiscard]] const Place* find(const Hold::Point& point) const;
+  /// The innermost line of each place that is like this one.
+  [[nodiscard]] std::set<int> lines_like(const Place& place) const;
   /// `place` must be one that find has returned.
   [[nodiscard]] const std::set<std::uint64_t>& fingerprints_of(const Place& place) const {
     return places_.at(place);

@@ -103,6 +103,8 @@ bool is_lambda_type(const NamePart& part) {
 std::string joined_parts(const NameParts& parts, bool shortens_arguments) {
   std::string name;
   for (const NamePart& part : parts) {
+    // This is nvcc's name for an anonymous namespace. It differs from build to build.
+    if (part.name.starts_with("_GLOBAL__N_")) continue;
     if (!name.empty()) name += "::";
     name += part.name;
     if (part.arguments.empty()) continue;

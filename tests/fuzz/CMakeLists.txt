@@ -1,5 +1,5 @@
 add_library(streamjam_fuzz_readers STATIC readers.cpp)
-target_link_libraries(streamjam_fuzz_readers PUBLIC streamjam_host_harness_replay streamjam_host_kernels)
+target_link_libraries(streamjam_fuzz_readers PUBLIC streamjam_host_harness_replay streamjam_host_steer)
 
 function(streamjam_fuzz reader target)
   target_link_libraries(${target} PRIVATE streamjam_fuzz_readers)
@@ -7,7 +7,7 @@ function(streamjam_fuzz reader target)
 endfunction()
 
 if(STREAMJAM_SANITIZER MATCHES "fuzzer")
-  foreach(reader scenario profile replay debugger dump)
+  foreach(reader scenario profile replay holds debugger dump)
     add_executable(fuzz_${reader} fuzzer.cpp)
     target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
     streamjam_fuzz(${reader} fuzz_${reader})

@@ -12,6 +12,7 @@
 #include "host/harness/replay/replay.hpp"
 #include "host/kernels/debugger_output.hpp"
 #include "host/kernels/dump_reader.hpp"
+#include "host/steer/saved_holds.hpp"
 
 namespace streamjam::testing {
 namespace {
@@ -59,6 +60,12 @@ threads:
   compile(scenario, profile);
 }
 
+void read_holds(const std::string& path) {
+  const auto saved = steer::SavedHolds::load(path);
+  for (const steer::Hold& hold : saved.holds) std::ignore = in_words(hold);
+  std::ignore = parse_yaml(saved.document());
+}
+
 void read_replay(const std::string& path) {
   const Replay replay = Replay::load(path);
   Scenario scenario = replay.scenario();
@@ -79,7 +86,10 @@ bool is_accepted(std::string_view reader, std::string_view bytes) {
   if (reader == "debugger") return watched::read_debugger_output(bytes).obstacle.empty();
   if (reader == "dump") return watched::read_dump(bytes).has_value();
   static const std::map<std::string_view, void (*)(const std::string&)> readers{
-      {"scenario", read_scenario}, {"profile", read_profile_and_use_it}, {"replay", read_replay}};
+      {"scenario", read_scenario},
+      {"profile", read_profile_and_use_it},
+      {"replay", read_replay},
+      {"holds", read_holds}};
   try {
     readers.at(reader)(file_of(bytes));
     return true;

@@ -18,6 +18,7 @@ TEST(Symbols, AreShortenedToTheirNames) {
             "std::condition_variable_any::notify_all");
   EXPECT_EQ(short_name("Pool::name[abi:cxx11]() const &"), "Pool::name");
   EXPECT_EQ(short_name("decltype (({parm#1}.x)>(0)) positive<P>(P)"), "positive<P>");
+  EXPECT_EQ(short_name("_GLOBAL__N__e312bb93_6_app_cu_64171152::work(int)"), "work");
   EXPECT_EQ(short_name(""), "");
 }
 

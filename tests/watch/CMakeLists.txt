@@ -58,6 +58,11 @@ target_link_libraries(streamjam_record_trace PRIVATE streamjam_host_watch nlohma
 streamjam_compile_together(streamjam_record_trace -O0)
 set_target_properties(streamjam_record_trace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+add_executable(streamjam_record_dependencies record_dependencies.cpp)
+target_link_libraries(streamjam_record_dependencies PRIVATE streamjam_host_watch nlohmann_json::nlohmann_json)
+streamjam_compile_together(streamjam_record_dependencies -O0)
+set_target_properties(streamjam_record_dependencies PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
 # Programs with no CUDA in them.
 if(TARGET streamjam_inject)
   find_package(OpenMP QUIET COMPONENTS CXX)

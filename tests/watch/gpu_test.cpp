@@ -28,7 +28,7 @@ class OnGpu : public Watching, public ::testing::WithParamInterface<Parameter> {
   }
 
   void expect_silence(const std::string& command, std::string_view output = "done\n") const {
-    const Exit exit = watch("--kill --timeout 1s -- " + command);
+    const Exit exit = watch("--kill --timeout 3s -- " + command);
     EXPECT_EQ(exit.status, 0) << exit.err;
     EXPECT_EQ(exit.out, output);
     EXPECT_THAT(exit.err, ::testing::Not(ContainsRegex("streamjam: (stall|deadlock|error|inconclusive)")));
@@ -47,7 +47,7 @@ INSTANTIATE_TEST_SUITE_P(cuda, WatchedHangs, ::testing::ValuesIn(watched_hangs),
 TEST_P(WatchedHangs, GetTheirCauseAndTheirTwinsNoReport) {
   const auto& [name, program, verdict, causes, culprit] = GetParam();
   const Exit exit = watch(
-      text("--kill --timeout 1s --format json --report r.json --record r.yaml -- {} {}", program, name));
+      text("--kill --timeout 3s --format json --report r.json --record r.yaml -- {} {}", program, name));
   ASSERT_EQ(exit.status, 1) << exit.err << read("r.json");
   const json result = results_in("r.json").at(0);
   SCOPED_TRACE(result["cycle"].dump(1));

@@ -14,7 +14,8 @@ namespace streamjam::watched {
 template <typename Enum>
 concept StoredByName =
     std::same_as<Enum, Call> || std::same_as<Enum, WorkKind> || std::same_as<Enum, Direction> ||
-    std::same_as<Enum, StreamKind> || std::same_as<Enum, WaitKind> || std::same_as<Enum, IncidentKind>;
+    std::same_as<Enum, StreamKind> || std::same_as<Enum, WaitKind> || std::same_as<Enum, IncidentKind> ||
+    std::same_as<Enum, DependencyKind>;
 
 }  // namespace streamjam::watched
 

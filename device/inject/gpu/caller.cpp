@@ -71,7 +71,6 @@ bool is_worth_keeping(const Entry& entry) {
 }
 
 [[gnu::noinline]] void Caller::note_dependency_of_call() {
-  if (entry.call == Call::host_function) this_history.has_unsynced_callback = true;
   const CallRole role = row_of(entry.call).role;
   // With no lock held, a call matters only if it keeps one of the driver's while it waits for the GPU.
   if (holds_anything(*this_thread.record) || role == CallRole::frees_memory || role == CallRole::sets_limit) {
@@ -82,6 +81,7 @@ bool is_worth_keeping(const Entry& entry) {
                      .kind = DependencyKind::call,
                      .call = entry.call});
   }
+  if (entry.call == Call::host_function) this_history.has_unsynced_callback = true;
   if (role == CallRole::syncs || role == CallRole::polls) this_history.has_unsynced_callback = false;
 }
 

@@ -87,7 +87,6 @@ class CycleSearch {
     if (waiter.wants.kind != Resource::Kind::gpu_work) return true;
     const Dependency& callback = step_of(*keeper.party);
     const Dependency& call = step_of(waiter);
-    if (callback.queuer == call.thread && !call.has_unsynced_callback) return false;
     const auto& streams = dependencies_.streams;
     if (call.stream >= streams.size() || callback.stream >= streams.size())
       return call.call != Call::event_sync;
@@ -107,9 +106,16 @@ class CycleSearch {
     return first.moment.life != later.life && order_.is_before(first.moment, later);
   }
 
+  /// Whether the thread that makes a call has seen to it that none of its own callbacks is pending.
+  [[nodiscard]] bool has_waited_for(const Party& caller, const Party& callback) const {
+    const Dependency& call = step_of(caller);
+    return call.kind == DependencyKind::call && step_of(callback).queuer == call.thread &&
+           !call.has_unsynced_callback;
+  }
+
   bool can_meet(const Party& one, const Party& other) {
-    return one.moment.life != other.moment.life && !share_a_lock(one, other) && !is_before(one, other) &&
-           !is_before(other, one);
+    return one.moment.life != other.moment.life && !share_a_lock(one, other) && !has_waited_for(one, other) &&
+           !has_waited_for(other, one) && !is_before(one, other) && !is_before(other, one);
   }
 
   [[nodiscard]] bool is_before_hand_over(Id dependency) const {

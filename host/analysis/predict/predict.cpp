@@ -37,6 +37,7 @@ class Teller {
       const Dependency& step = all_[link.dependency];
       Prediction::Part part{.who = who(step),
                             .then_at = observer_.locate(step.site),
+                            .hooked = observer_.reader.stack_of(step.site).call,
                             .locks = static_cast<std::uint32_t>(held_by(step).size())};
       describe_first(link, part);
       part.then = describe_wait(link, part.then_at);

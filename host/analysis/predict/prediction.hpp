@@ -22,7 +22,8 @@ struct Prediction {
     /// Such as "waits for mutex pool".
     std::string then;
     watched::Location then_at;
-    /// How many locks it holds by then, besides the GIL.
+    /// The function that was hooked there, and how many locks the thread holds by then, besides the GIL.
+    std::string hooked;
     std::uint32_t locks = 0;
   };
 

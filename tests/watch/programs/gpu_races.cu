@@ -82,7 +82,10 @@ void free_between_launches(bool is_fixed) {
 }
 
 void legacy_between_launches(bool is_fixed) {
-  launch_pairs(is_fixed ? cudaStreamNonBlocking : cudaStreamDefault, [] { stage<<<1, 1>>>(); });
+  launch_pairs(is_fixed ? cudaStreamNonBlocking : cudaStreamDefault, [] {
+    stage<<<1, 1>>>();
+    CHECK(cudaGetLastError());
+  });
 }
 
 /// It takes for granted that a short kernel has ended after a sleep, and else waits for a signal that never
