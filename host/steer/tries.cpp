@@ -80,6 +80,7 @@ Try Tries::run(const Aim& aim, const Variables& variables) {
   ProgramOptions options = options_for(variables);
   options.variables[watched::steering_variable] = holds.path();
   options.trial = Trial{streams.descriptors(), &symbols_, [&] { return holds.held_at(); }};
+  options.trial->patience = options_.program.timeout;
 
   const auto began = Clock::now();
   std::vector<Course> courses;

@@ -161,8 +161,10 @@ bool Follower::has_stood_still(const Hang& hang, const Observation& observation)
     suspected_ = hang.waits;
     suspected_since_ = observation.now;
   }
-  if (observation.now < std::max(suspected_since_, running_since_) + time_to_stand(hang, options_.timeout))
-    return false;
+  Duration time = time_to_stand(hang, options_.timeout);
+  if (options_.trial && hang.kind == Hang::Kind::blocked_call && hang.finding.cycle.empty())
+    time = std::max(time, options_.trial->patience - options_.timeout);
+  if (observation.now < std::max(suspected_since_, running_since_) + time) return false;
   // A thread that has been woken, and has yet to get a core, is still in its wait in the trace.
   return std::ranges::none_of(hang.threads, [&](Id index) {
     const Observation::Thread& thread = observation.threads[index];

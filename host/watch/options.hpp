@@ -23,6 +23,9 @@ struct Trial {
   watched::Symbols* symbols = nullptr;
   /// If set, gives the latest moment at which `run` held the program back. No wait counts from before it.
   std::function<Stamp()> held_at;
+  /// A call that is blocked for no known reason, as while CUDA starts on a busy machine, is a stall only
+  /// after this long, however short the timeout.
+  Duration patience{};
 };
 
 struct ProgramOptions {
