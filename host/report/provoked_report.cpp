@@ -25,6 +25,7 @@ std::string_view reason_in_words(Reason reason) {
     case Reason::near_miss: return "aimed at a near miss";
     case Reason::second_attempt: return "aimed anew with longer holds";
     case Reason::other_site: return "with holds at other sites";
+    case Reason::library_site: return "with holds inside libraries";
     case Reason::at_random: return "with random holds";
     case Reason::replay: break;
   }

@@ -10,6 +10,8 @@ using namespace std::chrono_literals;
 using namespace watched;
 
 constexpr Duration plain_hold = 100ms;
+/// That of a pause at a step which is a library's own, or which seldom matters.
+constexpr int minor_rank = 3;
 /// Of each kind of near miss, no more pairs of places than this are weighed.
 constexpr std::size_t most_pairs = 2000;
 
@@ -212,7 +214,7 @@ class Aimer {
     const Event& first = first_at(place);
     const bool is_minor = first.kind == EventKind::call && !first.call.is_work && !is_sync(first.call.call) &&
                           !first.call.is_poll && !rank_as_barrier(first.call);
-    if (!is_users(place) || is_minor) return 3;
+    if (!is_users(place) || is_minor) return minor_rank;
     if (holds_what_starts) return first.kind == EventKind::new_thread ? 0 : 1;
     return course_.places[place].events.back().began > threads_began ? 0 : 2;
   }
@@ -243,7 +245,10 @@ class Aimer {
       if (last.kind == EventKind::new_thread || (last.call.is_work && last.call.kind != WorkKind::record))
         add(true);
     }
-    for (auto& [rank, aim] : ranked) aims_.push_back(std::move(aim));
+    for (auto& [rank, aim] : ranked) {
+      if (rank == minor_rank) aim.reason = Reason::library_site;
+      aims_.push_back(std::move(aim));
+    }
   }
 
   const Course& course_;

@@ -12,6 +12,7 @@ enum class Reason : std::uint8_t {
   near_miss,
   second_attempt,
   other_site,
+  library_site,
   at_random,
   replay
 };
@@ -23,6 +24,7 @@ constexpr std::string_view name_of(Reason value) {
     case Reason::near_miss: return "near-miss";
     case Reason::second_attempt: return "second-attempt";
     case Reason::other_site: return "other-site";
+    case Reason::library_site: return "library-site";
     case Reason::at_random: return "at-random";
     case Reason::replay: return "replay";
   }

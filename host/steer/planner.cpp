@@ -9,10 +9,11 @@ namespace {
 constexpr std::size_t most_holds = watched::Steering::most_holds;
 
 /// In percent of the tries. What one reason does not use goes to the later ones.
-constexpr std::array<std::pair<Reason, std::uint64_t>, 4> shares{{{Reason::predicted_cycle, 25},
+constexpr std::array<std::pair<Reason, std::uint64_t>, 5> shares{{{Reason::predicted_cycle, 25},
                                                                   {Reason::near_miss, 40},
                                                                   {Reason::second_attempt, 15},
-                                                                  {Reason::other_site, 100}}};
+                                                                  {Reason::other_site, 100},
+                                                                  {Reason::library_site, 100}}};
 
 /// Two aims are the same if they differ only in their counts and times.
 std::string key_of(const Aim& aim) {
@@ -29,10 +30,12 @@ std::string key_of(const Aim& aim) {
   return key;
 }
 
-/// A hold at a place that another hold waits for would change what that one does.
+/// A hold at a place that another hold waits for would change what that one does. And to delay a thread
+/// undoes the delay of what it has started.
 bool fits_with(const Holds& added, const Holds& holds) {
   const auto touches = [](const Hold& one, const Hold& other) {
-    return one.at == other.at || one.until == other.at || other.until == one.at;
+    return one.at == other.at || one.until == other.at || other.until == one.at ||
+           one.holds_what_starts != other.holds_what_starts;
   };
   return holds.size() + added.size() <= most_holds &&
          std::ranges::find_first_of(added, holds, touches) == added.end();
@@ -44,7 +47,8 @@ void Planner::learn(std::vector<Aim> aims, const Holds& holds) {
   std::map<Reason, std::ptrdiff_t> in_front;
   for (Aim& aim : aims) {
     if (!known_.insert(key_of(aim)).second) continue;
-    if (aim.reason == Reason::other_site) pauses_.push_back(aim.holds.front());
+    const bool is_a_pause = aim.reason == Reason::other_site || aim.reason == Reason::library_site;
+    if (is_a_pause) pauses_.push_back(aim.holds.front());
     const bool needs_holds = aim.is_new && !holds.empty();
     for (const Hold& hold : needs_holds ? holds : Holds()) {
       const auto is_there = [&](const Hold& own) { return own.at == hold.at; };
@@ -52,8 +56,7 @@ void Planner::learn(std::vector<Aim> aims, const Holds& holds) {
         aim.holds.push_back(hold);
     }
     auto& queue = waiting_[aim.reason];
-    const bool goes_first =
-        needs_holds && aim.reason != Reason::other_site && aim.holds.front().at.place.is_users();
+    const bool goes_first = needs_holds && !is_a_pause && aim.holds.front().at.place.is_users();
     queue.insert(goes_first ? queue.begin() + in_front[aim.reason]++ : queue.end(), aim.holds);
     all_.push_back(std::move(aim.holds));
   }

@@ -181,6 +181,29 @@ TEST(Prediction, AgreesWithASearchOfEveryOrder) {
   EXPECT_LT(deadlocks, programs * 9 / 10);
 }
 
+watched::Dependencies recorded_dependencies(const std::string& name) {
+  std::ifstream file(fs::path(STREAMJAM_SOURCE_DIR) / "tests/watch/dependencies" / (name + ".json"));
+  return json::parse(file).at("dependencies");
+}
+
+TEST(Prediction, FindsACallbacksMutexThatIsHeldAcrossAFree) {
+  const auto dependencies = recorded_dependencies("callback-and-free");
+  const auto cycles = cycles_in(dependencies);
+  ASSERT_EQ(cycles.size(), 1);
+  std::set<Call> calls;
+  for (const auto& link : cycles.front().links) {
+    if (link.wants.kind == watched::Resource::Kind::gpu_work)
+      calls.insert(dependencies.all.at(link.dependency).call);
+  }
+  EXPECT_EQ(cycles.front().links.size(), 2);
+  EXPECT_EQ(calls, std::set{Call::free});
+}
+
+TEST(Prediction, FindsNothingInTheRecordsOfHealthyPrograms) {
+  for (const char* name : {"callback-and-free-fixed", "other-stream", "cupy-callbacks-and-frees"})
+    EXPECT_TRUE(cycles_in(recorded_dependencies(name)).empty()) << name;
+}
+
 TEST(Prediction, MissesNoDeadlockOfAJoinUnderALock) {
   int deadlocks = 0;
   for (int seed = 0; seed < 600; ++seed) {

@@ -51,8 +51,8 @@ struct Caches {
   std::array<watched::Id, 65536> buckets;
   watched::Table<std::uint64_t, 2U << 20U> stacks;
   Lookup<watched::most_dependencies> dependencies;
-  /// How many dependencies each place in the code has added, by a hash of the place.
-  std::array<std::uint16_t, 65536> dependencies_by_place;
+  /// How many dependencies each place in the code and each lock has added, by a hash.
+  std::array<std::uint16_t, 1U << 18U> dependency_counts;
   /// Stands in for Site::incident where there is no site.
   watched::Id incident_with_no_site;
   std::uint32_t live_threads;

@@ -27,16 +27,6 @@ bool list_held_locks(Dependency& dependency) {
   return record.unlisted == 0;
 }
 
-/// A program may make locks without end. Each place in its code gets its share of the table.
-bool has_room_for(std::uint64_t place) {
-  constexpr std::uint16_t most_for_one_place = 2048;
-  auto& counts = caches->dependencies_by_place;
-  std::uint16_t& count = counts[mix(0, place) % counts.size()];
-  if (load(count) >= most_for_one_place) return false;
-  ++std::atomic_ref(count);
-  return true;
-}
-
 Id leave_out() {
   if (!load(trace().lacks_dependencies)) store(trace().lacks_dependencies, true);
   return no_id;
@@ -67,9 +57,18 @@ std::uint64_t check_python_locks() {
   return hash;
 }
 
+bool count_up_to(std::uint64_t key, std::uint16_t most) {
+  std::uint16_t& count = caches->dependency_counts[mix(0, key) % caches->dependency_counts.size()];
+  if (load(count) >= most) return false;
+  ++std::atomic_ref(count);
+  return true;
+}
+
 Id add_dependency(const char* function, std::uint64_t place, Dependency dependency) {
   const ThisHistory& own = this_history;
-  if (!list_held_locks(dependency) || !has_room_for(place)) return leave_out();
+  // A program may make locks without end. Each place in its code gets its share of the table.
+  constexpr std::uint16_t most_for_one_place = 2048;
+  if (!list_held_locks(dependency) || !count_up_to(place, most_for_one_place)) return leave_out();
   const KeepsErrno keeps_errno;
   const bool was_inside = std::exchange(this_thread.is_inside, true);
   if (dependency.site == no_id) dependency.site = site_here_if_room(function);

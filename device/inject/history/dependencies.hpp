@@ -61,10 +61,16 @@ std::uint64_t check_python_locks();
   std::uint64_t context = bare_context();
   for (std::uint32_t index = 0; index < record.held && index < record.holds.size(); ++index) {
     const Hold& hold = record.holds[index];
-    if (hold.object != 0) context = mix(context, (std::uint64_t{hold.taken} * 2) + (hold.has_waited ? 1 : 0));
+    if (hold.object == 0) continue;
+    const std::uint32_t serial =
+        hold.taken != no_id ? trace().dependencies.records[hold.taken].serial : no_id;
+    context = mix(context + serial, (hold.object * 4) + (hold.has_waited ? 2 : 0) + (hold.is_shared ? 1 : 0));
   }
   return own.python_lock_count != 0 ? context + check_python_locks() : context;
 }
+
+/// Counts one more of whatever `key` stands for, unless there are `most` already.
+bool count_up_to(std::uint64_t key, std::uint16_t most);
 
 /// Completes the dependency and writes it, unless `place` has added too many. Returns it, or no_id.
 /// `function` is as for site_here.

@@ -29,14 +29,21 @@ Id note_new_lock_order(const TakenLock& lock, std::uint64_t place, std::uint64_t
     return no_id;
   if (!has_had_two_threads.load(std::memory_order_relaxed)) return no_id;
   const Mark mark = lock.mark != nullptr ? renew(*lock.mark) : is_shared_bit;
-  return caches->dependencies.find_or_add(key_of(lock, place, context), [&] {
+  const auto add = [&] {
     return add_dependency(lock.function, place,
                           {.object = lock.object,
                            .serial = static_cast<std::uint32_t>(mark >> serial_shift),
                            .wait = lock.kind,
                            .can_block = lock.can_block,
                            .is_private = (mark & is_shared_bit) == 0});
-  });
+  };
+  // A compiler may take one lock at thousands of places. After the first few, one dependency stands for the
+  // rest.
+  constexpr std::uint16_t most_places = 32;
+  const std::uint64_t at_any_place = key_of(lock, 0, context);
+  const Id taken = caches->dependencies.find_or_add(
+      key_of(lock, place, context), [&] { return count_up_to(at_any_place, most_places) ? add() : no_id; });
+  return taken != no_id ? taken : caches->dependencies.find_or_add(at_any_place, add);
 }
 
 Id note_and_remember(pthread_mutex_t* mutex, std::uint64_t place, std::uint64_t caller) {

@@ -43,16 +43,17 @@ KeptBy wake_ups_kept(const std::vector<Dependency>& all) {
 
 /// By the site that queues a callback: the locks that its thread holds from then until it has synced.
 KeptBy guards_of_callbacks(const std::vector<Dependency>& all) {
-  std::set<Id> held_across_sync;
+  std::set<std::pair<Id, LockName>> held_across_sync;
   for (const Dependency& step : all) {
     if (step.kind != DependencyKind::call || !is_sync(step.call) || !step.has_unsynced_callback) continue;
-    for (const auto held : held_by(step)) held_across_sync.insert(held.taken);
+    for (const auto held : held_by(step)) held_across_sync.insert({step.thread, lock_of(all[held.taken])});
   }
   KeptBy guards;
   for (const Dependency& step : all) {
     if (step.kind != DependencyKind::call || step.call != Call::host_function) continue;
     for (const auto held : held_by(step)) {
-      if (held_across_sync.contains(held.taken) && all[held.taken].wait != WaitKind::read_lock)
+      if (held_across_sync.contains({step.thread, lock_of(all[held.taken])}) &&
+          all[held.taken].wait != WaitKind::read_lock)
         guards[step.site].push_back({.resource = resource_of_lock(all[held.taken]), .is_only_a_guard = true});
     }
   }
