@@ -1,6 +1,7 @@
-# Writes a line STREAMJAM_DRIVER_NAME("...") to <file> for each name that the driver exports. The injected library
-# exports the same names, and so sees the calls of a program that links the driver.
-function(streamjam_list_driver_names file)
+include_guard(GLOBAL)
+
+# Sets <result> to the names that the driver exports.
+function(streamjam_driver_names result)
   find_file(STREAMJAM_CUDA_HEADER cuda.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
   file(READ ${STREAMJAM_CUDA_HEADER} header)
   set(name "cu[A-Z][A-Za-z0-9_]*")
@@ -32,6 +33,13 @@ function(streamjam_list_driver_names file)
 
   list(REMOVE_DUPLICATES names)
   list(SORT names)
+  set(${result} ${names} PARENT_SCOPE)
+endfunction()
+
+# Writes a line STREAMJAM_DRIVER_NAME("...") to <file> for each of those names. The injected library exports the
+# same names, and so sees the calls of a program that links the driver.
+function(streamjam_list_driver_names file)
+  streamjam_driver_names(names)
   list(TRANSFORM names REPLACE ".+" "STREAMJAM_DRIVER_NAME(\"\\0\")\n")
   list(JOIN names "" lines)
   file(CONFIGURE OUTPUT ${file} CONTENT "${lines}")

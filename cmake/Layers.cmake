@@ -2,7 +2,7 @@
 # the map.
 
 # streamjam_layer(<folder> [USES <layer>...] [LINKS <library>...] [SOURCES <file>...] [TARGET <name>]
-#                 [PROGRAM | MODULE | OBJECTS | NOT_BUILT] [FOR_SPEED | SELDOM_RUN])
+#                 [PROGRAM | MODULE | SHARED | OBJECTS | NOT_BUILT] [FOR_SPEED | SELDOM_RUN])
 #
 # Declares the layer in <folder>, a path from the project's root. Its files may include the headers of the
 # layers under USES, and of the layers that those may use. The build fails on any other include of ours. A
@@ -11,13 +11,13 @@
 #   LINKS      Other people's libraries that its .cpp files need.
 #   SOURCES    What to compile, if that is not every .cpp file in the folder.
 #   TARGET     The target's name. By default host/run is streamjam_host_run.
-#   PROGRAM    It is an executable. With MODULE it is a library to load at run time, and with OBJECTS it is linked
-#              whole into each target that names it. By default it is an archive.
+#   PROGRAM    It is an executable. With MODULE it is a library to load at run time, with SHARED one that programs
+#              link, and with OBJECTS it is linked whole into each target that names it. By default it is an archive.
 #   NOT_BUILT  This machine cannot build it, so it has no target. Its includes are still checked.
 #   FOR_SPEED  It runs once for each launch or each state of a search, so it is optimized fully.
 #   SELDOM_RUN It only prepares or reports the work, so it is hardly optimized, and compiles sooner.
 function(streamjam_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "PROGRAM;MODULE;OBJECTS;NOT_BUILT;FOR_SPEED;SELDOM_RUN" TARGET "USES;LINKS;SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "PROGRAM;MODULE;SHARED;OBJECTS;NOT_BUILT;FOR_SPEED;SELDOM_RUN" TARGET "USES;LINKS;SOURCES")
   if(NOT layer_TARGET)
     string(REPLACE / _ layer_TARGET streamjam/${folder})
   endif()
@@ -51,6 +51,8 @@ function(streamjam_layer folder)
     add_executable(${layer_TARGET} ${layer_SOURCES})
   elseif(layer_MODULE)
     add_library(${layer_TARGET} MODULE ${layer_SOURCES})
+  elseif(layer_SHARED)
+    add_library(${layer_TARGET} SHARED ${layer_SOURCES})
   elseif(layer_OBJECTS)
     add_library(${layer_TARGET} OBJECT ${layer_SOURCES})
   else()

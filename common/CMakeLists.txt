@@ -34,6 +34,7 @@ streamjam_layer(common/plan USES common/scenario FOR_SPEED)
 streamjam_layer(common/journal USES common/plan FOR_SPEED)
 streamjam_layer(common/finding USES common/journal)
 streamjam_layer(common/watch USES common/finding)
+streamjam_layer(common/stand_in USES common/driver SELDOM_RUN)
 streamjam_layer(common/python FOR_SPEED)
 # The injected library has it too.
 set_target_properties(streamjam_common_python PROPERTIES POSITION_INDEPENDENT_CODE ON)

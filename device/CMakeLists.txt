@@ -30,3 +30,4 @@ else()
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/InjectedLibrary.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/StandIn.cmake)

@@ -14,6 +14,9 @@ class FirstUses {
  public:
   explicit FirstUses(const Plan& plan);
 
+  /// Takes in the set-ups that have been added to the plan.
+  void grow() { set_up_.resize(plan_->set_ups.size()); }
+
   /// Returns false if the caller can skip both call_of and note, as it can for a kernel that has run before.
   static bool concerns(const Op& op, std::uint64_t ordinal) {
     return op.kind == OpKind::create_stream || op.kind == OpKind::destroy_stream ||

@@ -15,6 +15,13 @@ Api::Api(const Plan& plan)
   holders_.at(static_cast<Index>(Lock::none)) = callers_.size();
 }
 
+void Api::grow() {
+  holders_.at(static_cast<Index>(Lock::none)) += plan_->threads.size() - callers_.size();
+  callers_.resize(plan_->threads.size());
+  is_stream_locked_.resize(plan_->streams.size());
+  first_uses_.grow();
+}
+
 void Api::enter(const Request& request) {
   callers_[request.op->thread] = {.stage = Stage::needs_lock, .request = request};
 }

@@ -14,6 +14,9 @@ class Api {
  public:
   explicit Api(const Plan& plan);
 
+  /// Takes in the threads, streams and set-ups that have been added to the plan.
+  void grow();
+
   /// Begins a call. The op's thread must not be in another call.
   void enter(const Request& request);
   /// Runs the thread's call until it blocks or returns, and says whether it returned. Where CUDA would return

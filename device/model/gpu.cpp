@@ -92,6 +92,13 @@ Mark Gpu::submit(const Request& request, Marks after, Surroundings& surroundings
   return mark;
 }
 
+void Gpu::submit_node(const Request& request) {
+  const Index stream = request.op->stream;
+  streams_[stream].pending.push_back({.request = request});
+  busy_.insert(stream);
+  update_candidacy(stream);
+}
+
 Marks Gpu::work_in(Index stream) const {
   Marks marks = all_work();
   std::erase_if(marks, [&](const Mark& mark) {

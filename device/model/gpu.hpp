@@ -93,6 +93,9 @@ class Gpu {
 
   explicit Gpu(const Plan& plan);
 
+  /// Takes in the streams that have been added to the plan.
+  void grow() { streams_.resize(plan_->streams.size()); }
+
   /// Whether the launch queue and the staging memory can take this op's work now.
   [[nodiscard]] bool has_room(const Op& op) const;
   /// Returns how many hardware queues the driver could put this op's work in.
@@ -100,6 +103,9 @@ class Gpu {
   /// Queues work, for which has_room must be true. The work waits for `after`, and for whatever CUDA's stream
   /// ordering requires.
   Mark submit(const Request& request, Marks after, Surroundings& surroundings);
+  /// Gives an idle stream one node of a running graph that the plan does not list. The graph has been through
+  /// a hardware queue and has waited for its turn, so the node does neither.
+  void submit_node(const Request& request);
   /// Makes all later work wait for all present work.
   void fence() { fence_ = all_work(); }
 
