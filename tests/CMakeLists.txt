@@ -39,6 +39,7 @@ if(NOT STREAMJAM_SANITIZER STREQUAL "thread")
   add_subdirectory(python)
   add_subdirectory(symbols)
   add_subdirectory(watch)
+  add_subdirectory(stand_in)
   add_subdirectory(library)
 
   if(TARGET streamjam_watched_programs)

@@ -7,6 +7,7 @@
 #include "host/cli/command_flags.hpp"
 #include "host/cli/completion.hpp"
 #include "host/cli/watch_flags.hpp"
+#include "host/report/model_report.hpp"
 #include "host/report/scenario_schema.hpp"
 #include "host/validate/generator.hpp"
 
@@ -43,8 +44,9 @@ void add_explain_flags(CLI::App& app, LookUp& command) {
   add_examples(app, {"streamjam explain", "streamjam explain legacy-stream"});
 }
 
-void add_schema_flags(CLI::App& app, LookUp& /*command*/) {
-  add_examples(app, {"streamjam schema > scenario.schema.json"});
+void add_schema_flags(CLI::App& app, LookUp& command) {
+  app.add_flag_callback("--kernels", [&] { command.name = "kernels"; }, "Print the schema of the files that --kernels takes");
+  add_examples(app, {"streamjam schema > scenario.schema.json", "streamjam schema --kernels > kernels.schema.json"});
 }
 
 void add_completion_flags(CLI::App& app, LookUp& command) {
@@ -104,7 +106,7 @@ class Program {
     add("explain", "Explain a cause of hangs, and how to fix it", add_explain_flags,
         [](const LookUp& command) { return explain_cause(command.name, command.format); });
     add("schema", "Print a JSON Schema of scenario files, for editors", add_schema_flags,
-        [](const LookUp& /*command*/) { return printed(scenario_schema()); });
+        [](const LookUp& command) { return printed(command.name.empty() ? scenario_schema() : kernels_schema()); });
     add("completion", "Print a script that lets a shell complete these commands", add_completion_flags,
         [this](const LookUp& command) { return printed(completion_script(command.name, usage_of(app_))); });
     // Last, or the commands would inherit it.

@@ -10,6 +10,7 @@
 #include "common/text/format.hpp"
 #include "host/analysis/program/recording.hpp"
 #include "host/attach/attach.hpp"
+#include "host/cli/model_flags.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/process/start_process.hpp"
 #include "host/report/html_report.hpp"
@@ -135,7 +136,7 @@ class Reporter {
 void prepare_watch_files(const WatchCommand& command, const std::vector<std::string>& program) {
   CommandFiles files{.reports = {command.report, command.junit, command.html}, .saved = {command.record}};
   if (!program.empty()) files.inputs = paths_for_program(program.front());
-  files.inputs.insert(files.inputs.end(), {command.profile, command.options.injection.cupti,
+  files.inputs.insert(files.inputs.end(), {command.profile, command.kernels, command.options.injection.cupti,
                                            command.options.debugger, "/dev/stdin"});
   files.inputs.insert(files.inputs.end(), command.suppressions.begin(), command.suppressions.end());
   // Any argument may name one of the program's files, perhaps as in --input=FILE.
@@ -153,6 +154,7 @@ void refuse_flags_that_need_a_command(const WatchCommand& command, const std::ve
                                                {"--record", !command.record.empty()},
                                                {"--suppressions", !command.suppressions.empty()},
                                                {"--keep-dump", options.keeps_dump},
+{"--engine model", command.engine == Engine::model},
                                                {"--cupti", !options.injection.cupti.empty()},
                                                {"--no-mutexes", !options.injection.follows_mutexes}};
   for (const auto& [name, is_given] : given) {
@@ -189,15 +191,17 @@ int watch_command(const WatchCommand& command, const std::vector<std::string>& p
   if (program.empty() && !command.process)
     throw InputError("a command is required, as in 'streamjam watch -- ./app', or else --pid");
   options.profile = load_profile(command.profile);
+  options.model = model_for(command.engine, options.profile, command.kernels);
   if (command.process) return explain(*command.process, command, std::move(options));
   for (const auto& path : command.suppressions) options.suppressions.load(path);
-  options.must_attach = options.kills || options.deadline || !command.failing.empty();
+  options.must_attach = options.kills || options.deadline || !command.failing.empty() || options.model;
   const std::vector outputs{command.report, command.record, command.junit, command.html};
   options.keeps_output = std::ranges::any_of(outputs, is_written_in_place);
 
   Reporter reporter(command);
   const Watched all = watch_program(options, reporter.listeners());
   reporter.finish(all);
+  if (std::ranges::any_of(all.processes, has_left_the_model)) return exit_status::inconclusive;
   if (all.was_killed) return command.error_status;
   const bool has_failed_itself = all.status.value_or(0) != 0;
   if (options.must_attach && !all.problems.empty() && !WIFSIGNALED(all.status.value_or(0)))

@@ -14,8 +14,10 @@ struct WatchCommand {
   /// The process to explain, in place of a command.
   std::optional<pid_t> process;
   bool has_timeout = false;
+  Engine engine = Engine::cuda;
   // Paths. Each is empty if its flag was not given.
   std::string report;
+  std::string kernels;
   std::string record;
   std::string junit;
   std::string html;

@@ -6,6 +6,7 @@
 #include "common/text/units.hpp"
 #include "host/report/finding_report.hpp"
 #include "host/report/kernel_report.hpp"
+#include "host/report/model_report.hpp"
 #include "host/report/thread_report.hpp"
 
 namespace streamjam {
@@ -122,7 +123,7 @@ bool has_passed(const ProcessReport& report, const std::vector<WarningKind>& fai
 }
 
 std::vector<std::string> what_was_not_seen(const ProcessReport& report) {
-  std::vector<std::string> lines;
+  std::vector<std::string> lines = notes_of_model(report);
   if (!report.unread_python.empty())
     lines.push_back(
         text("no Python lines: this is Python {}, and only CPython 3.10 to 3.14 with the GIL is read",
@@ -185,9 +186,10 @@ std::string warnings_in_words(const ProcessReport& report) {
 }
 
 std::string completion_in_words(const ProcessReport& report) {
-  return report.finding.verdict == Verdict::completes
-             ? printable("streamjam: completes: " + subject_of(report)) + "\n"
-             : "";
+  if (report.finding.verdict != Verdict::completes) return "";
+  std::string words = printable("streamjam: completes: " + subject_of(report)) + "\n";
+  for (const auto& line : notes_of_model(report)) words += text("  {}\n", printable(line));
+  return words;
 }
 
 std::vector<TestCase> cases_of(const Watched& watched, const std::vector<WarningKind>& failing) {

@@ -60,7 +60,7 @@ bool Follower::see_kernels(Hang& hang, Observation& observation) {
         "dumps";
     return true;
   }
-  if (has_full_queue(hang.finding) && !lookout_.would_dump()) {
+  if (has_full_queue(hang.finding) && lookout_.would_attach()) {
     report_.kernel_view.obstacle =
         "cuda-gdb cannot attach while a launch waits for room; give --kill and '--debugger none', for a GPU "
         "core dump";

@@ -14,7 +14,10 @@ bool has_grid(const GpuView& view, const RunningKernel& kernel) {
 
 }  // namespace
 
-KernelTools::KernelTools(const ProgramOptions& options) : debugger(Debugger::find(options.debugger)) {
+KernelTools::KernelTools(const ProgramOptions& options)
+    : model(options.model ? options.model->stand_in : nullptr),
+      debugger(model ? Debugger() : Debugger::find(options.debugger)) {
+  if (model) return;
   if (debugger.obstacle.empty() && !can_trace_children())
     debugger.obstacle = "cuda-gdb cannot attach, since " + why_not_traced(getpid());
   if (debugger.obstacle.empty()) return;
@@ -33,7 +36,14 @@ KernelTools::KernelTools(const ProgramOptions& options) : debugger(Debugger::fin
 
 void Lookout::begin() {
   before_ = std::exchange(latest_, {.began = stamp_now()});
-  under_way_.emplace(tools_.debugger, process_);
+  if (!tools_.model) {
+    under_way_.emplace(tools_.debugger, process_);
+    return;
+  }
+  const auto& notes = tools_.model->notes();
+  latest_.view.source = "the model";
+  if (const auto own = notes.find(process_); own != notes.end()) latest_.view.kernels = own->second.running;
+  ended_ = stamp_now();
 }
 
 bool Lookout::is_looking() {

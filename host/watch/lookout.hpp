@@ -15,6 +15,8 @@ struct KernelTools {
   /// Sets up dumps if the debugger cannot be had, and a hang ends the program anyway.
   explicit KernelTools(const ProgramOptions& options);
 
+  /// If the command is on the model, this says what is running, and the others are not used.
+  std::shared_ptr<stand_in::StandIn> model;
   Debugger debugger;
   std::unique_ptr<DumpFolder> dumps;
 };
@@ -39,7 +41,8 @@ class Lookout {
   /// Whether the kernel, or with none given any kernel, has come or gone between the last two looks. If so,
   /// the wait gets another timeout.
   bool has_moved(Stamp since, const std::optional<RunningKernel>& kernel);
-  [[nodiscard]] bool would_dump() const { return tools_.dumps != nullptr; }
+  /// Whether a look would have to attach a debugger.
+  [[nodiscard]] bool would_attach() const { return tools_.dumps == nullptr && tools_.model == nullptr; }
   [[nodiscard]] bool has_dumped() const { return has_dumped_; }
 
  private:

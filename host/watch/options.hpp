@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "common/driver/profile.hpp"
 #include "common/watch/history.hpp"
 #include "host/analysis/program/suppressions.hpp"
+#include "host/stand_in/stand_in.hpp"
 #include "host/symbols/symbols.hpp"
 #include "host/watch/injection.hpp"
 
@@ -23,6 +25,13 @@ struct Trial {
   watched::Symbols* symbols = nullptr;
   /// If set, gives the latest moment at which `run` held the program back. No wait counts from before it.
   std::function<Stamp()> held_at;
+};
+
+/// Puts a command on the model, in place of a GPU.
+struct ModelRun {
+  std::shared_ptr<stand_in::StandIn> stand_in;
+  /// Chooses how long the GPU's work takes. With 0 it is all as short as it may be.
+  std::uint64_t seed = 0;
 };
 
 struct ProgramOptions {
@@ -52,6 +61,7 @@ struct ProgramOptions {
   /// Set it if the command is one of several runs. See Trial.
   std::optional<Trial> trial;
   watched::InjectionOptions injection;
+  std::optional<ModelRun> model;
 };
 
 }  // namespace streamjam

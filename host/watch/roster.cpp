@@ -6,6 +6,7 @@
 
 #include "common/text/format.hpp"
 #include "host/process/proc_files.hpp"
+#include "host/watch/on_model.hpp"
 
 namespace streamjam::watched {
 namespace {
@@ -186,8 +187,9 @@ void Roster::give_place(Followed& followed) {
 
 void Roster::announce(Followed& followed, bool is_last) {
   give_place(followed);
-  all_.processes[followed.place.value_or(0)] = followed.follower.report();
-  listeners_.on_news(followed.follower.report(), is_last, all_);
+  ProcessReport& report = all_.processes[followed.place.value_or(0)] = followed.follower.report();
+  add_notes_of_model(options_, report);
+  listeners_.on_news(report, is_last, all_);
 }
 
 void Roster::tell_problem(Followed& followed) {

@@ -2,6 +2,7 @@
 
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
+#include "host/watch/on_model.hpp"
 #include "host/watch/roster.hpp"
 
 namespace streamjam {
@@ -28,6 +29,10 @@ class Watcher {
     }
     if (tools_.dumps && is_preloaded_ && options_.injection.cupti.empty())
       injection.variables.merge(tools_.dumps->variables());
+    if (const auto refusal = put_on_model(options_, injection); !refusal.empty()) {
+      roster_.add_problem(refusal);
+      return std::move(all_);
+    }
     injection.variables.insert(options_.variables.begin(), options_.variables.end());
     injection.variables[history_variable] = name_of(options_.history);
     Program program(options_.command, injection.variables, options_.state_signal,
@@ -49,6 +54,7 @@ class Watcher {
     });
     listeners_.on_pause({});
     if (all_.was_killed || options_.trial) program.kill_all();
+    for (const auto& problem : problems_on_model(options_, all_)) roster_.add_problem(problem);
     if (all_.followed == 0 && all_.problems.empty() && injection.unfollowed.empty())
       roster_.add_problem(is_preloaded_ ? "nothing was watched: no process of this command loaded the library"
                                         : "nothing was watched: no process of this command started CUDA");

@@ -1,5 +1,6 @@
 // Making and destroying streams, events and memory, and the calls about them that name no stream.
 
+#include <algorithm>
 #include <array>
 
 #include "device/stand_in/runtime/symbols.hpp"

@@ -1,5 +1,6 @@
 // The calls that queue work other than copies and memsets, wait for a stream, ask about it, or capture it.
 
+#include <algorithm>
 #include <limits>
 
 #include "device/stand_in/runtime/entry.hpp"

@@ -28,6 +28,13 @@ struct Moment {
   bool is_pending = false;
 };
 
+/// What a report adds for a process that ran on the model.
+struct OnModel {
+  /// The kernels that it launched and that nothing describes.
+  std::vector<std::string> undescribed;
+  std::vector<std::string> not_modelled;
+};
+
 /// Everything that a report says about one watched process.
 struct ProcessReport {
   std::string program;
@@ -41,6 +48,7 @@ struct ProcessReport {
   /// Empty until the process has used one.
   std::string gpu;
   std::string profile;
+  std::optional<OnModel> model;
   Environment environment;
   /// Why it was not followed in full. Empty if it was.
   std::string problem;
@@ -64,5 +72,10 @@ struct ProcessReport {
   /// How many hangs and warnings a suppressions file has left out.
   Index suppressed = 0;
 };
+
+/// Whether the process made a call that is not modelled, so that nothing can be concluded from its run.
+inline bool has_left_the_model(const ProcessReport& report) {
+  return report.model && !report.model->not_modelled.empty();
+}
 
 }  // namespace streamjam
