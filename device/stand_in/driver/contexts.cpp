@@ -179,7 +179,7 @@ CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
   return gpu_call([&] {
     require(flags == 0 && peer != nullptr);
     Context& context = working_context();
-    require(context.device != context_at(peer).device, CUDA_ERROR_INVALID_DEVICE);
+    require(context.device != context_at(peer).device, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED);
     require(context.peers.insert(&context_at(peer)).second, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
   });
 }

@@ -15,6 +15,7 @@ namespace {
 template <typename Body>
 CUresult device_call(CUdevice device, const Body& body) {
   return quick_call([&] {
+    check_caller();
     require(device >= 0 && std::cmp_less(device, machine().settings.gpus), CUDA_ERROR_INVALID_DEVICE);
     return body();
   });

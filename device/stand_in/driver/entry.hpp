@@ -34,10 +34,16 @@ CUresult quick_call(const Body& body) {
   return Machine::is_running() ? guarded(body) : CUDA_ERROR_NOT_INITIALIZED;
 }
 
-/// For a call that only asks or tells the driver something. A host function may make it.
+/// Nearly every call is refused inside a host function.
+inline void check_caller() {
+  require(!this_thread().is_in_host_function, CUDA_ERROR_NOT_PERMITTED);
+}
+
+/// For a call that only asks or tells the driver something.
 template <typename Body>
 CUresult plain_call(const Body& body) {
   return quick_call([&] {
+    check_caller();
     const std::scoped_lock lock(machine().lock);
     return body();
   });
@@ -47,7 +53,6 @@ CUresult plain_call(const Body& body) {
 template <typename Body>
 CUresult gpu_call(const Body& body) {
   return plain_call([&] {
-    require(!this_thread().is_in_host_function, CUDA_ERROR_NOT_PERMITTED);
     machine().catch_up();
     return body();
   });

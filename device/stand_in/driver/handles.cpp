@@ -73,8 +73,11 @@ CUresult cuEventDestroy(CUevent event) {
   });
 }
 
+// A host function may make this one.
 CUresult cuEventQuery(CUevent handle) {
-  return gpu_call([&] {
+  return quick_call([&] {
+    const std::scoped_lock lock(machine().lock);
+    machine().catch_up();
     const auto event = machine().events.at(handle);
     const auto moment = record_for_call(*event, OpKind::query, Call::query);
     return !moment || moment->has_come ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;

@@ -56,6 +56,8 @@ void order_memory(Stream& stream, CUgraphNodeType type) {
     capture(stream, {type});
   } else {
     make_call(*stream.context, OpKind::alloc, Call::stream_ordered_memory);
+    // A free marks its place in the stream as an event does. Only in the legacy stream can that hold anything up.
+    if (type == CU_GRAPH_NODE_TYPE_MEM_FREE && stream.kind == StreamKind::legacy) enqueue(stream, Record{std::make_shared<Moment>()});
   }
 }
 

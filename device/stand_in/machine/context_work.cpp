@@ -112,7 +112,7 @@ void Context::started(const model::Task& task) {
   } else if (const auto* call = std::get_if<HostCall>(&work.action)) {
     // After a fault, CUDA calls only the functions that it can tell of it.
     work.has_returned = fault != CUDA_SUCCESS && call->callback == nullptr;
-    if (!work.has_returned) machine().run_on_host(work.self, fault);
+    if (!work.has_returned) machine().run_on_host(*this, work.self);
   } else if (const auto* run = std::get_if<std::shared_ptr<GraphRun>>(&work.action)) {
     waiting_graphs_.push_back(*run);
   }

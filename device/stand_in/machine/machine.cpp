@@ -147,8 +147,8 @@ void Machine::note_running_kernels() {
   if (fields != std::exchange(noted_kernels_, fields)) note(NoteKind::running, fields);
 }
 
-void Machine::run_on_host(std::shared_ptr<Work> work, CUresult status) {
-  host_functions_.emplace_back(std::move(work), status);
+void Machine::run_on_host(Context& context, std::shared_ptr<Work> work) {
+  host_functions_.emplace_back(&context, std::move(work));
   if (host_functions_.size() > idle_host_threads_) {
     ++idle_host_threads_;
     start_thread<&Machine::serve_host_functions>("cuda-EvtHandlr");
@@ -160,10 +160,12 @@ void Machine::serve_host_functions() {
   this_thread().is_in_host_function = true;
   while (true) {
     while (host_functions_.empty()) host_functions_ready_.wait(lock);
-    const auto [work, status] = std::move(host_functions_.front());
+    const auto [context, work] = std::move(host_functions_.front());
     host_functions_.pop_front();
     --idle_host_threads_;
     const HostCall call = std::get<HostCall>(work->action);
+    const CUresult status = context->fault;
+    this_thread().contexts = {context};
     lock.unlock();
     call.callback != nullptr ? call.callback(call.stream, status, call.argument) : call.function(call.argument);
     lock.lock();

@@ -45,7 +45,7 @@ class Machine {
   /// Runs the model up to the present.
   void catch_up();
   /// Has a thread of the driver's call the host function that has just started.
-  void run_on_host(std::shared_ptr<Work> work, CUresult status);
+  void run_on_host(Context& context, std::shared_ptr<Work> work);
 
   /// The word of one of the flags that a `--kernels` file names.
   std::shared_ptr<Allocation> flag(const std::string& name);
@@ -105,7 +105,7 @@ class Machine {
   bool has_timekeeper_ = false;
   Clock::time_point timekeeper_wakes_ = Clock::time_point::max();
   Bell host_functions_ready_;
-  std::deque<std::pair<std::shared_ptr<Work>, CUresult>> host_functions_;
+  std::deque<std::pair<Context*, std::shared_ptr<Work>>> host_functions_;
   Index idle_host_threads_ = 0;
 
   std::map<std::string, std::shared_ptr<Allocation>> flags_;

@@ -25,15 +25,6 @@ CUmodule module_at(void** handle) {
   return reinterpret_cast<CUmodule>(handle);
 }
 
-/// Asks the driver something about a kernel.
-template <typename Ask>
-cudaError_t about_kernel(const Ask& ask) {
-  return in_context([&] {
-    const auto status = static_cast<cudaError_t>(ask());
-    return status == cudaErrorInvalidResourceHandle ? cudaErrorInvalidDeviceFunction : status;
-  });
-}
-
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
@@ -94,11 +85,11 @@ cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* host_function) {
 }
 
 cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* host_function) {
-  return about_kernel([&] { return cuKernelGetFunction(function, reinterpret_cast<CUkernel>(function_at(host_function))); });
+  return in_context([&] { return cuKernelGetFunction(function, reinterpret_cast<CUkernel>(function_at(host_function))); });
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* found, const void* kernel) {
-  return about_kernel([&] {
+  return in_context([&] {
     if (found == nullptr) return CUDA_ERROR_INVALID_VALUE;
     *found = {};
     CUresult status = CUDA_SUCCESS;
@@ -115,11 +106,11 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* found, const void* kernel)
 }
 
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
-  return about_kernel([&] { return cuFuncSetAttribute(function_at(kernel), static_cast<CUfunction_attribute>(attribute), value); });
+  return in_context([&] { return cuFuncSetAttribute(function_at(kernel), static_cast<CUfunction_attribute>(attribute), value); });
 }
 
 cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache preference) {
-  return about_kernel([&] { return cuFuncSetCacheConfig(function_at(kernel), static_cast<CUfunc_cache>(preference)); });
+  return in_context([&] { return cuFuncSetCacheConfig(function_at(kernel), static_cast<CUfunc_cache>(preference)); });
 }
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int block, std::size_t shared) {
@@ -127,6 +118,6 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
 }
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* kernel, int block, std::size_t shared, unsigned flags) {
-  return about_kernel([&] { return cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function_at(kernel), block, shared, flags); });
+  return in_context([&] { return cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function_at(kernel), block, shared, flags); });
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-identifier-naming)

@@ -103,7 +103,10 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* found, const void* a
     std::array<void*, asked.size()> places{&found->type, &found->device, static_cast<void*>(&found->devicePointer), static_cast<void*>(&found->hostPointer), &is_managed};
     const CUresult status = cuPointerGetAttributes(asked.size(), asked.data(), places.data(), on_device(address));
     if (is_managed != 0) found->type = cudaMemoryTypeManaged;
-    if (found->type == cudaMemoryTypeUnregistered) found->device = cudaInvalidDeviceId;
+    if (found->type == cudaMemoryTypeUnregistered) {
+found->device = cudaInvalidDeviceId;
+found->hostPointer = const_cast<void*>(address);
+}
     return status;
   });
 }

@@ -30,6 +30,7 @@ cudaError_t entry_point(const char* name, void** found, int version, cuuint64_t 
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, std::size_t shared, cudaStream_t stream) {
+  if (kernel == nullptr) return result_of(cudaErrorInvalidDeviceFunction);
   return in_context([&] { return cuLaunchKernel(function_at(kernel), grid.x, grid.y, grid.z, block.x, block.y, block.z, narrowed(shared), stream, arguments, nullptr); });
 }
 

@@ -7,6 +7,7 @@ int main(int count, char** arguments) {
   const Cases cases{{"devices", devices},
                     {"streams", streams},
                     {"default-streams", default_streams},
+                    {"ordered-memory-in-legacy-stream", ordered_memory_in_legacy_stream},
                     {"events", events},
                     {"launches", launches},
                     {"allocations", allocations},

@@ -108,6 +108,23 @@ inline void default_streams() {
   SAY(cudaStreamSynchronize(nullptr));
 }
 
+inline void ordered_memory_in_legacy_stream() {
+  volatile int* flag = new_flag();
+  cudaStream_t waiting = new_stream(cudaStreamDefault);
+  cudaStream_t later = new_stream(cudaStreamDefault);
+  void* memory = nullptr;
+  SAY(cudaMallocAsync(&memory, 16, later));
+  consume<<<1, 1, 0, waiting>>>(flag, 1);
+  SAY(cudaMallocAsync(&memory, 16, cudaStreamLegacy));
+  stage<<<1, 1, 0, later>>>();
+  SAY(settled(later));
+  SAY(cudaFreeAsync(memory, cudaStreamLegacy));
+  stage<<<1, 1, 0, later>>>();
+  SAY(settled(later));
+  *flag = 1;
+  SAY(cudaDeviceSynchronize());
+}
+
 inline void events() {
   volatile int* flag = new_flag();
   cudaStream_t first = new_stream();
@@ -328,6 +345,8 @@ inline void host_functions() {
   static int* memory = on_device();
   static int calls = 0;
   new_flag();
+  static cudaEvent_t recorded = new_event();
+  CHECK(cudaEventRecord(recorded, stream));
   SAY(cudaLaunchHostFunc(stream, nullptr, nullptr));
   SAY(cudaLaunchHostFunc(stream, count_up, &calls));
   const auto tell = [](cudaStream_t given, cudaError_t status, void*) {
@@ -347,6 +366,8 @@ inline void host_functions() {
     SAY(cudaStreamSynchronize(stream));
     SAY(cudaStreamIsCapturing(stream, &status));
     SAY(cudaEventQuery(event));
+    SAY(cudaEventQuery(recorded));
+    SAY(cudaEventSynchronize(recorded));
     SAY(cudaEventRecord(event, stream));
     SAY(cudaEventCreate(&made));
     SAY(cudaEventDestroy(event));

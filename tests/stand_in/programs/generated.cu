@@ -59,9 +59,13 @@ class Program {
     for (int flag = 0; flag < 1 + below(flags); ++flag) {
       const int place = below(steps_.size() + 1);
       steps_.insert(steps_.begin() + place, waiting_step(flag));
-      steps_.insert(steps_.begin() + place + 1 + below(steps_.size() - place), setting_step(flag));
+      const int later = place + 1 + below(steps_.size() - place);
+      steps_.insert(steps_.begin() + later, setting_step(flag));
     }
-    for (int more = 2 + below(4); more > 0; --more) steps_.insert(steps_.begin() + 1 + below(steps_.size() - 1), other_step());
+    for (int more = 2 + below(4); more > 0; --more) {
+      const int place = 1 + below(steps_.size() - 1);
+      steps_.insert(steps_.begin() + place, other_step());
+    }
     steps_.push_back({0, "sync the device", [] { CHECK(cudaDeviceSynchronize()); }});
   }
 
@@ -81,7 +85,7 @@ class Program {
     std::vector<std::thread> started;
     for (int thread = 0; thread < threads; ++thread) started.emplace_back([=] { perform(thread); });
     while (ready_ < threads) sleep_ms(1);
-    for (; begun_ < static_cast<int>(steps_.size());) {
+    while (begun_ < static_cast<int>(steps_.size())) {
       const int step = begun_++;
       // A thread that is stuck has shown so already.
       if (next_[steps_[step].thread] == step) settle([&] { return next_[steps_[step].thread] > step; }, patience);
@@ -117,7 +121,7 @@ class Program {
       steps_[next_[thread]].call();
     }
     // Its per-thread stream lasts as long as the others.
-    for (--ready_; ready_ > 0 || begun_ < static_cast<int>(steps_.size());) sleep_ms(1);
+    for (++ended_; ended_ < threads;) sleep_ms(1);
   }
 
   /// Picks a thread and a stream for one of the choices.
@@ -192,6 +196,7 @@ class Program {
   void* device_ = nullptr;
   std::vector<Step> steps_;
   std::atomic<int> ready_{0};
+  std::atomic<int> ended_{0};
   std::atomic<int> begun_{0};
   std::array<std::atomic<int>, threads> next_{};
 };
