@@ -49,7 +49,8 @@ if(NOT STREAMJAM_SANITIZER STREQUAL "thread")
     target_link_libraries(streamjam_facing_cuda PRIVATE streamjam_options streamjam_cudart)
     set_target_properties(streamjam_facing_cuda PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
     target_compile_options(streamjam_facing_cuda PRIVATE -O0)
-    add_dependencies(streamjam_facing_cuda streamjam_device_cuda streamjam_inject streamjam_watched_programs)
+    add_dependencies(streamjam_facing_cuda streamjam_device_cuda streamjam_inject streamjam_watched_programs
+                     streamjam_device_stand_in_runtime streamjam_modelled_programs)
   endif()
 
   add_test(NAME Page.IsDrawnInABrowser COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/page_test.sh $<TARGET_FILE:streamjam>)

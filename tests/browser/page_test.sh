@@ -94,7 +94,9 @@ stayed_text 'scenario @DATA@ @SCRIPT@ @LIBRARY@ @STYLE@</h2>' stream kernel flag
 # The trace of a program's own waits needs no GPU either.
 fake=$(dirname "$streamjam")/tests/watch/programs/fake
 if [[ -x $fake ]]; then
-  (cd "$work" && RANK="${markup}rank" "$streamjam" watch --kill --timeout 200ms --html watch.html -- "$fake" stall >/dev/null 2>&1) || true
+  echo 'kernels: {consume: {takes: forever}}' >"$work/kernels.yaml"
+  (cd "$work" && RANK="${markup}rank" "$streamjam" watch --engine model --kernels "$work/kernels.yaml" --kill --timeout 200ms \
+    --html watch.html -- "$fake" stall >/dev/null 2>&1) || true
   load watch
   drew cycle-edges stacks last-calls
   has '<title>streamjam: stall in fake'

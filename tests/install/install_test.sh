@@ -32,8 +32,8 @@ use_program() {
   quietly "$streamjam" run --engine model forum-resident-kernel forum-resident-kernel-fixed
   quietly "$streamjam" check forum-race forum-race-non-blocking "$1/share/doc/streamjam/examples/consumer"
   [[ -d $programs ]] || return 0
-  quietly "$streamjam" watch --kill --error-exitcode 0 --timeout 2s --report report --cupti "$programs/libfake-driver.so" \
-    -- "$programs/fake" callback
+  quietly "$streamjam" watch --engine model --kill --error-exitcode 0 --timeout 2s --report report \
+    -- "$programs/hangs-per-thread" callback
   quietly grep 'deadlock: host-callback' report
 }
 

@@ -15,27 +15,26 @@ if(TARGET streamjam_inject)
   set_target_properties(streamjam_driver_api PROPERTIES
     OUTPUT_NAME driver-api RUNTIME_OUTPUT_DIRECTORY ${programs} SKIP_BUILD_RPATH ON)
 
-  # A stand-in for the driver and CUPTI, so that the injected library is tested where there is no GPU.
-  add_library(streamjam_fake_driver SHARED
-    fake_driver/driver.cpp fake_driver/cupti.cpp fake_driver/entry_points.cpp fake_driver/graphs.cpp)
-  target_link_libraries(streamjam_fake_driver PUBLIC streamjam_options streamjam_cuda_headers
+  # These programs link the stand-in for the driver, so that the injected library is tested where there is no GPU.
+  add_library(streamjam_fake_cupti SHARED driver_programs/fake_cupti.cpp)
+  target_link_libraries(streamjam_fake_cupti PUBLIC streamjam_options streamjam_cuda_headers streamjam_device_stand_in_driver
                         PRIVATE $<TARGET_NAME_IF_EXISTS:streamjam_cupti> ${CMAKE_DL_LIBS})
   # As in the real driver, its own uses of its functions cannot be hooked.
-  target_link_options(streamjam_fake_driver PRIVATE LINKER:-Bsymbolic-functions)
-  add_library(streamjam_neighbour MODULE fake_driver/neighbour.cpp)
-  target_link_libraries(streamjam_neighbour PRIVATE streamjam_fake_driver)
+  target_link_options(streamjam_fake_cupti PRIVATE LINKER:-Bsymbolic-functions,--no-as-needed)
+  add_library(streamjam_neighbour MODULE driver_programs/neighbour.cpp)
+  target_link_libraries(streamjam_neighbour PRIVATE streamjam_fake_cupti)
   set_target_properties(streamjam_neighbour PROPERTIES OUTPUT_NAME neighbour LIBRARY_OUTPUT_DIRECTORY ${programs})
-  add_executable(streamjam_loader fake_driver/loader.cpp)
+  add_executable(streamjam_loader driver_programs/loader.cpp)
   target_link_libraries(streamjam_loader PRIVATE streamjam_options streamjam_cuda_headers ${CMAKE_DL_LIBS})
   set_target_properties(streamjam_loader PROPERTIES OUTPUT_NAME loader RUNTIME_OUTPUT_DIRECTORY ${programs})
-  add_executable(streamjam_calls fake_driver/calls.cpp)
+  add_executable(streamjam_calls driver_programs/calls.cpp)
   target_link_options(streamjam_calls PRIVATE LINKER:-z,relro,-z,now)
   add_dependencies(streamjam_watched_programs streamjam_neighbour streamjam_loader streamjam_calls)
-  set_target_properties(streamjam_fake_driver PROPERTIES OUTPUT_NAME fake-driver LIBRARY_OUTPUT_DIRECTORY ${programs})
-  add_executable(streamjam_fake fake_driver/program.cpp)
-  add_executable(streamjam_unusual fake_driver/unusual.cpp)
+  set_target_properties(streamjam_fake_cupti PROPERTIES OUTPUT_NAME fake-cupti LIBRARY_OUTPUT_DIRECTORY ${programs})
+  add_executable(streamjam_fake driver_programs/program.cpp)
+  add_executable(streamjam_unusual driver_programs/unusual.cpp)
   foreach(name calls fake unusual)
-    target_link_libraries(streamjam_${name} PRIVATE streamjam_fake_driver)
+    target_link_libraries(streamjam_${name} PRIVATE streamjam_fake_cupti)
     target_compile_options(streamjam_${name} PRIVATE -g)
     set_target_properties(streamjam_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${programs})
   endforeach()

@@ -1,4 +1,4 @@
-// The injected library and the watcher together, on a fake driver.
+// The injected library and the watcher together, on the stand-in for the driver.
 
 #include "tests/watch/watching.hpp"
 
@@ -23,7 +23,7 @@ class Injected : public Watching {
   }
 
   static std::string at(const std::string& comment) {
-    return text("program.cpp:{} ", line_marked("fake_driver/program.cpp", comment));
+    return text("program.cpp:{} ", line_marked("driver_programs/program.cpp", comment));
   }
 };
 

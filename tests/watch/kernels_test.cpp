@@ -1,4 +1,4 @@
-// What `watch` says of kernels and of jobs, on the fake driver and with a script in place of cuda-gdb.
+// What `watch` says of kernels and of jobs, on the stand-in and with a script in place of cuda-gdb.
 
 #include "tests/watch/watching.hpp"
 
@@ -42,7 +42,7 @@ TEST_F(FakeKernels, JsonSaysWhatWasSeenAndWhatWasInferred) {
   const json seen = results_in("seen.json").at(0);
   EXPECT_EQ(seen["kernels_seen_by"], "cuda-gdb");
   EXPECT_EQ(seen["kernels"][0]["evidence"], "seen");
-  EXPECT_EQ(seen["kernels"][0]["launch"]["line"], line_marked("fake_driver/program.cpp", "consume"));
+  EXPECT_EQ(seen["kernels"][0]["launch"]["line"], line_marked("driver_programs/program.cpp", "consume"));
   EXPECT_EQ(seen["kernels"][0]["waiters"], json{"main"});
   EXPECT_EQ(seen["cycle"].back()["observed"], true);
 
@@ -115,7 +115,7 @@ TEST_F(FakeKernels, AFaultIsNamedThoughTheProgramIgnoresIt) {
   EXPECT_EQ(exit.status, 0);
   EXPECT_THAT(exit.err,
               AllOf(HasSubstr("had a GPU error in kernel stray"), Not(HasSubstr("warning")),
-                    HasSubstr(text("program.cpp:{} ", line_marked("fake_driver/program.cpp", "stray")))));
+                    HasSubstr(text("program.cpp:{} ", line_marked("driver_programs/program.cpp", "stray")))));
   EXPECT_EQ(watch("", "--fail-on gpu-error -- fake fault").status, 1);
 }
 

@@ -106,7 +106,7 @@ signal.signal(signal.SIGTERM, signal.SIG_IGN)
 time.sleep(60)
 )");
   const Exit exit = with_programs(
-      "chmod +x gdb; cp $fake_cupti libcuda.so; LD_PRELOAD=$PWD/libcuda.so fake queue & "
+      "chmod +x gdb; fake queue & "
       "until grep -qs libcuda /proc/$!/maps; do sleep 0.02; done; sleep 0.2; "
       "streamjam watch --debugger ./gdb --timeout 100ms --pid $!; touch go; wait $!");
   EXPECT_THAT(exit.err, AllOf(HasSubstr("thread main: in "), HasSubstr("cuda-gdb gave no answer")));

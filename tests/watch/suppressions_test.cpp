@@ -21,9 +21,9 @@ class Suppressing : public Watching {
 };
 
 TEST_F(Suppressing, APatternMatchesAFunctionAFileOrALine) {
-  const int line = line_marked("fake_driver/program.cpp", "failed-launch");
+  const int line = line_marked("driver_programs/program.cpp", "failed-launch");
   for (const std::string& pattern : {std::string("launch_too_wide"), std::string("^launch_*_wide$"),
-                                     std::string("fake_driver/"), text("program.cpp:{}$", line)})
+                                     std::string("driver_programs/"), text("program.cpp:{}$", line)})
     EXPECT_TRUE(hides_failed_launch("failed-launch:" + pattern)) << pattern;
   for (const char* rule :
        {"failed-launch:^too_wide", "failed-launch:launch_too$", "implicit-sync:*", "# failed-launch:*"})

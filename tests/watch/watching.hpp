@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "host/stand_in/stand_in.hpp"
 #include "tests/support/cli.hpp"
 
 namespace streamjam::testing {
@@ -85,10 +86,12 @@ class Watching : public Cli {
     if (!fs::exists(STREAMJAM_WATCHED_PROGRAMS)) GTEST_SKIP() << "this build has no CUDA toolkit";
   }
 
-  /// With the programs on the path.
+  /// With the programs on the path. Those that link the stand-in get its settings.
   [[nodiscard]] Exit with_programs(std::string_view script) const {
-    return shell(text("PATH={0}:$PATH; fake_cupti={0}/libfake-driver.so; {1}",
-                      shell_word(STREAMJAM_WATCHED_PROGRAMS), script));
+    static stand_in::StandIn model(load_profile("h100"), STREAMJAM_SOURCE_DIR "/tests/watch/driver_programs/kernels.yaml");
+    static const std::string settings = model.begin_run(0).at(stand_in::settings_variable);
+    return shell(text("PATH={0}:$PATH; fake_cupti={0}/libfake-cupti.so; export {1}={2}; {3}",
+                      shell_word(STREAMJAM_WATCHED_PROGRAMS), stand_in::settings_variable, settings, script));
   }
 
   [[nodiscard]] json results_in(const std::string& file) const { return json::parse(read(file))["results"]; }

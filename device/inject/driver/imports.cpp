@@ -87,11 +87,11 @@ class ImportTable {
   const char* names_ = table<char>(DT_STRTAB);
 };
 
-void* thunk_for_import(const char* name, const link_map& importer, void* driver) {
+void* thunk_for_import(const char* name, const link_map& importer) {
   if (!is_driver_name(name)) return nullptr;
   void* bound = real_dlsym()(RTLD_DEFAULT, name);
   if (bound == nullptr) bound = find_from(&importer, name);
-  return bound != nullptr && module_at(bound) == driver ? thunk_for(bound, name) : nullptr;
+  return bound != nullptr && driver_at(bound) != nullptr ? thunk_for(bound, name) : nullptr;
 }
 
 void* unhooked_lock_function(const char* name) {
@@ -112,7 +112,7 @@ void rebind_imports(void* driver) {
     // Another thread may have unloaded it since the list was made.
     if (const link_map* map = module_at(module.headers); map == library) {
       ImportTable(*map, module).rebind([&](const char* name) {
-        return library == driver ? unhooked_lock_function(name) : thunk_for_import(name, *map, driver);
+        return library == driver ? unhooked_lock_function(name) : thunk_for_import(name, *map);
       });
     }
     dlclose(library);

@@ -88,14 +88,15 @@ void Kernels::unload_all(Id domain) {
   doubt_handles();
 }
 
-void Allocations::add(std::uintptr_t start, std::size_t bytes, Memory memory) {
+void Allocations::add(std::uintptr_t start, std::size_t bytes, Memory memory, Id domain) {
   const std::scoped_lock lock(mutex_);
-  by_start_[start] = {start + bytes, memory};
+  by_start_[start] = {start + bytes, memory, domain};
 }
 
-void Allocations::remove(std::uintptr_t start) {
+Id Allocations::remove(std::uintptr_t start) {
   const std::scoped_lock lock(mutex_);
-  by_start_.erase(start);
+  const auto removed = by_start_.extract(start);
+  return removed ? removed.mapped().domain : no_id;
 }
 
 Memory Allocations::find(std::uintptr_t address) {

@@ -75,8 +75,10 @@ enum class Memory : std::uint8_t { pageable, pinned, device };
 
 class Allocations {
  public:
-  void add(std::uintptr_t start, std::size_t bytes, Memory memory);
-  void remove(std::uintptr_t start);
+  /// `domain` is that of the context that it belongs to.
+  void add(std::uintptr_t start, std::size_t bytes, Memory memory, Id domain);
+  /// Returns that domain, or no_id if the memory is not known.
+  Id remove(std::uintptr_t start);
   /// Memory that CUDA did not hand out is pageable.
   Memory find(std::uintptr_t address);
 
@@ -84,6 +86,7 @@ class Allocations {
   struct Allocation {
     std::uintptr_t end;
     Memory memory;
+    Id domain;
   };
 
   std::mutex mutex_;

@@ -91,11 +91,11 @@ void add_events(Handlers& handlers) {
 // Device and host addresses are one space, so both are read as CUdeviceptr.
 template <Memory Kind>
 constexpr auto add_allocated = [](Caller& caller, const CUdeviceptr* start, std::size_t bytes) {
-  caller.process.allocations.add(*start, bytes, Kind);
+  caller.process.allocations.add(*start, bytes, Kind, caller.entry.domain);
 };
 template <Memory Kind>
 constexpr auto add_range = [](Caller& caller, CUdeviceptr start, std::size_t bytes) {
-  caller.process.allocations.add(start, bytes, Kind);
+  caller.process.allocations.add(start, bytes, Kind, caller.entry.domain);
 };
 // NOLINTEND(modernize-avoid-c-style-cast)
 
@@ -112,19 +112,20 @@ void add_memory(Handlers& handlers) {
   handlers.add(
       {"cuMemAllocPitch_v2"}, Call::allocate, nullptr,
       [](Caller& caller, const CUdeviceptr* start, const std::size_t* pitch, Unread, std::size_t height) {
-        caller.process.allocations.add(*start, *pitch * height, Memory::device);
+        caller.process.allocations.add(*start, *pitch * height, Memory::device, caller.entry.domain);
       });
   handlers.add({"cuIpcOpenMemHandle", "cuIpcOpenMemHandle_v2", "cuMemPoolImportPointer"}, Call::allocate,
                nullptr, [](Caller& caller, const CUdeviceptr* address) {
                  CUdeviceptr start = 0;
                  std::size_t bytes = 0;
                  if (real_driver.get_address_range(&start, &bytes, *address) == CUDA_SUCCESS)
-                   caller.process.allocations.add(start, bytes, Memory::device);
+                   caller.process.allocations.add(start, bytes, Memory::device, caller.entry.domain);
                });
 
   const auto forget = [](Caller& caller, CUdeviceptr start) {
     if (start == 0) caller.entry.call = Call::information;
-    caller.process.allocations.remove(start);
+    // A free waits for the GPU that the memory is on, whichever is current.
+    caller.entry.domain = caller.process.allocations.remove(start);
   };
   handlers.add({"cuMemFree_v2", "cuMemUnmap", "cuIpcCloseMemHandle"}, Call::free, forget);
   handlers.add({"cuMemFreeAsync"}, Call::stream_ordered_memory, forget);

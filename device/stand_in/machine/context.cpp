@@ -96,7 +96,7 @@ void Context::enter(const std::shared_ptr<Work>& call) {
   call->thread = free_callers_.back();
   free_callers_.pop_back();
   call->object = call->kind == OpKind::record ? recorded_event : awaited_event;
-  if (call->kind == OpKind::launch) call->grid = ++grids_;
+  if (call->kind == OpKind::launch) call->grid = ++machine().grids;
   if (queues_work(call->kind)) call->self = call;
   api_.enter({call.get()});
 }

@@ -85,7 +85,6 @@ class Context final : private model::Conditions, private model::Surroundings {
   /// Launches of graphs that have reached the head of their stream, and whose nodes have not begun.
   std::vector<std::shared_ptr<GraphRun>> waiting_graphs_;
   std::shared_ptr<Work> just_finished_;
-  std::uint64_t grids_ = 0;
   std::uint64_t copies_ = 0;
 };
 

@@ -80,7 +80,7 @@ void Context::start_node(const std::shared_ptr<GraphRun>& run, Index node) {
   work->self = work;
   work->graph = run;
   work->node = node;
-  work->grid = work->kind == OpKind::launch ? ++grids_ : 0;
+  work->grid = work->kind == OpKind::launch ? ++machine().grids : 0;
   // It takes none of the driver's staging memory.
   work->work.transfer.pageable = false;
   work->stream = add_stream(StreamKind::non_blocking, run->priority);

@@ -58,6 +58,7 @@ class Machine {
   /// Set by work whose start may have let work in another context go on.
   bool has_changed = false;
   std::uint64_t ids = 0;
+  std::uint64_t grids = 0;
 
   Code code;
   Allocations memory;

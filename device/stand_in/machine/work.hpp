@@ -132,7 +132,7 @@ struct Work : Op {
   Clock::time_point due = Clock::time_point::max();
   bool has_had_its_time = false;
   bool has_returned = false;
-  /// For a kernel, the number of its launch in its context.
+  /// For a kernel, the number of its launch.
   std::uint64_t grid = 0;
   /// Set if it is a node of a graph.
   std::shared_ptr<GraphRun> graph;

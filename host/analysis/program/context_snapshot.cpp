@@ -1,6 +1,7 @@
 #include "host/analysis/program/context_snapshot.hpp"
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 #include "common/text/format.hpp"
@@ -21,6 +22,31 @@ std::span<const Entry> within_launch_queue(const std::vector<Entry>& work, const
       return std::span(work).subspan(index + 1);
   }
   return work;
+}
+
+/// The work of other GPUs that this one's waits for through events: in each such stream, all up to the last
+/// record that is waited for.
+std::map<Id, std::span<const Entry>> awaited_elsewhere(const Observation& observation, Id domain) {
+  std::set<Stamp> records;
+  const auto note_waits = [&](std::span<const Entry> work) {
+    for (const Entry& entry : work) {
+      if (entry.kind == WorkKind::wait_event) records.insert(entry.record);
+    }
+  };
+  for (const auto& stream : observation.streams) {
+    if (stream.facts.domain == domain) note_waits(stream.work);
+  }
+  std::map<Id, std::span<const Entry>> awaited;
+  for (std::size_t known = 0; std::exchange(known, records.size()) != records.size();) {
+    for (const auto& stream : observation.streams) {
+      if (stream.facts.domain == domain) continue;
+      const auto last = std::ranges::find_if(stream.work.rbegin(), stream.work.rend(), [&](const Entry& entry) {
+        return entry.kind == WorkKind::record && records.contains(entry.returned);
+      });
+      if (last != stream.work.rend()) note_waits(awaited[last->stream] = {stream.work.begin(), last.base()});
+    }
+  }
+  return awaited;
 }
 
 /// The user's native function that the innermost Python frame called, or "".
@@ -50,6 +76,9 @@ ContextSnapshot::ContextSnapshot(const Observation& observed, const Rules& drive
     if (stream.facts.domain != domain) continue;
     for (const Entry& entry : within_launch_queue(stream.work, rules))
       lanes[{entry.stream, entry.thread}].push_back(&entry);
+  }
+  for (const auto& [stream, work] : awaited_elsewhere(observation, domain)) {
+    for (const Entry& entry : work) lanes[{stream, entry.thread}].push_back(&entry);
   }
   for (Id thread = 0; thread < observation.threads.size(); ++thread) {
     if (observation.threads[thread].serves_program()) actor_at(thread);
@@ -110,9 +139,11 @@ Index ContextSnapshot::stream_at(Id stream) {
   const Location& made = observation.location_of(facts.site);
   const auto origin = text(" ({})", streamjam::place(made.file, made.line));
   streams.push_back(stream);
+  // This GPU's legacy stream does not order another's.
+  const StreamKind kind = facts.domain == domain_ ? facts.kind : StreamKind::non_blocking;
   snapshot.streams.push_back({keep(name),
                               keep("stream " + name + (made.line > 0 ? origin : "")),
-                              {facts.kind, facts.priority, {0, rules.profile().device.sms}}});
+                              {kind, facts.priority, {0, rules.profile().device.sms}}});
   return place->second;
 }
 
@@ -150,8 +181,9 @@ void ContextSnapshot::add_lane(const std::vector<const Entry*>& lane) {
                         .event = 0,
                         .record = entry->record};
     work.written = work.name;
-    // Which SMs a green context has is not known, so its kernels keep the smallest shape.
-    if (!facts.is_green && entry->shape.grid > 0 && entry->shape.block > 0 &&
+    // Which SMs a green context has is not known, so its kernels keep the smallest shape. So do those
+    // of another GPU.
+    if (!facts.is_green && facts.domain == domain_ && entry->shape.grid > 0 && entry->shape.block > 0 &&
         entry->shape.block <= threads_per_sm)
       work.traits.shape = entry->shape;
     if (entry->kind == WorkKind::callback) {

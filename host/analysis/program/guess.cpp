@@ -78,12 +78,11 @@ class Guesser {
     const Observation& observation = context_.observation;
     for (Id stream = 0; stream < observation.streams.size(); ++stream) {
       const StreamFacts& facts = observation.streams[stream].facts;
-      if (facts.domain != context_.domain() ||
-          facts.busy_at < std::max(observation.asked, facts.finished_until))
-        continue;
+      if (facts.busy_at < std::max(observation.asked, facts.finished_until)) continue;
       const auto place =
           static_cast<Index>(std::ranges::find(context_.streams, stream) - context_.streams.begin());
-      all_unfinished.push_back(unfinished_in(place, facts.kind, facts.busy_at));
+      const StreamKind kind = facts.domain == context_.domain() ? facts.kind : StreamKind::non_blocking;
+      all_unfinished.push_back(unfinished_in(place, kind, facts.busy_at));
     }
     return all_unfinished;
   }

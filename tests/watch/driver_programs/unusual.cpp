@@ -13,7 +13,7 @@
 #include <mutex>
 #include <thread>
 
-#include "tests/watch/fake_driver/driver.hpp"
+#include "tests/watch/driver_programs/support.hpp"
 
 namespace {
 
@@ -77,6 +77,7 @@ void signal_stack() {
     constexpr std::size_t bytes = 64U << 10U;
     const stack_t stack{mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 0,
                         bytes};
+    cuCtxSetCurrent(context);
     sigaltstack(&stack, nullptr);
     raise(SIGUSR2);
     return nullptr;
@@ -116,7 +117,12 @@ void many_callbacks() {
 }
 
 void many_threads() {
-  for (int round = 0; round < 1500; ++round) std::thread(cuStreamSynchronize, nullptr).join();
+  for (int round = 0; round < 1500; ++round) {
+std::thread([] {
+cuCtxSetCurrent(context);
+cuStreamSynchronize(nullptr);
+}).join();
+}
 }
 
 void own_mutex() {
@@ -137,7 +143,7 @@ int main(int count, char** arguments) {
                                                      {"own-mutex", own_mutex}};
   const auto chosen = cases.find(count > 1 ? arguments[1] : "");
   if (chosen == cases.end()) return 64;
-  cuInit(0);
+  start_cuda();
   chosen->second();
   std::cout << "done\n";
 }

@@ -1,4 +1,4 @@
-// Usage: calls CASE. It links the fake driver. A case that ends with _exit leaves its trace as it was just
+// Usage: calls CASE. It links the driver. A case that ends with _exit leaves its trace as it was just
 // then.
 
 #include <pthread.h>
@@ -10,14 +10,14 @@
 #include <map>
 #include <thread>
 
-#include "tests/watch/fake_driver/driver.hpp"
+#include "tests/watch/driver_programs/support.hpp"
 
 namespace {
 
 CUstream stream;
 
 void launch(const char* name, unsigned block = 32) {
-  cuLaunchKernel(reinterpret_cast<CUfunction>(const_cast<char*>(name)), 2, 3, 1, block, 1, 1, 64, stream,
+  cuLaunchKernel(kernel(name), 2, 3, 1, block, 1, 1, 64, stream,
                  nullptr, nullptr);
 }
 
@@ -30,13 +30,10 @@ void launches() {
 }
 
 void loads() {
-  static constexpr const char* early = "early";
-  static constexpr const char* late = "late";
-  CUfunction kernel = nullptr;
-  cuModuleGetFunction(&kernel, nullptr, early);
-  launch(early);
-  cuModuleGetFunction(&kernel, nullptr, late);
-  launch(late);
+  loaded_kernel("early");
+  launch("early");
+  loaded_kernel("late");
+  launch("late");
 }
 
 void future() {
@@ -71,7 +68,8 @@ CUgraphNode make_graph(CUgraph& graph, const char* captured, const char* added) 
   const CUDA_HOST_NODE_PARAMS host{say, const_cast<char*>(added)};
   cuGraphCreate(&graph, 0);
   cuGraphAddChildGraphNode(&node, graph, nullptr, 0, child);
-  cuGraphAddHostNode(&node, graph, nullptr, 0, &host);
+  auto* const earlier = node;
+  cuGraphAddHostNode(&node, graph, &earlier, 1, &host);
   return node;
 }
 
@@ -90,7 +88,8 @@ void graph() {
   host.userData = const_cast<char*>("c");
   cuGraphExecHostNodeSetParams(executable, node, &host);
   cuGraphLaunch(executable, stream);
-  cuGraphExecUpdate(executable, second, nullptr);
+  CUgraphExecUpdateResultInfo outcome{};
+  cuGraphExecUpdate(executable, second, &outcome);
   cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
   cuGraphLaunch(executable, stream);
   cuGraphExecDestroy(executable);
@@ -100,11 +99,13 @@ void graph() {
 
 template <bool IsOtherThread>
 void spoil_capture() {
+  CUdeviceptr memory = 0;
+  cuMemAlloc(&memory, 1);
   cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
   if (IsOtherThread) {
-    std::thread(cuMemFree, 1).join();
+    std::thread(cuMemFree, memory).join();
   } else {
-    cuMemFree(1);
+    cuMemFree(memory);
   }
   CUgraph graph = nullptr;
   cuStreamEndCapture(stream, &graph);
@@ -117,13 +118,13 @@ void forks() {
   if (fork() == 0) _exit(cuStreamSynchronize(stream));
   wait(nullptr);
   // This is the call at which the runtime gives up.
-  CUcontext context = nullptr;
   if (cuCtxGetCurrent(&context) == CUDA_SUCCESS && fork() == 0) _exit(cuCtxGetCurrent(&context));
   wait(nullptr);
 }
 
+/// It queues nothing, since the driver's own threads would then keep the process alive.
 void end_main_thread() {
-  launch("first");
+  cuStreamQuery(stream);
   pthread_exit(nullptr);
 }
 
@@ -143,7 +144,7 @@ int main(int count, char** arguments) {
   const auto chosen = cases.find(count > 1 ? arguments[1] : "");
   if (chosen == cases.end()) return 64;
   if (chosen->first == "refused-cupti") refuse_cupti_callbacks();
-  cuInit(0);
+  start_cuda();
   cuStreamCreate(&stream, CU_STREAM_DEFAULT);
   chosen->second();
 }

@@ -1,15 +1,16 @@
-// A library that links the fake driver, for a program that does not. It is loaded with RTLD_LOCAL.
+// A library that links the driver, for a program that does not. It is loaded with RTLD_LOCAL.
 
 #include <dlfcn.h>
 
-#include "tests/watch/fake_driver/driver.hpp"
+#include "tests/watch/driver_programs/support.hpp"
 
 int cuNeighbour() {
   return 7;
 }
 
 extern "C" int call_driver() {
-  return cuInit(0) + cuStreamSynchronize(nullptr);
+  start_cuda();
+  return cuStreamSynchronize(nullptr);
 }
 
 /// What these two handles find depends on who asks.

@@ -39,14 +39,17 @@ void entry_points(const char* driver) {
   const auto entry_point = [&](const char* name, int version, cuuint64_t flags = 0) {
     void* found = nullptr;
     get(name, &found, version, flags, nullptr);
-    return reinterpret_cast<CUresult (*)(long)>(found);
+    return reinterpret_cast<CUresult (*)(long, long)>(found);
   };
   get("cuGetProcAddress", reinterpret_cast<void**>(&get), 12000, 0, nullptr);
-  entry_point("cuInit", 2000)(0);
-  entry_point("cuStreamSynchronize", 2000)(0);
-  entry_point("cuStreamSynchronize", 7000, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)(0);
-  entry_point("cuCtxSynchronize", 13000)(0);
-  entry_point("cuStreamSynchronize", 99000)(0);
+  entry_point("cuInit", 2000)(0, 0);
+  long context = 0;
+  entry_point("cuDevicePrimaryCtxRetain", 7000)(reinterpret_cast<long>(&context), 0);
+  entry_point("cuCtxSetCurrent", 4000)(context, 0);
+  entry_point("cuStreamSynchronize", 2000)(0, 0);
+  entry_point("cuStreamSynchronize", 7000, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)(0, 0);
+  entry_point("cuCtxSynchronize", 13000)(0, 0);
+  entry_point("cuStreamSynchronize", 99000)(0, 0);
 }
 
 template <int Flags>

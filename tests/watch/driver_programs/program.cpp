@@ -1,38 +1,36 @@
-// Usage: fake CASE. A program for the fake driver.
+// Usage: fake CASE. A program with hangs and warnings, for the stand-in.
 
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <iostream>
 #include <map>
 #include <mutex>
 #include <thread>
 
-#include "tests/watch/fake_driver/driver.hpp"
+#include "tests/watch/driver_programs/support.hpp"
 
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char* consume = "_Z7consumePi";
-constexpr const char* publish = "_Z7publishPi";
-
-CUfunction kernel(const char* name) {
-  return reinterpret_cast<CUfunction>(const_cast<char*>(name));
-}
+CUfunction consume;
+CUfunction publish;
+std::array<void*, 1> flag{static_cast<void*>(&stop_flag)};
 
 CUstream consuming_stream() {
   CUstream side = nullptr;
   cuStreamCreate(&side, CU_STREAM_DEFAULT);
-  cuLaunchKernel(kernel(consume), 1, 1, 1, 32, 1, 1, 0, side, nullptr, nullptr);  // consume
+  cuLaunchKernel(consume, 1, 1, 1, 32, 1, 1, 0, side, flag.data(), nullptr);  // consume
   return side;
 }
 
 /// It clears when a file called `go` appears.
 void stall() {
   consuming_stream();
-  cuLaunchKernel(kernel(publish), 1, 1, 1, 32, 1, 1, 0, nullptr, nullptr, nullptr);  // publish
+  cuLaunchKernel(publish, 1, 1, 1, 32, 1, 1, 0, nullptr, nullptr, nullptr);  // publish
   std::cout << "launched\n" << std::flush;
   const std::jthread releaser([] {
     while (access("go", F_OK) != 0) std::this_thread::sleep_for(5ms);
@@ -49,25 +47,29 @@ void callback() {
 }
 
 void launch_too_wide() {
-  cuLaunchKernel(kernel(publish), 1, 1, 1, 2048, 1, 1, 0, nullptr, nullptr, nullptr);  // failed-launch
+  cuLaunchKernel(publish, 1, 1, 1, 2048, 1, 1, 0, nullptr, nullptr, nullptr);  // failed-launch
 }
 
 void warnings() {
   for (int round = 0; round < 3; ++round) launch_too_wide();
+  CUdeviceptr memory = 0;
+  cuMemAlloc(&memory, 1);
   const std::jthread worker([] {
+    cuCtxSetCurrent(context);
     consuming_stream();
     std::this_thread::sleep_for(600ms);
     end_kernels();
   });
   while (cuStreamQuery(nullptr) == CUDA_SUCCESS) std::this_thread::sleep_for(5ms);
-  cuMemFree(1);  // implicit-sync
+  cuMemFree(memory);  // implicit-sync
 }
 
 /// More threads than the trace has records, and a child that inherits the trace and the exit handler.
 void churn() {
   for (int round = 0; round < 2500; ++round)
     std::thread([] {
-      cuLaunchKernel(kernel(publish), 1, 1, 1, 32, 1, 1, 0, nullptr, nullptr, nullptr);
+      cuCtxSetCurrent(context);
+      cuLaunchKernel(publish, 1, 1, 1, 32, 1, 1, 0, nullptr, nullptr, nullptr);
     }).join();
   if (fork() == 0) std::exit(0);  // NOLINT(concurrency-mt-unsafe)
   wait(nullptr);
@@ -86,7 +88,7 @@ void poll_after_fault() {
 /// One sync waits for several kernels, until a file called `go` appears.
 void queue() {
   CUstream side = consuming_stream();
-  cuLaunchKernel(kernel(consume), 1, 1, 1, 32, 1, 1, 0, side, nullptr, nullptr);
+  cuLaunchKernel(consume, 1, 1, 1, 32, 1, 1, 0, side, flag.data(), nullptr);
   const std::jthread releaser([] {
     while (access("go", F_OK) != 0) std::this_thread::sleep_for(5ms);
     end_kernels();
@@ -124,7 +126,9 @@ int main(int count, char** arguments) {
   const auto chosen = cases.find(count > 1 ? arguments[1] : "");
   if (chosen == cases.end()) return 64;
   if (chosen->first == "profiled") take_cupti();
-  cuInit(0);
+  start_cuda();
+  consume = loaded_kernel("_Z7consumePi");
+  publish = loaded_kernel("_Z7publishPi");
   chosen->second();
   std::cout << "done\n";
 }

@@ -1,4 +1,0 @@
-version: 1
-kernels:
-  consume: {waits: {at: arg0, reaches: arg1}}
-  publish: {sets: {at: arg0, to: arg1}}
