@@ -18,7 +18,7 @@ namespace streamjam::stand_in {
 inline constexpr const char* settings_variable = "STREAMJAM_MODEL";
 /// The path of a file to which each process appends its notes.
 inline constexpr const char* notes_variable = "STREAMJAM_MODEL_NOTES";
-/// Chooses how long work takes. Without it, or with 0, all work is as short as it may be.
+/// Chooses how long work takes. With 0, or without it, nothing is left to chance.
 inline constexpr const char* seed_variable = "STREAMJAM_MODEL_SEED";
 
 struct Settings {

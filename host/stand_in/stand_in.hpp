@@ -38,7 +38,7 @@ class StandIn {
   /// completes "cannot run NAME on the model: ...".
   [[nodiscard]] std::string refusal_of(const std::string& program) const;
   /// Forgets the last run, and returns what to add to the environment of the next. `seed` chooses how long work
-  /// takes, and 0 makes it all as short as it may be.
+  /// takes, and 0 leaves nothing to chance.
   std::map<std::string, std::string> begin_run(std::uint64_t seed);
   /// If the program would find NVIDIA's runtime in spite of those variables, the library to preload.
   [[nodiscard]] std::string preload_for(const std::string& program) const;

@@ -14,17 +14,19 @@ std::string cannot_run(const ProgramOptions& options, std::string_view why) {
 
 }  // namespace
 
-std::string put_on_model(const ProgramOptions& options, Injection& injection) {
-  if (!options.model) return "";
+std::string refusal_of_model(const ProgramOptions& options) {
+  const auto why = options.model ? options.model->stand_in->refusal_of(options.command.front()) : "";
+  return why.empty() ? "" : cannot_run(options, why);
+}
+
+void put_on_model(const ProgramOptions& options, Injection& injection) {
+  if (!options.model) return;
   stand_in::StandIn& stand_in = *options.model->stand_in;
-  const std::string& program = options.command.front();
-  if (const auto refusal = stand_in.refusal_of(program); !refusal.empty()) return cannot_run(options, refusal);
   injection.variables.merge(stand_in.begin_run(options.model->seed));
-  if (const auto library = stand_in.preload_for(program); !library.empty()) {
+  if (const auto library = stand_in.preload_for(options.command.front()); !library.empty()) {
     std::string& preloaded = injection.variables[preload_variable];
     preloaded += (preloaded.empty() ? "" : ":") + library;
   }
-  return "";
 }
 
 void add_notes_of_model(const ProgramOptions& options, ProcessReport& report) {

@@ -8,8 +8,11 @@
 // What differs for a command that runs on the model. Each of these does nothing for any other.
 namespace streamjam::watched {
 
-/// Adds the variables that put the command on the stand-in. If it cannot run there, returns why.
-std::string put_on_model(const ProgramOptions& options, Injection& injection);
+/// Why the command cannot run on the model, if that is known before it starts. Otherwise empty.
+std::string refusal_of_model(const ProgramOptions& options);
+
+/// Adds the variables that put the command on the stand-in.
+void put_on_model(const ProgramOptions& options, Injection& injection);
 
 /// A process that has made a call that is not modelled may have gone another way than on a GPU, so its
 /// verdict becomes `inconclusive`.

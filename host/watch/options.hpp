@@ -30,7 +30,7 @@ struct Trial {
 /// Puts a command on the model, in place of a GPU.
 struct ModelRun {
   std::shared_ptr<stand_in::StandIn> stand_in;
-  /// Chooses how long the GPU's work takes. With 0 it is all as short as it may be.
+  /// Chooses how long the GPU's work takes. With 0 nothing is left to chance.
   std::uint64_t seed = 0;
 };
 

@@ -29,10 +29,11 @@ class Watcher {
     }
     if (tools_.dumps && is_preloaded_ && options_.injection.cupti.empty())
       injection.variables.merge(tools_.dumps->variables());
-    if (const auto refusal = put_on_model(options_, injection); !refusal.empty()) {
+    if (const auto refusal = refusal_of_model(options_); !refusal.empty()) {
       roster_.add_problem(refusal);
       return std::move(all_);
     }
+    put_on_model(options_, injection);
     injection.variables.insert(options_.variables.begin(), options_.variables.end());
     injection.variables[history_variable] = name_of(options_.history);
     Program program(options_.command, injection.variables, options_.state_signal,
@@ -54,7 +55,10 @@ class Watcher {
     });
     listeners_.on_pause({});
     if (all_.was_killed || options_.trial) program.kill_all();
-    for (const auto& problem : problems_on_model(options_, all_)) roster_.add_problem(problem);
+    for (const auto& problem : problems_on_model(options_, all_)) {
+      all_.is_off_the_model = true;
+      roster_.add_problem(problem);
+    }
     if (all_.followed == 0 && all_.problems.empty() && injection.unfollowed.empty())
       roster_.add_problem(is_preloaded_ ? "nothing was watched: no process of this command loaded the library"
                                         : "nothing was watched: no process of this command started CUDA");

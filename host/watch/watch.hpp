@@ -19,6 +19,8 @@ struct Watched {
   /// As waitpid gives it, if the command has ended.
   std::optional<int> status;
   bool was_killed = false;
+  /// It was to run on the model, and some of it could not. `problems` says why.
+  bool is_off_the_model = false;
   /// For a trial: the signal that cut it short, or 0.
   int interruption = 0;
   /// How many programs were followed, with a report or without.

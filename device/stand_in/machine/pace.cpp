@@ -12,7 +12,7 @@ double Pace::chance(std::uint64_t salt, std::uint64_t ordinal, std::uint64_t que
 }
 
 Duration Pace::between(Duration least, Duration most, std::uint64_t salt, std::uint64_t ordinal) const {
-  if (seed_ == 0 || least == most) return least;
+  if (seed_ == 0 || least == most) return most;
   // Races are mostly lost at the ends of a range, so a third of the choices are there.
   const double part = std::clamp((chance(salt, ordinal, 0) * 1.5) - 0.25, 0.0, 1.0);
   return least + std::chrono::duration_cast<Duration>((most - least) * part);

@@ -10,7 +10,7 @@ namespace streamjam::stand_in {
 /// which threads happen to ask, so that a seed gives the same times again.
 class Pace {
  public:
-  /// With a seed of 0, all work is as short as it may be.
+  /// With a seed of 0, no work is delayed, and a range gives its longest time. `run` takes its timeouts from such a run.
   explicit Pace(std::uint64_t seed = 0) : seed_(seed) {}
 
   /// `salt` stands for a kind of work, such as one kernel, and `ordinal` counts the work of that kind from 1.
