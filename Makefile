@@ -12,7 +12,7 @@ export INSTALL_PACKAGES
 LAUNCHER = -DCMAKE_CXX_COMPILER_LAUNCHER=$(shell command -v ccache)
 export CCACHE_BASEDIR ?= $(CURDIR)
 
-.PHONY: all native demo test test-gpu test-tsan test-install test-oldest-toolkit test-platforms install package bench bench-search format lint clean configure installable
+.PHONY: all native demo demo-program demo-scenario test test-gpu test-tsan test-install test-oldest-toolkit test-platforms install package bench bench-search format lint clean configure installable
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 
@@ -23,7 +23,18 @@ all: configure
 native:
 	$(MAKE) all ARCH=native
 
+# A real program needs a CUDA Toolkit to be built, though no GPU to be run. Without one, a scenario stands in.
 demo: all
+	@if [ -e $(BUILD)/model/libcuda.so.1 ]; then $(MAKE) demo-program; else $(MAKE) demo-scenario; fi
+
+demo-program:
+	cmake --build $(BUILD) --parallel $(JOBS) --target streamjam_demo
+	@printf '\nA CUDA program that very seldom hangs, examples/service/service.cu, on the model of the driver:\n\n'
+	$(BUILD)/streamjam run --engine model --expect deadlock -- $(BUILD)/demo/service
+	@printf '\nThe same program, which now unlocks before it frees:\n\n'
+	$(BUILD)/streamjam run --engine model -- $(BUILD)/demo/service-fixed
+
+demo-scenario:
 	@printf '\nTwo threads that work for a while, and then hang:\n\n'
 	$(BUILD)/streamjam run forum-race --tries 3
 	@printf '\nThe same program, with the first fix:\n\n'

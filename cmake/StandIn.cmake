@@ -99,3 +99,10 @@ foreach(target stand_in_borrowed device_stand_in_machine device_stand_in_driver 
   target_include_directories(streamjam_${target} PRIVATE ${lists})
   target_compile_options(streamjam_${target} PRIVATE -fno-semantic-interposition -Wno-deprecated-declarations)
 endforeach()
+
+# The program that `make demo` runs, with its bug and without.
+set(example ../examples/service/service.cu -g -cudart shared -Xlinker -rpath=${CUDAToolkit_LIBRARY_DIR})
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/demo)
+streamjam_nvcc(${PROJECT_BINARY_DIR}/demo/service ${example} -DWITH_BUG)
+streamjam_nvcc(${PROJECT_BINARY_DIR}/demo/service-fixed ${example})
+add_custom_target(streamjam_demo DEPENDS ${PROJECT_BINARY_DIR}/demo/service ${PROJECT_BINARY_DIR}/demo/service-fixed)

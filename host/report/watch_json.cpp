@@ -70,7 +70,7 @@ Json json::of_process(const ProcessReport& report, const std::vector<WarningKind
   Json json{{"scenario", report.program},
             {"process", report.process},
             {"watched", report.problem.empty()},
-            {"engine", "cuda"},
+            {"engine", report.model ? "model" : "cuda"},
             {"gpu", report.gpu.empty() ? Json() : Json(report.gpu)},
             {"profile", report.profile},
             {"env", report.environment},

@@ -22,7 +22,6 @@ Linking Linking::of(const std::string& program) {
   Linking linking;
   GElf_Dyn entry{};
   for (int index = 0; gelf_getdyn(elf_getdata(dynamic, nullptr), index, &entry) != nullptr; ++index) {
-    linking.has_own_search_path = linking.has_own_search_path || entry.d_tag == DT_RPATH;
     const char* needed = entry.d_tag == DT_NEEDED ? elf_strptr(file->get(), header.sh_link, entry.d_un.d_val) : nullptr;
     if (needed == nullptr) continue;
     if (std::string_view(needed).starts_with("libcudart.so")) linking.runtime = needed;
@@ -44,7 +43,7 @@ std::string because_of_static_runtime() {
 
 std::string because_of_real_runtime(std::string_view modelled) {
   return text("it has loaded NVIDIA's own CUDA runtime; build it and its libraries with 'nvcc -cudart shared', or in "
-              "CMake with -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared, so that they need {} and find it through LD_LIBRARY_PATH", modelled);
+              "CMake with -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared, so that they need {}", modelled);
 }
 
 std::string because_of_runtime_version(std::string_view linked, std::string_view modelled) {

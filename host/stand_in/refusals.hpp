@@ -15,8 +15,6 @@ struct Linking {
   /// The file name of the shared runtime that it links, such as "libcudart.so.13".
   std::string runtime;
   bool has_static_runtime = false;
-  /// It has a search path that the loader tries before LD_LIBRARY_PATH.
-  bool has_own_search_path = false;
 };
 
 // Each of these completes "cannot run NAME on the model: ...".

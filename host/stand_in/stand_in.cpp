@@ -97,10 +97,6 @@ std::map<std::string, std::string> StandIn::begin_run(std::uint64_t seed) {
                                                {"LD_LIBRARY_PATH", in_front(folder_, "LD_LIBRARY_PATH")}};
 }
 
-std::string StandIn::preload_for(const std::string& program) const {
-  return Linking::of(program).has_own_search_path ? (folder_ / runtime_).string() : "";
-}
-
 const std::map<pid_t, ProcessNotes>& StandIn::notes() {
   std::string unheard;
   std::array<char, 16384> block{};

@@ -40,16 +40,14 @@ class StandIn {
   /// Forgets the last run, and returns what to add to the environment of the next. `seed` chooses how long work
   /// takes, and 0 leaves nothing to chance.
   std::map<std::string, std::string> begin_run(std::uint64_t seed);
-  /// If the program would find NVIDIA's runtime in spite of those variables, the library to preload.
-  [[nodiscard]] std::string preload_for(const std::string& program) const;
+  /// The library to preload, since a program with an RPATH finds NVIDIA's runtime in spite of those variables.
+  [[nodiscard]] std::string runtime_path() const { return folder_ / runtime_; }
 
   /// For each process of the run, up to now.
   const std::map<pid_t, ProcessNotes>& notes();
   /// Throws InputError if a description does not fit its kernel, or names none. A run that `is_whole` has
   /// loaded all its kernels. In any other, only a name that is near a kernel's is taken for a mistake.
   void check_descriptions(bool is_whole);
-
-  [[nodiscard]] const std::string& kernels_file() const { return kernels_file_; }
 
  private:
   void hear(std::string_view line);

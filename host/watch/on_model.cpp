@@ -23,10 +23,8 @@ void put_on_model(const ProgramOptions& options, Injection& injection) {
   if (!options.model) return;
   stand_in::StandIn& stand_in = *options.model->stand_in;
   injection.variables.merge(stand_in.begin_run(options.model->seed));
-  if (const auto library = stand_in.preload_for(options.command.front()); !library.empty()) {
-    std::string& preloaded = injection.variables[preload_variable];
-    preloaded += (preloaded.empty() ? "" : ":") + library;
-  }
+  if (const auto preloaded = injection.variables.find(preload_variable); preloaded != injection.variables.end())
+    preloaded->second += ":" + stand_in.runtime_path();
 }
 
 void add_notes_of_model(const ProgramOptions& options, ProcessReport& report) {

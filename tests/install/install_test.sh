@@ -52,6 +52,20 @@ use_library() {
   test_consumer "$1-consumer"
 }
 
+# A test of a real program fails on its bug and passes on the fix, with no GPU.
+use_model() {
+  [[ $nvcc ]] || return 0
+  local folder=$1-service
+  quietly cmake -S "$1/share/doc/streamjam/examples/service" -B "$folder" -DCMAKE_PREFIX_PATH="$1" "${toolkit[@]}" -DWITH_BUG=ON
+  quietly cmake --build "$folder"
+  ctest --test-dir "$folder" --output-on-failure >"$work/results" 2>&1 || true
+  quietly grep -E 'service\.does_not_hang \.*\*\*\*Failed' "$work/results"
+  quietly grep 'deadlock: implicit-sync + host-callback' "$work/results"
+  quietly cmake "$folder" -DWITH_BUG=OFF
+  quietly cmake --build "$folder"
+  quietly ctest --test-dir "$folder" --output-on-failure --no-tests=error
+}
+
 nvcc=
 toolkit=(-DSTREAMJAM_CUDA=OFF)
 if [[ $(cached STREAMJAM_CUDART) ]]; then
@@ -69,6 +83,7 @@ tar -xzf "$build/streamjam-$version"-linux-*.tar.gz
 mv streamjam-*/ "$work/from tarball"
 use_program "$work/from tarball"
 use_library "$work/from tarball"
+use_model "$work/from tarball"
 
 if command -v zsh >/dev/null; then
   echo "zsh looks for completions in a folder that has ours, under /usr and under /usr/local"

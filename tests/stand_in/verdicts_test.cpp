@@ -107,7 +107,7 @@ TEST_F(SeveralGpus, ACycleThroughTwoGpusIsADeadlock) {
 
 TEST_F(SeveralGpus, AThreadThatIsBlockedOnEitherIsListedSo) {
   ASSERT_EQ(watch_case("--timeout 500ms --format json --report r.json -- cases blocked-on-each-gpu").status, 1);
-  const json threads = first_result_in("r.json")["threads"];
+  const json threads = first_result_in("r.json")["pending"]["threads"];
   ASSERT_THAT(threads, SizeIs(2));
   for (const json& thread : threads) EXPECT_EQ(thread["call"], "cudaStreamSynchronize");
 }

@@ -14,8 +14,9 @@ using namespace std::chrono_literals;
 
 /// How often the model looks at the words that work waits for.
 constexpr Duration poll_interval = 200us;
-/// A caller spins for a wait that is shorter than this. The timekeeper never sleeps for less.
-constexpr Duration longest_spin = 50us;
+/// A caller spins for a wait that is shorter than this, as it would in the real driver.
+constexpr Duration longest_spin = 200us;
+constexpr Duration shortest_sleep = 50us;
 constexpr Duration note_interval = 20ms;
 
 }  // namespace
@@ -135,7 +136,7 @@ void Machine::keep_time() {
     if (!noted_kernels_.empty() || std::ranges::any_of(contexts_, is_busy)) timekeeper_wakes_ = now + note_interval;
     if (std::exchange(calls_seen, calls_) != calls_ || std::ranges::any_of(contexts_, &Context::watches_memory))
       timekeeper_wakes_ = now + poll_interval;
-    if (next_ != nullptr) timekeeper_wakes_ = std::min(timekeeper_wakes_, std::max(next_->due, now + longest_spin));
+    if (next_ != nullptr) timekeeper_wakes_ = std::min(timekeeper_wakes_, std::max(next_->due, now + shortest_sleep));
   }
 }
 

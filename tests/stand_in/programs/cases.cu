@@ -119,15 +119,20 @@ void loads_a_library(bool /*is_fixed*/) {
   new_flag();
 }
 
-/// It hangs only if the callback comes after the sleep, for which the kernel must be slow.
-void slow_kernel_race(bool is_fixed) {
-  cudaStream_t stream = stream_on(0);
-  stage<<<1, 1, 0, stream>>>();
-  CHECK(cudaLaunchHostFunc(stream, [](void*) { const std::scoped_lock inner(results); }, nullptr));
-  sleep_ms(50);
-  std::unique_lock<std::mutex> lock(results);
-  if (is_fixed) lock.unlock();
-  CHECK(cudaStreamSynchronize(stream));
+/// It prints a kernel's time in milliseconds. The kernel is queued behind another, so the host's pace does not count.
+void timed(bool /*is_fixed*/) {
+  cudaEvent_t events[2]{};
+  for (cudaEvent_t& event : events) CHECK(cudaEventCreate(&event));
+  volatile int* flag = new_flag();
+  consume<<<1, 1>>>(flag, 1);
+  CHECK(cudaEventRecord(events[0]));
+  stage<<<1, 1>>>();
+  CHECK(cudaEventRecord(events[1]));
+  *flag = 1;
+  float time = 0;
+  CHECK(cudaEventSynchronize(events[1]));
+  CHECK(cudaEventElapsedTime(&time, events[0], events[1]));
+  std::printf("%.0f\n", time);
 }
 
 /// It prints the launches a second, and by how many KiB its memory has grown after the first tenth of them.
@@ -159,6 +164,6 @@ int main(int count, char** arguments) {
                    {"needs-a-result", needs_a_result},
                    {"not-modelled", not_modelled},
                    {"loads-a-library", loads_a_library},
-                   {"slow-kernel-race", slow_kernel_race},
+                   {"timed", timed},
                    {"many-launches", many_launches}});
 }

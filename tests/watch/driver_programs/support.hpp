@@ -34,7 +34,7 @@ inline CUfunction loaded_kernel(const char* name) {
 
 /// A kernel called `consume` runs until this is called.
 inline void end_kernels() {
-  std::atomic_ref(*stop_flag) = 1;
+  std::atomic_ref(*stop_flag).store(1);
 }
 
 // fake_cupti.cpp has these.

@@ -169,7 +169,7 @@ void call_in_callback(bool is_fixed) {
   void* memory = nullptr;
   CHECK(cudaMalloc(&memory, 1024));
   const auto release = [](void* block) {
-    if (block != nullptr) cudaFree(block);  // call-in-callback
+    if (block != nullptr && cudaFree(block) == cudaSuccess) std::abort();  // call-in-callback
   };
   CHECK(cudaLaunchHostFunc(new_stream(), release, is_fixed ? nullptr : memory));
   CHECK(cudaDeviceSynchronize());
