@@ -10,8 +10,8 @@
 #include "common/driver/profile.hpp"
 #include "common/stand_in/kernels.hpp"
 
-// What passes between streamjam and the stand-in for CUDA that it puts in a program. Both come from one build,
-// so none of this is a stored format.
+// What passes between streamjam and the stand-in for CUDA that it puts in a program. Both come from one
+// build, so none of this is a stored format.
 namespace streamjam::stand_in {
 
 /// The path of the packed Settings. Without it the stand-in finds no GPU.

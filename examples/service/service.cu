@@ -1,8 +1,8 @@
-// A service whose frames borrow pinned buffers from a pool. A host function gives each buffer back, and a janitor
-// thread trims the pool. It almost always runs to its end.
+// A service whose frames borrow pinned buffers from a pool. A host function gives each buffer back, and a
+// janitor thread trims the pool. It almost always runs to its end.
 //
-// Built with -DWITH_BUG, the janitor frees a buffer while it holds the pool's mutex. cudaFreeHost waits for all the
-// GPU's work, and if that includes a host function that needs the mutex, neither can go on.
+// Built with -DWITH_BUG, the janitor frees a buffer while it holds the pool's mutex. cudaFreeHost waits for
+// all the GPU's work, and if that includes a host function that needs the mutex, neither can go on.
 
 #include <cuda_runtime.h>
 

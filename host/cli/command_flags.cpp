@@ -1,5 +1,5 @@
-#include "host/cli/model_flags.hpp"
 #include "host/cli/command_flags.hpp"
+#include "host/cli/model_flags.hpp"
 
 #include <limits>
 
@@ -39,7 +39,8 @@ void add_run_flags(CLI::App& app, RunCommand& command) {
   RunOptions& options = command.options;
   add_shared_flags(app, command);
   add_flag_value(app, "--engine", "auto|cuda|model",
-                 "Run on the GPU or on a model of CUDA (default: auto, which uses the GPU if there is one). A program is put on the model only if you ask for that",
+                 "Run on the GPU or on a model of CUDA (default: auto, which uses the GPU if there is one). "
+                 "A program is put on the model only if you ask for that",
                  [&](const Node& node) {
                    options.engine = from_name<Engine>(node.scalar);
                    if (!options.engine && node.scalar != "auto")
@@ -81,8 +82,9 @@ void add_run_flags(CLI::App& app, RunCommand& command) {
   add_examples(
       app,
       {"streamjam run --save-replay hang.replay -- ./app --its-own-flag",
-       "streamjam run --replay hang.replay -- ./app --its-own-flag", "streamjam run --engine model --kernels kernels.yaml -- ./test", "streamjam run forum-race --verify-fix",
-       "streamjam run my.yaml --tries 20 --jitter 100us",
+       "streamjam run --replay hang.replay -- ./app --its-own-flag",
+       "streamjam run --engine model --kernels kernels.yaml -- ./test",
+       "streamjam run forum-race --verify-fix", "streamjam run my.yaml --tries 20 --jitter 100us",
        "streamjam run my.yaml --tries 1000 --jitter 100us --shard 3/8 --junit part-3.xml",
        "streamjam run --replay hang.replay"},
       "0 as expected, 1 not as expected, 2 bad usage or input, 3 cannot run here, 4 a replay diverged.");

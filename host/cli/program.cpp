@@ -46,8 +46,10 @@ void add_explain_flags(CLI::App& app, LookUp& command) {
 }
 
 void add_schema_flags(CLI::App& app, LookUp& command) {
-  app.add_flag_callback("--kernels", [&] { command.name = "kernels"; }, "Print the schema of the files that --kernels takes");
-  add_examples(app, {"streamjam schema > scenario.schema.json", "streamjam schema --kernels > kernels.schema.json"});
+  app.add_flag_callback(
+      "--kernels", [&] { command.name = "kernels"; }, "Print the schema of the files that --kernels takes");
+  add_examples(
+      app, {"streamjam schema > scenario.schema.json", "streamjam schema --kernels > kernels.schema.json"});
 }
 
 void add_completion_flags(CLI::App& app, LookUp& command) {
@@ -108,7 +110,9 @@ class Program {
     add("explain", "Explain a cause of hangs, and how to fix it", add_explain_flags,
         [](const LookUp& command) { return explain_cause(command.name, command.format); });
     add("schema", "Print a JSON Schema of scenario files, for editors", add_schema_flags,
-        [](const LookUp& command) { return printed(command.name.empty() ? scenario_schema() : kernels_schema()); });
+        [](const LookUp& command) {
+          return printed(command.name.empty() ? scenario_schema() : kernels_schema());
+        });
     add("completion", "Print a script that lets a shell complete these commands", add_completion_flags,
         [this](const LookUp& command) { return printed(completion_script(command.name, usage_of(app_))); });
     // Last, or the commands would inherit it.

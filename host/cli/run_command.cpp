@@ -182,11 +182,12 @@ class Batch {
 
 int run_scenarios(const RunCommand& command) {
   if (!command.program.empty()) return provoke_program(command);
-  if (!command.options.explore &&
-      (!command.report.empty() || !command.save_replay.empty() || !command.suppressions.empty() || !command.kernels.empty())) {
+  if (!command.options.explore && (!command.report.empty() || !command.save_replay.empty() ||
+                                   !command.suppressions.empty() || !command.kernels.empty())) {
     empty_reports(command);
     throw InputError(
-        "--report, --save-replay, --suppressions and --kernels need a program, as in 'streamjam run -- ./app'");
+        "--report, --save-replay, --suppressions and --kernels need a program, as in 'streamjam run -- "
+        "./app'");
   }
   if (command.references.empty() && command.replay.empty()) {
     empty_reports(command);

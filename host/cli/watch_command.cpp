@@ -135,8 +135,8 @@ class Reporter {
 void prepare_watch_files(const WatchCommand& command, const std::vector<std::string>& program) {
   CommandFiles files{.reports = {command.report, command.junit, command.html}, .saved = {command.record}};
   files.add_program(program);
-  files.inputs.insert(files.inputs.end(),
-                      {command.profile, command.kernels, command.options.injection.cupti, command.options.debugger});
+  files.inputs.insert(files.inputs.end(), {command.profile, command.kernels, command.options.injection.cupti,
+                                           command.options.debugger});
   files.inputs.insert(files.inputs.end(), command.suppressions.begin(), command.suppressions.end());
   files.prepare();
 }
@@ -150,7 +150,7 @@ void refuse_flags_that_need_a_command(const WatchCommand& command, const std::ve
                                                {"--record", !command.record.empty()},
                                                {"--suppressions", !command.suppressions.empty()},
                                                {"--keep-dump", options.keeps_dump},
-{"--engine model", command.engine == Engine::model},
+                                               {"--engine model", command.engine == Engine::model},
                                                {"--cupti", !options.injection.cupti.empty()},
                                                {"--no-mutexes", !options.injection.follows_mutexes}};
   for (const auto& [name, is_given] : given) {

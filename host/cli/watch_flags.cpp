@@ -85,9 +85,10 @@ void add_watch_flags(CLI::App& app, WatchCommand& command) {
   app.add_option("--cupti", options.injection.cupti,
                  "See CUDA calls through this CUPTI library, and not through hooks")
       ->type_name("FILE");
-  add_flag_value(app, "--engine", "cuda|model",
-                 "With 'model', the program runs on the model of the driver, and needs no GPU (default: cuda)",
-                 [&](const Node& node) { command.engine = Values().choice<Engine>(node); });
+  add_flag_value(
+      app, "--engine", "cuda|model",
+      "With 'model', the program runs on the model of the driver, and needs no GPU (default: cuda)",
+      [&](const Node& node) { command.engine = Values().choice<Engine>(node); });
   app.add_option("--kernels", command.kernels, std::string(kernels_flag_help))->type_name("FILE");
   app.add_option("--profile", command.profile, text("{} (default: h100)", profile_flag_help))
       ->type_name("NAME|FILE");

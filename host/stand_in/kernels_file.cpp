@@ -78,7 +78,8 @@ class KernelReader {
       if (entry.key == "launch") {
         read.launch = Values().count(entry, limits::executions);
       } else if (const auto place = argument_in(entry.key)) {
-        const Operand operand{.kind = Operand::Kind::argument, .number = *place, .position = entry.key_position};
+        const Operand operand{
+            .kind = Operand::Kind::argument, .number = *place, .position = entry.key_position};
         read.conditions.push_back({add(operand), any_integer(entry)});
       } else {
         throw InputError(entry.key_position, unknown("key", entry.key, {"launch", "arg0", "arg1", "arg2"}));
@@ -90,7 +91,9 @@ class KernelReader {
     using enum KernelLength::Kind;
     if (node.kind == Node::Kind::map) {
       node.allow_only(words_of(keys::counted_time));
-      return {.kind = counted, .least = Values().time(node.require("each")), .operand = value(node.require("count"))};
+      return {.kind = counted,
+              .least = Values().time(node.require("each")),
+              .operand = value(node.require("count"))};
     }
     if (node.kind != Node::Kind::list) {
       if (node.word() == "forever") return {forever};
@@ -148,7 +151,8 @@ class KernelReader {
 
   Index address(const Node& node, std::uint64_t bytes) {
     auto operand = argument(node);
-    if (!operand) operand = {.kind = Operand::Kind::variable, .name = Values().name(node), .position = node.position};
+    if (!operand)
+      operand = {.kind = Operand::Kind::variable, .name = Values().name(node), .position = node.position};
     operand->is_address = true;
     operand->bytes = bytes;
     return add(*operand);
@@ -156,8 +160,13 @@ class KernelReader {
 
   Index flag(const Node& node) {
     if (argument_in(node.word()))
-      node.refuse(text("a plain name is a flag; for the word that it points to, write {{at: {}}}", node.word()));
-    return add({.kind = Operand::Kind::flag, .is_address = true, .bytes = 8, .name = Values().name(node), .position = node.position});
+      node.refuse(
+          text("a plain name is a flag; for the word that it points to, write {{at: {}}}", node.word()));
+    return add({.kind = Operand::Kind::flag,
+                .is_address = true,
+                .bytes = 8,
+                .name = Values().name(node),
+                .position = node.position});
   }
 
   Index add(Operand operand) {

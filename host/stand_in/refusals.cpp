@@ -13,7 +13,8 @@ namespace streamjam::stand_in {
 
 Linking Linking::of(const std::string& program) {
   const auto paths = paths_for_program(program);
-  const auto path = std::ranges::find_if(paths, [](const std::string& one) { return access(one.c_str(), X_OK) == 0; });
+  const auto path =
+      std::ranges::find_if(paths, [](const std::string& one) { return access(one.c_str(), X_OK) == 0; });
   const auto file = path != paths.end() ? watched::ElfFile::open(*path) : std::nullopt;
   Elf_Scn* const dynamic = file ? file->section(".dynamic") : nullptr;
   GElf_Shdr header{};
@@ -22,7 +23,8 @@ Linking Linking::of(const std::string& program) {
   Linking linking;
   GElf_Dyn entry{};
   for (int index = 0; gelf_getdyn(elf_getdata(dynamic, nullptr), index, &entry) != nullptr; ++index) {
-    const char* needed = entry.d_tag == DT_NEEDED ? elf_strptr(file->get(), header.sh_link, entry.d_un.d_val) : nullptr;
+    const char* needed =
+        entry.d_tag == DT_NEEDED ? elf_strptr(file->get(), header.sh_link, entry.d_un.d_val) : nullptr;
     if (needed == nullptr) continue;
     if (std::string_view(needed).starts_with("libcudart.so")) linking.runtime = needed;
     if (linking.refused_library.empty()) linking.refused_library = stand_in::refused_library(needed);
@@ -42,13 +44,17 @@ std::string because_of_static_runtime() {
 }
 
 std::string because_of_real_runtime(std::string_view modelled) {
-  return text("it has loaded NVIDIA's own CUDA runtime; build it and its libraries with 'nvcc -cudart shared', or in "
-              "CMake with -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared, so that they need {}", modelled);
+  return text(
+      "it has loaded NVIDIA's own CUDA runtime; build it and its libraries with 'nvcc -cudart shared', or in "
+      "CMake with -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared, so that they need {}",
+      modelled);
 }
 
 std::string because_of_runtime_version(std::string_view linked, std::string_view modelled) {
-  return text("it needs {}, and this streamjam has a stand-in only for {}; build both with one major version "
-              "of the CUDA Toolkit", linked, modelled);
+  return text(
+      "it needs {}, and this streamjam has a stand-in only for {}; build both with one major version "
+      "of the CUDA Toolkit",
+      linked, modelled);
 }
 
 }  // namespace streamjam::stand_in

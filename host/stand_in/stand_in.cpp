@@ -57,7 +57,8 @@ StandIn::StandIn(const Profile& profile, std::string kernels_file, fs::path fold
       folder_(folder.empty() ? own_folder() : std::move(folder)),
       settings_(file_in_memory("streamjam-model")) {
   KernelsFile file;
-  if (!kernels_file_.empty()) file = reading(kernels_file_, [&] { return read_kernels(read_yaml_file(kernels_file_)); });
+  if (!kernels_file_.empty())
+    file = reading(kernels_file_, [&] { return read_kernels(read_yaml_file(kernels_file_)); });
   descriptions_ = file.kernels;
   // A variable that the model cannot follow is better refused here than in the program.
   Environment environment;
@@ -68,7 +69,8 @@ StandIn::StandIn(const Profile& profile, std::string kernels_file, fs::path fold
 
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder_, ignored)) {
-    if (const std::string name = entry.path().filename(); name.starts_with("libcudart.so.")) runtime_ = std::max(runtime_, name);
+    if (const std::string name = entry.path().filename(); name.starts_with("libcudart.so."))
+      runtime_ = std::max(runtime_, name);
   }
   // The loader's lists have no way to quote these.
   if (folder_.string().find_first_of(" :;$") != std::string::npos) {
@@ -79,12 +81,15 @@ StandIn::StandIn(const Profile& profile, std::string kernels_file, fs::path fold
 
 std::string StandIn::refusal_of(const std::string& program) const {
   if (runtime_.empty() || !fs::exists(folder_ / driver_file))
-    return "the stand-in for CUDA is missing: it is built only with a CUDA Toolkit, and belongs in model/ beside "
+    return "the stand-in for CUDA is missing: it is built only with a CUDA Toolkit, and belongs in model/ "
+           "beside "
            "streamjam or in ../lib/streamjam/model";
   const Linking linking = Linking::of(program);
   if (!linking.refused_library.empty()) return because_it_needs(linking.refused_library);
   if (linking.has_static_runtime) return because_of_static_runtime();
-  return linking.runtime.empty() || linking.runtime == runtime_ ? "" : because_of_runtime_version(linking.runtime, runtime_);
+  return linking.runtime.empty() || linking.runtime == runtime_
+             ? ""
+             : because_of_runtime_version(linking.runtime, runtime_);
 }
 
 std::map<std::string, std::string> StandIn::begin_run(std::uint64_t seed) {
@@ -92,16 +97,17 @@ std::map<std::string, std::string> StandIn::begin_run(std::uint64_t seed) {
   heard_bytes_ = 0;
   notes_.clear();
   return {{settings_variable, path_of(settings_)},
-                                               {notes_variable, path_of(notes_file_)},
-                                               {seed_variable, std::to_string(seed)},
-                                               {"LD_LIBRARY_PATH", in_front(folder_, "LD_LIBRARY_PATH")}};
+          {notes_variable, path_of(notes_file_)},
+          {seed_variable, std::to_string(seed)},
+          {"LD_LIBRARY_PATH", in_front(folder_, "LD_LIBRARY_PATH")}};
 }
 
 const std::map<pid_t, ProcessNotes>& StandIn::notes() {
   std::string unheard;
   std::array<char, 16384> block{};
   for (ssize_t size = 1; size > 0;) {
-    size = pread(notes_file_.get(), block.data(), block.size(), heard_bytes_ + static_cast<off_t>(unheard.size()));
+    size = pread(notes_file_.get(), block.data(), block.size(),
+                 heard_bytes_ + static_cast<off_t>(unheard.size()));
     unheard.append(block.data(), std::max<ssize_t>(size, 0));
   }
   std::string_view rest = unheard;
@@ -129,26 +135,31 @@ void StandIn::hear(std::string_view line) {
     case NoteKind::real_runtime: process.refusal = because_of_real_runtime(runtime_); break;
     case NoteKind::misfit:
       fields.resize(5);
-      misfit_.emplace(Position{static_cast<int>(number_in(fields[2])), static_cast<int>(number_in(fields[3]))}, fields[4]);
+      misfit_.emplace(
+          Position{static_cast<int>(number_in(fields[2])), static_cast<int>(number_in(fields[3]))},
+          fields[4]);
       break;
     case NoteKind::running:
       process.running.clear();
       for (Index next = 2; next + 3 < fields.size(); next += 4) {
-        process.running.push_back({watched::short_name(watched::demangled(fields[next])), number_in(fields[next + 1]),
-                                   number_in(fields[next + 2]), number_in(fields[next + 3])});
+        process.running.push_back({watched::short_name(watched::demangled(fields[next])),
+                                   number_in(fields[next + 1]), number_in(fields[next + 2]),
+                                   number_in(fields[next + 3])});
       }
       break;
   }
 }
 
 void StandIn::check_descriptions(bool is_whole) {
-  const bool has_started = std::ranges::any_of(notes(), [](const auto& entry) { return entry.second.has_started; });
+  const bool has_started =
+      std::ranges::any_of(notes(), [](const auto& entry) { return entry.second.has_started; });
   reading(kernels_file_, [&] {
     if (misfit_) throw InputError(*misfit_);
     // A user may have left out a kernel's namespaces.
     Words known = words_of(kernels_);
     for (const std::string_view name : kernels_) {
-      if (const auto colon = name.rfind(':'); colon != std::string_view::npos) known.push_back(name.substr(colon + 1));
+      if (const auto colon = name.rfind(':'); colon != std::string_view::npos)
+        known.push_back(name.substr(colon + 1));
     }
     for (const KernelDescription& description : descriptions_) {
       if (!has_started || matched_.contains(description.name)) continue;

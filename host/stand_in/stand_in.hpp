@@ -37,10 +37,11 @@ class StandIn {
   /// Why the command cannot run on the model, if that can be told from its program. Otherwise empty. It
   /// completes "cannot run NAME on the model: ...".
   [[nodiscard]] std::string refusal_of(const std::string& program) const;
-  /// Forgets the last run, and returns what to add to the environment of the next. `seed` chooses how long work
-  /// takes, and 0 leaves nothing to chance.
+  /// Forgets the last run, and returns what to add to the environment of the next. `seed` chooses how long
+  /// work takes, and 0 leaves nothing to chance.
   std::map<std::string, std::string> begin_run(std::uint64_t seed);
-  /// The library to preload, since a program with an RPATH finds NVIDIA's runtime in spite of those variables.
+  /// The library to preload, since a program with an RPATH finds NVIDIA's runtime in spite of those
+  /// variables.
   [[nodiscard]] std::string runtime_path() const { return folder_ / runtime_; }
 
   /// For each process of the run, up to now.

@@ -23,7 +23,8 @@ void put_on_model(const ProgramOptions& options, Injection& injection) {
   if (!options.model) return;
   stand_in::StandIn& stand_in = *options.model->stand_in;
   injection.variables.merge(stand_in.begin_run(options.model->seed));
-  if (const auto preloaded = injection.variables.find(preload_variable); preloaded != injection.variables.end())
+  if (const auto preloaded = injection.variables.find(preload_variable);
+      preloaded != injection.variables.end())
     preloaded->second += ":" + stand_in.runtime_path();
 }
 
@@ -51,13 +52,16 @@ std::vector<std::string> problems_on_model(const ProgramOptions& options, const 
   std::vector<std::string> problems;
   for (const ProcessReport& report : all.processes) {
     if (!report.gpu.empty() && !notes.contains(report.process))
-      problems.push_back(text("{} (process {}) did not run on the model: something has changed its environment",
-                              report.program, report.process));
+      problems.push_back(
+          text("{} (process {}) did not run on the model: something has changed its environment",
+               report.program, report.process));
   }
   // Such a process has ended before it was seen to start CUDA, and has no report.
   for (const auto& [process, noted] : notes) {
-    if (!noted.not_modelled.empty() && std::ranges::count(all.processes, process, &ProcessReport::process) == 0)
-      problems.push_back(cannot_run(options, "it used what the model lacks: " + join(noted.not_modelled, ", ")));
+    if (!noted.not_modelled.empty() &&
+        std::ranges::count(all.processes, process, &ProcessReport::process) == 0)
+      problems.push_back(
+          cannot_run(options, "it used what the model lacks: " + join(noted.not_modelled, ", ")));
   }
   return problems;
 }

@@ -18,8 +18,8 @@ void put_on_model(const ProgramOptions& options, Injection& injection);
 /// verdict becomes `inconclusive`.
 void add_notes_of_model(const ProgramOptions& options, ProcessReport& report);
 
-/// Once the command has ended: why some of it did not run on the model. Throws InputError if the run has shown a
-/// mistake in the descriptions of its kernels.
+/// Once the command has ended: why some of it did not run on the model. Throws InputError if the run has
+/// shown a mistake in the descriptions of its kernels.
 std::vector<std::string> problems_on_model(const ProgramOptions& options, const Watched& all);
 
 }  // namespace streamjam::watched

@@ -18,9 +18,11 @@ class Contract : public Modelled, public ::testing::WithParamInterface<Engine> {
     return GetParam() == Engine::model ? "streamjam watch --engine model --kernels k.yaml --" : "";
   }
 
-  [[nodiscard]] std::string differences(std::string_view script, std::string_view recorded, std::string_view more = "") const {
-    const Exit exit = with_programs(text("({}) > said; diff -F ^== -U0 {}/tests/stand_in/recorded/{} said", script,
-                                         shell_word(STREAMJAM_SOURCE_DIR), recorded), more);
+  [[nodiscard]] std::string differences(std::string_view script, std::string_view recorded,
+                                        std::string_view more = "") const {
+    const Exit exit = with_programs(text("({}) > said; diff -F ^== -U0 {}/tests/stand_in/recorded/{} said",
+                                         script, shell_word(STREAMJAM_SOURCE_DIR), recorded),
+                                    more);
     return exit.status == 0 ? "" : exit.out + exit.err.substr(0, 2000);
   }
 };
@@ -29,7 +31,9 @@ INSTANTIATE_TEST_SUITE_P(model, Contract, ::testing::Values(Engine::model));
 INSTANTIATE_TEST_SUITE_P(cuda, Contract, ::testing::Values(Engine::cuda));
 
 TEST_P(Contract, EachCallGetsItsAnswer) {
-  EXPECT_EQ(differences(start() + " contract", "contract.txt", "  insist: {when: {arg0: false}, faults: assert}"), "");
+  EXPECT_EQ(
+      differences(start() + " contract", "contract.txt", "  insist: {when: {arg0: false}, faults: assert}"),
+      "");
 }
 
 TEST_P(Contract, StreamZeroIsPerThreadInThatBuild) {
@@ -37,7 +41,8 @@ TEST_P(Contract, StreamZeroIsPerThreadInThatBuild) {
 }
 
 TEST_P(Contract, GeneratedProgramsGetStuckAtTheSameSteps) {
-  const auto script = text("for n in $(seq 0 7); do {} generated $((1 + 25 * n)) 25 > part$n & done; wait; cat part?", start());
+  const auto script = text(
+      "for n in $(seq 0 7); do {} generated $((1 + 25 * n)) 25 > part$n & done; wait; cat part?", start());
   EXPECT_EQ(differences(script, "generated.txt"), "");
 }
 

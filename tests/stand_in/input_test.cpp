@@ -41,18 +41,21 @@ TEST_F(Modelled, AMistakeInADescriptionIsRefusedWithItsPlace) {
 
 TEST_F(Modelled, AFileOfKernelsHasAVersionAndNeedsTheModel) {
   write("new.yaml", "version: 2\nother: 1\n");
-  EXPECT_THAT(shell("streamjam watch --engine model --kernels new.yaml -- true").err, HasSubstr("needs a newer streamjam"));
+  EXPECT_THAT(shell("streamjam watch --engine model --kernels new.yaml -- true").err,
+              HasSubstr("needs a newer streamjam"));
   EXPECT_THAT(shell("streamjam watch --kernels new.yaml -- true").err, HasSubstr("needs --engine model"));
 }
 
 TEST_F(Modelled, TheSchemaHasEveryKey) {
   const json schema = json::parse(shell("streamjam schema --kernels").out);
-  EXPECT_TRUE(schema["properties"]["kernels"]["additionalProperties"]["anyOf"][0]["properties"].contains("waits"));
+  EXPECT_TRUE(
+      schema["properties"]["kernels"]["additionalProperties"]["anyOf"][0]["properties"].contains("waits"));
 }
 
 TEST_F(Modelled, TheStaticRuntimeIsRefusedWithItsFlag) {
   for (const std::string command : {"$static", "sh -c \"$static callback\""}) {
-    const Exit exit = with_programs(text("static={}/hangs; streamjam watch --engine model -- {}", STREAMJAM_WATCHED_PROGRAMS, command));
+    const Exit exit = with_programs(
+        text("static={}/hangs; streamjam watch --engine model -- {}", STREAMJAM_WATCHED_PROGRAMS, command));
     EXPECT_EQ(exit.status, 3) << exit.err;
     EXPECT_THAT(exit.err, AllOf(HasSubstr("on the model"), HasSubstr("-cudart shared")));
   }
@@ -61,8 +64,11 @@ TEST_F(Modelled, TheStaticRuntimeIsRefusedWithItsFlag) {
 TEST_F(Modelled, ALibraryOfNvidiasIsRefusedByName) {
   write("empty.cpp", "int main() {}");
   ASSERT_EQ(shell("c++ -shared -o libcudnn.so.9 empty.cpp && c++ -shared -o libnccl.so.2 empty.cpp && "
-                  "c++ -o linked empty.cpp -Wl,--no-as-needed -L. -l:libnccl.so.2").status, 0);
-  for (const auto& [command, library] : {std::pair{"./linked", "needs NCCL"}, {"cases loads-a-library", "needs cuDNN"}}) {
+                  "c++ -o linked empty.cpp -Wl,--no-as-needed -L. -l:libnccl.so.2")
+                .status,
+            0);
+  for (const auto& [command, library] :
+       {std::pair{"./linked", "needs NCCL"}, {"cases loads-a-library", "needs cuDNN"}}) {
     const Exit exit = watch(text("-- {}", command));
     EXPECT_EQ(exit.status, 3);
     EXPECT_THAT(exit.err, HasSubstr(library));

@@ -17,21 +17,24 @@ struct Race {
 class ModelledSearch : public Modelled {
  protected:
   [[nodiscard]] Exit run(std::string_view arguments, std::string_view more = "") const {
-    return with_programs(text("timeout 250 streamjam run --engine model --kernels k.yaml {}", arguments), more);
+    return with_programs(text("timeout 250 streamjam run --engine model --kernels k.yaml {}", arguments),
+                         more);
   }
 };
 
 class ModelledRaces : public ModelledSearch, public ::testing::WithParamInterface<Race> {};
-INSTANTIATE_TEST_SUITE_P(model, ModelledRaces,
-                         ::testing::Values(Race{"callback-and-free", "deadlock", {"implicit-sync", "host-callback"}},
-                                           Race{"free-between-launches", "stall", {"implicit-sync"}},
-                                           Race{"legacy-between-launches", "stall", {"legacy-stream"}},
-                                           Race{"slow-kernel", "deadlock", {"lock-order"}}),
-                         [](const auto& race) { return as_test_name(race.param.name); });
+INSTANTIATE_TEST_SUITE_P(
+    model, ModelledRaces,
+    ::testing::Values(Race{"callback-and-free", "deadlock", {"implicit-sync", "host-callback"}},
+                      Race{"free-between-launches", "stall", {"implicit-sync"}},
+                      Race{"legacy-between-launches", "stall", {"legacy-stream"}},
+                      Race{"slow-kernel", "deadlock", {"lock-order"}}),
+    [](const auto& race) { return as_test_name(race.param.name); });
 
 TEST_P(ModelledRaces, AreFoundAndReplayedAndTheirTwinsPass) {
   const auto& [name, verdict, causes] = GetParam();
-  const Exit exit = run(text("--tries 40 --save-replay r --format json --report r.json -- gpu-races {}", name));
+  const Exit exit =
+      run(text("--tries 40 --save-replay r --format json --report r.json -- gpu-races {}", name));
   ASSERT_EQ(exit.status, 1) << exit.err << read("r.json");
   const json result = first_result_in("r.json");
   EXPECT_EQ(result["engine"], "model");
@@ -45,8 +48,10 @@ TEST_P(ModelledRaces, AreFoundAndReplayedAndTheirTwinsPass) {
 
 TEST_F(ModelledSearch, ASeedChoosesWhenKernelsEnd) {
   const auto time_with = [&](int seed) {
-    return with_programs(text("streamjam watch --engine model --kernels k.yaml -- env {}={} cases timed", stand_in::seed_variable, seed),
-                         "  stage: {takes: [0ms, 80ms]}").out;
+    return with_programs(text("streamjam watch --engine model --kernels k.yaml -- env {}={} cases timed",
+                              stand_in::seed_variable, seed),
+                         "  stage: {takes: [0ms, 80ms]}")
+        .out;
   };
   EXPECT_EQ(time_with(0), "80\ndone\n");
   std::set<std::string> times;
@@ -58,7 +63,8 @@ TEST_F(ModelledSearch, ASeedChoosesWhenKernelsEnd) {
 TEST_F(ModelledSearch, AProgramThatNeedsAKernelsResultIsPointedToTheFlag) {
   const Exit exit = with_programs("streamjam run --engine model -- cases needs-a-result");
   EXPECT_EQ(exit.status, 1);
-  EXPECT_THAT(exit.out, AllOf(HasSubstr("streamjam: error: "), HasSubstr("publish"), HasSubstr("--kernels FILE")));
+  EXPECT_THAT(exit.out,
+              AllOf(HasSubstr("streamjam: error: "), HasSubstr("publish"), HasSubstr("--kernels FILE")));
   EXPECT_EQ(run("--tries 2 -- cases needs-a-result").status, 0);
 }
 

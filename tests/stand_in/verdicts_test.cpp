@@ -23,11 +23,13 @@ std::vector<WatchedHang> hangs_without_green_contexts() {
 }
 
 class ModelledHangs : public Modelled, public ::testing::WithParamInterface<WatchedHang> {};
-INSTANTIATE_TEST_SUITE_P(model, ModelledHangs, ::testing::ValuesIn(hangs_without_green_contexts()), name_of_hang);
+INSTANTIATE_TEST_SUITE_P(model, ModelledHangs, ::testing::ValuesIn(hangs_without_green_contexts()),
+                         name_of_hang);
 
 TEST_P(ModelledHangs, GetTheirCauseAndTheirTwinsNoReport) {
   const auto& [name, program, verdict, causes, culprit] = GetParam();
-  const Exit exit = watch(text("--kill --timeout 1s --format json --report r.json -- {} {}", program, name), kernels_of_hangs);
+  const Exit exit = watch(text("--kill --timeout 1s --format json --report r.json -- {} {}", program, name),
+                          kernels_of_hangs);
   ASSERT_EQ(exit.status, 1) << exit.err << read("r.json");
   const json result = first_result_in("r.json");
   SCOPED_TRACE(result["cycle"].dump(1));
@@ -43,8 +45,9 @@ TEST_P(ModelledHangs, GetTheirCauseAndTheirTwinsNoReport) {
 class ModelledWarnings : public Modelled, public ::testing::WithParamInterface<std::string> {};
 INSTANTIATE_TEST_SUITE_P(model, ModelledWarnings,
                          ::testing::Values("implicit-sync", "lazy-loading", "blocking-copy", "legacy-stream",
-                                           "launch-queue-full", "unrecorded-event", "failed-launch", "pending-at-exit",
-                                           "call-in-callback", "spoiled-capture", "cuda-after-fork"),
+                                           "launch-queue-full", "unrecorded-event", "failed-launch",
+                                           "pending-at-exit", "call-in-callback", "spoiled-capture",
+                                           "cuda-after-fork"),
                          [](const auto& named) { return as_test_name(named.param); });
 
 TEST_P(ModelledWarnings, NameTheirLineAndSpareTheTwin) {
@@ -91,12 +94,15 @@ TEST_F(Modelled, MemoryDoesNotGrowWithLaunches) {
 
 class SeveralGpus : public Modelled {
  protected:
-  [[nodiscard]] Exit watch_case(std::string_view arguments) const { return watch(text("--kill {}", arguments), "gpus: 2"); }
+  [[nodiscard]] Exit watch_case(std::string_view arguments) const {
+    return watch(text("--kill {}", arguments), "gpus: 2");
+  }
 };
 
 TEST_F(SeveralGpus, AWaitForAnotherGpusEventLeadsToItsKernel) {
   EXPECT_THAT(watch_case("--timeout 500ms -- cases event-of-another-gpu").err,
-              AllOf(HasSubstr("stall: kernel consume has not ended"), ContainsRegex("thread main .*cudaStreamSynchronize.*\n.*kernel stage ")));
+              AllOf(HasSubstr("stall: kernel consume has not ended"),
+                    ContainsRegex("thread main .*cudaStreamSynchronize.*\n.*kernel stage ")));
   EXPECT_EQ(watch_case("-- cases event-of-another-gpu fixed").status, 0);
 }
 
@@ -106,14 +112,16 @@ TEST_F(SeveralGpus, ACycleThroughTwoGpusIsADeadlock) {
 }
 
 TEST_F(SeveralGpus, AThreadThatIsBlockedOnEitherIsListedSo) {
-  ASSERT_EQ(watch_case("--timeout 500ms --format json --report r.json -- cases blocked-on-each-gpu").status, 1);
+  ASSERT_EQ(watch_case("--timeout 500ms --format json --report r.json -- cases blocked-on-each-gpu").status,
+            1);
   const json threads = first_result_in("r.json")["pending"]["threads"];
   ASSERT_THAT(threads, SizeIs(2));
   for (const json& thread : threads) EXPECT_EQ(thread["call"], "cudaStreamSynchronize");
 }
 
 TEST_F(SeveralGpus, AFreeWaitsForTheGpuThatItsMemoryIsOn) {
-  EXPECT_THAT(watch_case("-- cases free-on-another-gpu").err, HasSubstr("deadlock: implicit-sync + host-callback"));
+  EXPECT_THAT(watch_case("-- cases free-on-another-gpu").err,
+              HasSubstr("deadlock: implicit-sync + host-callback"));
   const Exit twin = watch_case("-- cases free-on-another-gpu fixed");
   EXPECT_EQ(twin.status, 0);
   EXPECT_THAT(twin.err, Not(HasSubstr("deadlock")));

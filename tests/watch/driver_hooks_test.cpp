@@ -1,4 +1,5 @@
-// What the injected library writes of a program's calls of the stand-in for the driver. No watcher takes part.
+// What the injected library writes of a program's calls of the stand-in for the driver. No watcher takes
+// part.
 
 #include "tests/watch/left_traces.hpp"
 #include "tests/watch/watching.hpp"

@@ -88,7 +88,8 @@ class Watching : public Cli {
 
   /// With the programs on the path. Those that link the stand-in get its settings.
   [[nodiscard]] Exit with_programs(std::string_view script) const {
-    static stand_in::StandIn model(load_profile("h100"), STREAMJAM_SOURCE_DIR "/tests/watch/driver_programs/kernels.yaml");
+    static stand_in::StandIn model(load_profile("h100"),
+                                   STREAMJAM_SOURCE_DIR "/tests/watch/driver_programs/kernels.yaml");
     static const std::string settings = model.begin_run(0).at(stand_in::settings_variable);
     return shell(text("PATH={0}:$PATH; fake_cupti={0}/libfake-cupti.so; export {1}={2}; {3}",
                       shell_word(STREAMJAM_WATCHED_PROGRAMS), stand_in::settings_variable, settings, script));

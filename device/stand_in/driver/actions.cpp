@@ -18,8 +18,9 @@ Shape shape_of(const CUlaunchConfig& launch, const Kernel& kernel) {
   require(threads > 0 && threads <= limits::block && launch.blockDimZ <= 64);
   const auto allowed = kernel.attributes.find(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
   require(launch.sharedMemBytes <= (allowed != kernel.attributes.end() ? allowed->second : usual_shared));
-  return {static_cast<std::uint32_t>(std::min<std::uint64_t>(blocks, std::numeric_limits<std::uint32_t>::max())),
-          static_cast<std::uint32_t>(threads), launch.sharedMemBytes};
+  return {
+      static_cast<std::uint32_t>(std::min<std::uint64_t>(blocks, std::numeric_limits<std::uint32_t>::max())),
+      static_cast<std::uint32_t>(threads), launch.sharedMemBytes};
 }
 
 Rows rows_at(const void* start, std::size_t pitch, std::size_t width, std::size_t height) {
@@ -59,8 +60,10 @@ Launch launch_of(Context& context, CUfunction function, const CUlaunchConfig& la
 }
 
 Launch launch_of(const CUDA_KERNEL_NODE_PARAMS& node) {
-  return launch_of(working_context(), node.func != nullptr ? node.func : reinterpret_cast<CUfunction>(node.kern),
-                   {node.gridDimX, node.gridDimY, node.gridDimZ, node.blockDimX, node.blockDimY, node.blockDimZ, node.sharedMemBytes},
+  return launch_of(working_context(),
+                   node.func != nullptr ? node.func : reinterpret_cast<CUfunction>(node.kern),
+                   {node.gridDimX, node.gridDimY, node.gridDimZ, node.blockDimX, node.blockDimY,
+                    node.blockDimZ, node.sharedMemBytes},
                    node.kernelParams, node.extra);
 }
 
@@ -107,14 +110,16 @@ Fill fill_of(const CUDA_MEMSET_NODE_PARAMS& fill) {
 }
 
 Word word_at(CUdeviceptr address, std::uint64_t bytes) {
-  Word word{.address = pointer_of(address), .bytes = bytes, .memory = machine().memory.find(pointer_of(address))};
+  Word word{
+      .address = pointer_of(address), .bytes = bytes, .memory = machine().memory.find(pointer_of(address))};
   require(word.is_valid());
   return word;
 }
 
 std::byte* allocate(Context& context, Memory kind, std::size_t bytes) {
   if (bytes == 0) return nullptr;
-  require(kind == Memory::pinned || bytes <= machine().memory.free_on(context.device), CUDA_ERROR_OUT_OF_MEMORY);
+  require(kind == Memory::pinned || bytes <= machine().memory.free_on(context.device),
+          CUDA_ERROR_OUT_OF_MEMORY);
   const auto made = std::make_shared<Allocation>(&context, kind, bytes);
   machine().memory.add(made);
   return made->start;

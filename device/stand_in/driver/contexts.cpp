@@ -38,7 +38,8 @@ CUresult create_context(CUcontext* made, unsigned flags, CUdevice device, bool i
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's.
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   return plain_call([&] {
     out(context) = handle_of(device_at(device).primary);
@@ -72,7 +73,8 @@ extern "C" CUresult cuCtxCreate_v2(CUcontext* made, unsigned flags, CUdevice dev
   return create_context(made, flags, device, true);
 }
 
-CUresult cuCtxCreate_v3(CUcontext* made, CUexecAffinityParam* /*affinities*/, int count, unsigned flags, CUdevice device) {
+CUresult cuCtxCreate_v3(CUcontext* made, CUexecAffinityParam* /*affinities*/, int count, unsigned flags,
+                        CUdevice device) {
   return create_context(made, flags, device, count == 0);
 }
 
@@ -185,6 +187,8 @@ CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
 }
 
 CUresult cuCtxDisablePeerAccess(CUcontext peer) {
-  return gpu_call([&] { require(working_context().peers.erase(&context_at(peer)) > 0, CUDA_ERROR_PEER_ACCESS_NOT_ENABLED); });
+  return gpu_call([&] {
+    require(working_context().peers.erase(&context_at(peer)) > 0, CUDA_ERROR_PEER_ACCESS_NOT_ENABLED);
+  });
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-identifier-naming)

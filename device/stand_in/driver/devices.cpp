@@ -72,7 +72,8 @@ std::uint64_t attribute_of(CUdevice device, CUdevice_attribute attribute) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's.
 CUresult cuDeviceGetCount(int* count) {
   return quick_call([&] { out(count) = static_cast<int>(machine().settings.gpus); });
 }

@@ -35,19 +35,22 @@ CUgraphExecUpdateResult compare(const GraphSteps& before, const GraphSteps& afte
   if (!std::ranges::equal(before, after, {}, &GraphStep::next, &GraphStep::next))
     return CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
   const auto kind_of = [](const GraphStep& step) { return step.action.index(); };
-  return std::ranges::equal(before, after, {}, kind_of, kind_of) ? CU_GRAPH_EXEC_UPDATE_SUCCESS
-                                                                 : CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
+  return std::ranges::equal(before, after, {}, kind_of, kind_of)
+             ? CU_GRAPH_EXEC_UPDATE_SUCCESS
+             : CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
 }
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's.
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* made, CUgraph graph, unsigned long long /*flags*/) {
   return gpu_call([&] {
     require(made != nullptr);
     auto steps = std::make_shared<const GraphSteps>(steps_of(*machine().graphs.at(graph)));
     load_kernels_of(*steps);
-    out(made) = machine().executables.add(std::make_shared<ExecutableGraph>(ExecutableGraph{std::move(steps)}));
+    out(made) =
+        machine().executables.add(std::make_shared<ExecutableGraph>(ExecutableGraph{std::move(steps)}));
   });
 }
 
@@ -62,17 +65,20 @@ CUresult cuGraphExecUpdate(CUgraphExec handle, CUgraph graph, CUgraphExecUpdateR
     out(outcome) = {compare(*executable->steps, *steps)};
     require(outcome->result == CU_GRAPH_EXEC_UPDATE_SUCCESS, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
     // The program goes on naming the nodes of the graph that it instantiated.
-    for (Index step = 0; step < steps->size(); ++step) (*steps)[step].source = (*executable->steps)[step].source;
+    for (Index step = 0; step < steps->size(); ++step)
+      (*steps)[step].source = (*executable->steps)[step].source;
     load_kernels_of(*steps);
     executable->steps = std::move(steps);
   });
 }
 
-CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* kernel) {
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                        const CUDA_KERNEL_NODE_PARAMS* kernel) {
   return change_step(executable, node, [&] { return launch_of(out(kernel)); });
 }
 
-CUresult cuGraphExecHostNodeSetParams(CUgraphExec executable, CUgraphNode node, const CUDA_HOST_NODE_PARAMS* host) {
+CUresult cuGraphExecHostNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                      const CUDA_HOST_NODE_PARAMS* host) {
   return change_step(executable, node, [&] { return host_call_of(out(host)); });
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-identifier-naming)

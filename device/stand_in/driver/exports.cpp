@@ -1,13 +1,14 @@
-// Every function of the driver has a weak definition here, which says that it is not modelled. The other files
-// replace those that are. This file must not include cuda.h, which gives the functions their real types.
+// Every function of the driver has a weak definition here, which says that it is not modelled. The other
+// files replace those that are. This file must not include cuda.h, which gives the functions their real
+// types.
 
 #include "device/stand_in/driver/exports.hpp"
 
 extern "C" int streamjam_not_modelled(const char* function);
 
 // NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses): the names are CUDA's.
-#define STREAMJAM_FUNCTION(name)        \
-  extern "C" [[gnu::weak]] int name() { \
+#define STREAMJAM_FUNCTION(name)          \
+  extern "C" [[gnu::weak]] int name() {   \
     return streamjam_not_modelled(#name); \
   }
 #include <driver_functions.inc>

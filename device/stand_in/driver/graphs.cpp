@@ -13,7 +13,8 @@ namespace {
 
 /// `make` gives the new node.
 template <typename Make>
-CUresult add_node(CUgraphNode* added, CUgraph handle, const CUgraphNode* after, std::size_t count, const Make& make) {
+CUresult add_node(CUgraphNode* added, CUgraph handle, const CUgraphNode* after, std::size_t count,
+                  const Make& make) {
   return gpu_call([&] {
     require(added != nullptr && (after != nullptr || count == 0));
     const auto graph = machine().graphs.at(handle);
@@ -57,7 +58,8 @@ CUresult add_edges(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to
     for (std::size_t edge = 0; edge < count; ++edge) {
       const auto earlier = machine().nodes.at(from[edge]);
       const auto later = machine().nodes.at(to[edge]);
-      require(earlier != later && earlier->graph == later->graph && later->graph == machine().graphs.at(graph).get());
+      require(earlier != later && earlier->graph == later->graph &&
+              later->graph == machine().graphs.at(graph).get());
       require(std::ranges::count(later->after, earlier->place) == 0);
       later->after.push_back(earlier->place);
     }
@@ -66,7 +68,8 @@ CUresult add_edges(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's.
 CUresult cuGraphCreate(CUgraph* graph, unsigned flags) {
   return plain_call([&] {
     require(flags == 0 && graph != nullptr);
@@ -81,24 +84,29 @@ CUresult cuGraphClone(CUgraph* copy, CUgraph graph) {
 CUresult cuGraphDestroy(CUgraph handle) {
   return plain_call([&] {
     const auto graph = machine().graphs.at(handle);
-    require(std::ranges::count(machine().captures, graph, &StreamCapture::graph) == 0, CUDA_ERROR_ILLEGAL_STATE);
+    require(std::ranges::count(machine().captures, graph, &StreamCapture::graph) == 0,
+            CUDA_ERROR_ILLEGAL_STATE);
     graph->forget();
   });
 }
 
-CUresult cuGraphAddKernelNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* after, std::size_t count, const CUDA_KERNEL_NODE_PARAMS* kernel) {
+CUresult cuGraphAddKernelNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* after, std::size_t count,
+                              const CUDA_KERNEL_NODE_PARAMS* kernel) {
   return add_node(added, graph, after, count, [&] { return node_for(launch_of(out(kernel))); });
 }
 
-CUresult cuGraphAddMemcpyNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* after, std::size_t count, const CUDA_MEMCPY3D* copy, CUcontext /*context*/) {
+CUresult cuGraphAddMemcpyNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* after, std::size_t count,
+                              const CUDA_MEMCPY3D* copy, CUcontext /*context*/) {
   return add_node(added, graph, after, count, [&] { return node_for(copy_of(out(copy))); });
 }
 
-CUresult cuGraphAddMemsetNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* after, std::size_t count, const CUDA_MEMSET_NODE_PARAMS* fill, CUcontext /*context*/) {
+CUresult cuGraphAddMemsetNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* after, std::size_t count,
+                              const CUDA_MEMSET_NODE_PARAMS* fill, CUcontext /*context*/) {
   return add_node(added, graph, after, count, [&] { return node_for(fill_of(out(fill))); });
 }
 
-CUresult cuGraphAddHostNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* after, std::size_t count, const CUDA_HOST_NODE_PARAMS* host) {
+CUresult cuGraphAddHostNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* after, std::size_t count,
+                            const CUDA_HOST_NODE_PARAMS* host) {
   return add_node(added, graph, after, count, [&] { return node_for(host_call_of(out(host))); });
 }
 
@@ -106,29 +114,37 @@ CUresult cuGraphAddEmptyNode(CUgraphNode* added, CUgraph graph, const CUgraphNod
   return add_node(added, graph, after, count, [] { return GraphNode(); });
 }
 
-CUresult cuGraphAddChildGraphNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* after, std::size_t count, CUgraph child) {
+CUresult cuGraphAddChildGraphNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* after,
+                                  std::size_t count, CUgraph child) {
   return add_node(added, graph, after, count, [&] {
-    return GraphNode{.type = CU_GRAPH_NODE_TYPE_GRAPH, .child = machine().graphs.at(machine().graphs.at(child)->clone())};
+    return GraphNode{.type = CU_GRAPH_NODE_TYPE_GRAPH,
+                     .child = machine().graphs.at(machine().graphs.at(child)->clone())};
   });
 }
 
-CUresult cuGraphAddEventRecordNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* after, std::size_t count, CUevent event) {
-  return add_node(added, graph, after, count, [&] { return node_for(Record{.event = machine().events.at(event)}); });
+CUresult cuGraphAddEventRecordNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* after,
+                                   std::size_t count, CUevent event) {
+  return add_node(added, graph, after, count,
+                  [&] { return node_for(Record{.event = machine().events.at(event)}); });
 }
 
-CUresult cuGraphAddEventWaitNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* after, std::size_t count, CUevent event) {
-  return add_node(added, graph, after, count, [&] { return node_for(AwaitRecord{.event = machine().events.at(event)}); });
+CUresult cuGraphAddEventWaitNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* after,
+                                 std::size_t count, CUevent event) {
+  return add_node(added, graph, after, count,
+                  [&] { return node_for(AwaitRecord{.event = machine().events.at(event)}); });
 }
 
 // An edge of any type is taken to wait for the end of the earlier node.
 #if CUDA_VERSION >= 12030
-CUresult cuGraphAddDependencies_v2(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to, const CUgraphEdgeData* /*types*/, std::size_t count) {
+CUresult cuGraphAddDependencies_v2(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
+                                   const CUgraphEdgeData* /*types*/, std::size_t count) {
   return add_edges(graph, from, to, count);
 }
 #endif
 
 #undef cuGraphAddDependencies
-extern "C" CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to, std::size_t count) {
+extern "C" CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
+                                           std::size_t count) {
   return add_edges(graph, from, to, count);
 }
 
@@ -145,7 +161,8 @@ CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) {
 }
 
 CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph* child) {
-  return plain_call([&] { out(child) = reinterpret_cast<CUgraph>(&out(machine().nodes.at(node)->child.get())); });
+  return plain_call(
+      [&] { out(child) = reinterpret_cast<CUgraph>(&out(machine().nodes.at(node)->child.get())); });
 }
 
 CUresult cuGraphEventRecordNodeGetEvent(CUgraphNode node, CUevent* event) {
@@ -153,7 +170,8 @@ CUresult cuGraphEventRecordNodeGetEvent(CUgraphNode node, CUevent* event) {
 }
 
 CUresult cuGraphHostNodeGetParams(CUgraphNode node, CUDA_HOST_NODE_PARAMS* host) {
-  return plain_call([&] { out(host) = {action_in<HostCall>(node).function, action_in<HostCall>(node).argument}; });
+  return plain_call(
+      [&] { out(host) = {action_in<HostCall>(node).function, action_in<HostCall>(node).argument}; });
 }
 
 CUresult cuGraphHostNodeSetParams(CUgraphNode node, const CUDA_HOST_NODE_PARAMS* host) {

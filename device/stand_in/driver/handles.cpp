@@ -22,14 +22,16 @@ std::shared_ptr<Moment> record_for_call(const Event& event, OpKind kind, Call ca
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's.
 CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priority) {
   return gpu_call([&] {
     require(stream != nullptr && flags <= CU_STREAM_NON_BLOCKING);
     Context& context = working_context();
     make_call(context, OpKind::create_stream, Call::create_stream);
     const StreamKind kind = flags == CU_STREAM_NON_BLOCKING ? StreamKind::non_blocking : StreamKind::blocking;
-    out(stream) = machine().streams.add(make_stream(context, kind, std::clamp(priority, greatest_priority, 0)));
+    out(stream) =
+        machine().streams.add(make_stream(context, kind, std::clamp(priority, greatest_priority, 0)));
   });
 }
 
@@ -59,7 +61,8 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
 
 CUresult cuEventCreate(CUevent* event, unsigned flags) {
   return gpu_call([&] {
-    require(event != nullptr && flags <= (CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS));
+    require(event != nullptr &&
+            flags <= (CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS));
     require((flags & CU_EVENT_INTERPROCESS) == 0 || (flags & CU_EVENT_DISABLE_TIMING) != 0);
     out(event) = machine().events.add(std::make_shared<Event>(Event{&working_context(), flags}));
   });
@@ -101,7 +104,8 @@ CUresult cuEventElapsedTime(float* milliseconds, CUevent first, CUevent last) {
       require(event->moment && (event->flags & CU_EVENT_DISABLE_TIMING) == 0, CUDA_ERROR_INVALID_HANDLE);
     }
     if (!events[0]->moment->has_come || !events[1]->moment->has_come) return CUDA_ERROR_NOT_READY;
-    out(milliseconds) = std::chrono::duration<float, std::milli>(events[1]->moment->time - events[0]->moment->time).count();
+    out(milliseconds) =
+        std::chrono::duration<float, std::milli>(events[1]->moment->time - events[0]->moment->time).count();
     return CUDA_SUCCESS;
   });
 }

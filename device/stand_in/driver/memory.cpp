@@ -22,12 +22,16 @@ void release(const std::shared_ptr<Allocation>& allocation, Call call) {
 }
 
 void answer(void* place, CUpointer_attribute attribute, CUdeviceptr address, const Allocation* found) {
-  const auto give = [&]<typename Value>(Value value) { out(static_cast<Value*>(place)) = found != nullptr ? value : Value(); };
+  const auto give = [&]<typename Value>(Value value) {
+    out(static_cast<Value*>(place)) = found != nullptr ? value : Value();
+  };
   const bool is_on_device = found != nullptr && found->is_on_device();
   const bool is_managed = found != nullptr && found->is_managed;
   switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT: give(found != nullptr ? found->context : nullptr); break;
-    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: give(is_on_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST); break;
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+      give(is_on_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST);
+      break;
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: give(address); break;
     case CU_POINTER_ATTRIBUTE_HOST_POINTER: give(is_on_device && !is_managed ? 0 : address); break;
     case CU_POINTER_ATTRIBUTE_IS_MANAGED: give(is_managed ? 1U : 0U); break;
@@ -40,7 +44,8 @@ void answer(void* place, CUpointer_attribute attribute, CUdeviceptr address, con
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's.
 CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
   return gpu_call([&] {
     require(address != nullptr && bytes > 0);
@@ -48,12 +53,14 @@ CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
   });
 }
 
-CUresult cuMemAllocPitch(CUdeviceptr* address, std::size_t* pitch, std::size_t width, std::size_t height, unsigned /*element*/) {
+CUresult cuMemAllocPitch(CUdeviceptr* address, std::size_t* pitch, std::size_t width, std::size_t height,
+                         unsigned /*element*/) {
   if (pitch == nullptr) return CUDA_ERROR_INVALID_VALUE;
   constexpr std::size_t alignment = 512;
   *pitch = (width + alignment - 1) / alignment * alignment;
   std::size_t bytes = 0;
-  return __builtin_mul_overflow(*pitch, height, &bytes) ? CUDA_ERROR_OUT_OF_MEMORY : cuMemAlloc(address, bytes);
+  return __builtin_mul_overflow(*pitch, height, &bytes) ? CUDA_ERROR_OUT_OF_MEMORY
+                                                        : cuMemAlloc(address, bytes);
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr* address, std::size_t bytes, unsigned /*flags*/) {
@@ -73,13 +80,15 @@ CUresult cuMemFree(CUdeviceptr address) {
     }
     const auto allocation = allocation_at(pointer_of(address));
     require(allocation->is_on_device());
-    release(allocation, allocation->kind == Memory::stream_ordered ? Call::stream_ordered_memory : Call::free);
+    release(allocation,
+            allocation->kind == Memory::stream_ordered ? Call::stream_ordered_memory : Call::free);
   });
 }
 
 CUresult cuMemHostAlloc(void** address, std::size_t bytes, unsigned flags) {
   return gpu_call([&] {
-    require(address != nullptr && flags <= (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED));
+    require(address != nullptr &&
+            flags <= (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED));
     out(address) = allocate_now(Memory::pinned, bytes);
     if (bytes > 0) allocation_at(*address)->flags = flags;
   });
@@ -163,10 +172,12 @@ CUresult cuPointerGetAttribute(void* place, CUpointer_attribute attribute, CUdev
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): cuda.h declares it so.
-CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** places, CUdeviceptr address) {
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** places,
+                                CUdeviceptr address) {
   return plain_call([&] {
     const auto found = machine().memory.find(pointer_of(address));
-    for (unsigned index = 0; index < count; ++index) answer(places[index], attributes[index], address, found.get());
+    for (unsigned index = 0; index < count; ++index)
+      answer(places[index], attributes[index], address, found.get());
   });
 }
 
@@ -184,7 +195,8 @@ CUresult cuDeviceGetMemPool(CUmemoryPool* pool, CUdevice device) {
 }
 
 CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
-  return properties != nullptr ? cuDeviceGetDefaultMemPool(pool, properties->location.id) : CUDA_ERROR_INVALID_VALUE;
+  return properties != nullptr ? cuDeviceGetDefaultMemPool(pool, properties->location.id)
+                               : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuMemPoolDestroy(CUmemoryPool pool) {

@@ -50,7 +50,8 @@ int usual_attribute(CUfunction_attribute attribute) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's.
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return gpu_call([&] {
     working_context();
@@ -58,7 +59,8 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   });
 }
 
-CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned /*count*/, CUjit_option* /*options*/, void** /*values*/) {
+CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned /*count*/,
+                            CUjit_option* /*options*/, void** /*values*/) {
   return cuModuleLoadData(module, image);
 }
 
@@ -89,16 +91,21 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
 }
 
 CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) {
-  return plain_call([&] { out(mode) = machine().rules().loads_eagerly() ? CU_MODULE_EAGER_LOADING : CU_MODULE_LAZY_LOADING; });
+  return plain_call([&] {
+    out(mode) = machine().rules().loads_eagerly() ? CU_MODULE_EAGER_LOADING : CU_MODULE_LAZY_LOADING;
+  });
 }
 
-CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option* /*options*/, void** /*values*/, unsigned /*count*/,
-                           CUlibraryOption* /*own_options*/, void** /*own_values*/, unsigned /*own_count*/) {
-  return plain_call([&] { out(library) = reinterpret_cast<CUlibrary>(machine().code.add_module(ptx_in(image))); });
+CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option* /*options*/,
+                           void** /*values*/, unsigned /*count*/, CUlibraryOption* /*own_options*/,
+                           void** /*own_values*/, unsigned /*own_count*/) {
+  return plain_call(
+      [&] { out(library) = reinterpret_cast<CUlibrary>(machine().code.add_module(ptx_in(image))); });
 }
 
-CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* path, CUjit_option* /*options*/, void** /*values*/, unsigned /*count*/,
-                               CUlibraryOption* /*own_options*/, void** /*own_values*/, unsigned /*own_count*/) {
+CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* path, CUjit_option* /*options*/,
+                               void** /*values*/, unsigned /*count*/, CUlibraryOption* /*own_options*/,
+                               void** /*own_values*/, unsigned /*own_count*/) {
   return plain_call([&] { out(library) = reinterpret_cast<CUlibrary>(module_from_file(path)); });
 }
 
@@ -109,7 +116,8 @@ CUresult cuLibraryUnload(CUlibrary library) {
 CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char* name) {
   return plain_call([&] {
     require(name != nullptr);
-    out(kernel) = reinterpret_cast<CUkernel>(machine().code.add_kernel(reinterpret_cast<CUmodule>(library), name));
+    out(kernel) =
+        reinterpret_cast<CUkernel>(machine().code.add_kernel(reinterpret_cast<CUmodule>(library), name));
   });
 }
 
@@ -140,8 +148,9 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
   return gpu_call([&] {
     const auto kernel = loaded_kernel(function);
-    require(attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
-            (value >= 0 && std::cmp_less_equal(value, most_shared_per_block(machine().settings.profile.device))));
+    require(
+        attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
+        (value >= 0 && std::cmp_less_equal(value, most_shared_per_block(machine().settings.profile.device))));
     kernel->attributes[attribute] = value;
   });
 }
@@ -150,14 +159,16 @@ CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache /*preference*/) 
   return cuFuncLoad(function);
 }
 
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction function, int block, std::size_t shared) {
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction function, int block,
+                                                     std::size_t shared) {
   return gpu_call([&] {
     loaded_kernel(function);
     out(blocks) = blocks_per_sm(current_context(), block, shared);
   });
 }
 
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, CUfunction function, int block, std::size_t shared, unsigned /*flags*/) {
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, CUfunction function, int block,
+                                                              std::size_t shared, unsigned /*flags*/) {
   return cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, block, shared);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-identifier-naming)

@@ -14,7 +14,8 @@ namespace {
 
 /// The real driver loads a tool in this way, as CUPTI's documentation describes.
 void load_tool() {
-  const char* path = std::getenv("CUDA_INJECTION64_PATH");  // NOLINT(concurrency-mt-unsafe): as the driver does.
+  const char* path =
+      std::getenv("CUDA_INJECTION64_PATH");  // NOLINT(concurrency-mt-unsafe): as the driver does.
   // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): that is what the variable is for.
   void* tool = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr;
   if (void* initialize = tool != nullptr ? dlsym(tool, "InitializeInjection") : nullptr)
@@ -49,7 +50,8 @@ void* entry_point(const std::string& name, int version, bool is_per_thread) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's.
 CUresult cuInit(unsigned flags) {
   if (Machine::is_in_forked_child()) return CUDA_ERROR_NOT_INITIALIZED;
   return guarded([&] {
@@ -83,7 +85,8 @@ CUresult cuGetProcAddress(const char* name, void** found, int version, cuuint64_
   return guarded([&] {
     require(name != nullptr);
     out(found) = entry_point(name, version, flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
-    if (status != nullptr) *status = *found != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    if (status != nullptr)
+      *status = *found != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
   });
 }
 
@@ -98,8 +101,8 @@ CUresult cuGetErrorString(CUresult error, const char** words) {
   return cuGetErrorName(error, words);
 }
 
-extern "C" CUresult first_cuGetProcAddress(const char* name, void** found, int version, cuuint64_t flags) __asm__(
-    "cuGetProcAddress");
+extern "C" CUresult first_cuGetProcAddress(const char* name, void** found, int version,
+                                           cuuint64_t flags) __asm__("cuGetProcAddress");
 CUresult first_cuGetProcAddress(const char* name, void** found, int version, cuuint64_t flags) {
   const CUresult result = cuGetProcAddress(name, found, version, flags, nullptr);
   return result == CUDA_SUCCESS && *found == nullptr ? CUDA_ERROR_NOT_FOUND : result;

@@ -13,7 +13,8 @@ namespace {
 using AsyncIn = std::optional<CUstream>;
 constexpr AsyncIn not_async;
 
-/// `make` gives the copy. Without Async, any but a copy within the device blocks. One within the host always does.
+/// `make` gives the copy. Without Async, any but a copy within the device blocks. One within the host always
+/// does.
 template <typename Make>
 CUresult queue_copy(AsyncIn handle, const Make& make) {
   return gpu_call([&] {
@@ -56,14 +57,17 @@ void order_memory(Stream& stream, CUgraphNodeType type) {
     capture(stream, {type});
   } else {
     make_call(*stream.context, OpKind::alloc, Call::stream_ordered_memory);
-    // A free marks its place in the stream as an event does. Only in the legacy stream can that hold anything up.
-    if (type == CU_GRAPH_NODE_TYPE_MEM_FREE && stream.kind == StreamKind::legacy) enqueue(stream, Record{std::make_shared<Moment>()});
+    // A free marks its place in the stream as an event does. Only in the legacy stream can that hold anything
+    // up.
+    if (type == CU_GRAPH_NODE_TYPE_MEM_FREE && stream.kind == StreamKind::legacy)
+      enqueue(stream, Record{std::make_shared<Moment>()});
   }
 }
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's.
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes) {
   return copy_bytes(to, from, bytes, Ends::any, not_async);
 }
@@ -88,10 +92,12 @@ CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, std::size_t bytes) {
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
   return copy_bytes(to, from, bytes, Ends::in_device, stream);
 }
-CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext /*to_context*/, CUdeviceptr from, CUcontext /*from_context*/, std::size_t bytes) {
+CUresult cuMemcpyPeer(CUdeviceptr to, CUcontext /*to_context*/, CUdeviceptr from, CUcontext /*from_context*/,
+                      std::size_t bytes) {
   return cuMemcpyDtoD(to, from, bytes);
 }
-CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext /*to_context*/, CUdeviceptr from, CUcontext /*from_context*/, std::size_t bytes, CUstream stream) {
+CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext /*to_context*/, CUdeviceptr from,
+                           CUcontext /*from_context*/, std::size_t bytes, CUstream stream) {
   return cuMemcpyDtoDAsync(to, from, bytes, stream);
 }
 CUresult cuMemcpy2D(const CUDA_MEMCPY2D* box) {
@@ -122,10 +128,12 @@ CUresult cuMemsetD32(CUdeviceptr to, unsigned value, std::size_t count) {
 CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, std::size_t count, CUstream stream) {
   return queue_fill({to, 0, value, sizeof value, count, 1}, stream);
 }
-CUresult cuMemsetD2D8(CUdeviceptr to, std::size_t pitch, unsigned char value, std::size_t width, std::size_t height) {
+CUresult cuMemsetD2D8(CUdeviceptr to, std::size_t pitch, unsigned char value, std::size_t width,
+                      std::size_t height) {
   return queue_fill({to, pitch, value, sizeof value, width, height}, not_async);
 }
-CUresult cuMemsetD2D8Async(CUdeviceptr to, std::size_t pitch, unsigned char value, std::size_t width, std::size_t height, CUstream stream) {
+CUresult cuMemsetD2D8Async(CUdeviceptr to, std::size_t pitch, unsigned char value, std::size_t width,
+                           std::size_t height, CUstream stream) {
   return queue_fill({to, pitch, value, sizeof value, width, height}, stream);
 }
 
@@ -138,7 +146,8 @@ CUresult cuMemAllocAsync(CUdeviceptr* address, std::size_t bytes, CUstream handl
   });
 }
 
-CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, std::size_t bytes, CUmemoryPool pool, CUstream stream) {
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, std::size_t bytes, CUmemoryPool pool,
+                                 CUstream stream) {
   return pool != nullptr ? cuMemAllocAsync(address, bytes, stream) : CUDA_ERROR_INVALID_VALUE;
 }
 

@@ -8,7 +8,8 @@ using namespace streamjam::stand_in;
 
 namespace {
 
-CUresult tell_of_capture(CUstream handle, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph, const CUgraphNode** tails, std::size_t* count) {
+CUresult tell_of_capture(CUstream handle, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph,
+                         const CUgraphNode** tails, std::size_t* count) {
   return gpu_call([&] {
     const auto stream = stream_for(handle);
     require(capture_behind(*stream) == nullptr, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
@@ -29,7 +30,8 @@ CUresult tell_of_capture(CUstream handle, CUstreamCaptureStatus* status, cuuint6
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's.
 CUresult cuStreamSynchronize(CUstream handle) {
   return gpu_call([&] {
     const auto stream = stream_for(handle);
@@ -46,7 +48,10 @@ CUresult cuStreamQuery(CUstream handle) {
 }
 
 CUresult cuStreamGetFlags(CUstream stream, unsigned* flags) {
-  return plain_call([&] { out(flags) = stream_for(stream)->kind == StreamKind::non_blocking ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT; });
+  return plain_call([&] {
+    out(flags) =
+        stream_for(stream)->kind == StreamKind::non_blocking ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT;
+  });
 }
 
 CUresult cuStreamGetPriority(CUstream stream, int* priority) {
@@ -92,12 +97,18 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
 // No toolkit declares both forms of this one.
 #undef cuStreamGetCaptureInfo_v2
 #undef cuStreamGetCaptureInfo_v3
-extern "C" CUresult STREAMJAM_FOR_THIS_BUILD(cuStreamGetCaptureInfo_v2)(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph, const CUgraphNode** tails, std::size_t* count) {
+extern "C" CUresult STREAMJAM_FOR_THIS_BUILD(cuStreamGetCaptureInfo_v2)(CUstream stream,
+                                                                        CUstreamCaptureStatus* status,
+                                                                        cuuint64_t* id, CUgraph* graph,
+                                                                        const CUgraphNode** tails,
+                                                                        std::size_t* count) {
   return tell_of_capture(stream, status, id, graph, tails, count);
 }
 
 #if CUDA_VERSION >= 12030
-extern "C" CUresult STREAMJAM_FOR_THIS_BUILD(cuStreamGetCaptureInfo_v3)(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph, const CUgraphNode** tails, const CUgraphEdgeData** edges, std::size_t* count) {
+extern "C" CUresult STREAMJAM_FOR_THIS_BUILD(cuStreamGetCaptureInfo_v3)(
+    CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph, const CUgraphNode** tails,
+    const CUgraphEdgeData** edges, std::size_t* count) {
   if (edges != nullptr) *edges = nullptr;
   return tell_of_capture(stream, status, id, graph, tails, count);
 }

@@ -21,13 +21,16 @@ CUresult queue_in(CUstream handle, const Make& make) {
   });
 }
 
-/// Most attributes only tune a kernel. One that lets it start early is taken to have no effect, as CUDA allows.
-CUresult launch_with(const CUlaunchConfig& launch, CUfunction function, void** arguments, void** extra, bool is_cooperative) {
+/// Most attributes only tune a kernel. One that lets it start early is taken to have no effect, as CUDA
+/// allows.
+CUresult launch_with(const CUlaunchConfig& launch, CUfunction function, void** arguments, void** extra,
+                     bool is_cooperative) {
   return queue_in(launch.hStream, [&](const Stream& stream) {
     // CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT, from CUDA 12.3.
     constexpr unsigned completion_event = 12;
     for (const CUlaunchAttribute& attribute : std::span(launch.attrs, launch.numAttrs)) {
-      if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT || static_cast<unsigned>(attribute.id) == completion_event)
+      if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
+          static_cast<unsigned>(attribute.id) == completion_event)
         refuse_as_not_modelled("an event among the attributes of a launch");
       is_cooperative |= attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attribute.value.cooperative != 0;
     }
@@ -39,7 +42,8 @@ CUresult launch_with(const CUlaunchConfig& launch, CUfunction function, void** a
   });
 }
 
-CUresult wait_for_value(CUstream handle, CUdeviceptr address, std::uint64_t bytes, std::uint64_t value, unsigned flags) {
+CUresult wait_for_value(CUstream handle, CUdeviceptr address, std::uint64_t bytes, std::uint64_t value,
+                        unsigned flags) {
   return queue_in(handle, [&](const Stream& /*stream*/) {
     const unsigned comparison = flags & ~unsigned{CU_STREAM_WAIT_VALUE_FLUSH};
     require(comparison <= CU_STREAM_WAIT_VALUE_NOR);
@@ -49,17 +53,25 @@ CUresult wait_for_value(CUstream handle, CUdeviceptr address, std::uint64_t byte
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
-CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void** arguments, void** extra) {
-  return launch_with({grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream}, function, arguments, extra, false);
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's.
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                        CUstream stream, void** arguments, void** extra) {
+  return launch_with({grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream}, function, arguments,
+                     extra, false);
 }
 
-CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void** arguments) {
-  return launch_with({grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream}, function, arguments, nullptr, true);
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                                   CUstream stream, void** arguments) {
+  return launch_with({grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream}, function, arguments,
+                     nullptr, true);
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* launch, CUfunction function, void** arguments, void** extra) {
-  return launch != nullptr ? launch_with(*launch, function, arguments, extra, false) : CUDA_ERROR_INVALID_VALUE;
+  return launch != nullptr ? launch_with(*launch, function, arguments, extra, false)
+                           : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void* argument) {
@@ -101,11 +113,13 @@ CUresult cuStreamWaitValue64(CUstream stream, CUdeviceptr address, cuuint64_t va
 }
 
 CUresult cuStreamWriteValue32(CUstream handle, CUdeviceptr address, cuuint32_t value, unsigned /*flags*/) {
-  return queue_in(handle, [&](const Stream& /*stream*/) { return WriteValue{word_at(address, sizeof value), value}; });
+  return queue_in(
+      handle, [&](const Stream& /*stream*/) { return WriteValue{word_at(address, sizeof value), value}; });
 }
 
 CUresult cuStreamWriteValue64(CUstream handle, CUdeviceptr address, cuuint64_t value, unsigned /*flags*/) {
-  return queue_in(handle, [&](const Stream& /*stream*/) { return WriteValue{word_at(address, sizeof value), value}; });
+  return queue_in(
+      handle, [&](const Stream& /*stream*/) { return WriteValue{word_at(address, sizeof value), value}; });
 }
 
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
@@ -116,10 +130,12 @@ CUresult cuGraphUpload(CUgraphExec executable, CUstream stream) {
   return gpu_call([&] { require(machine().executables.at(executable) && stream_for(stream)); });
 }
 
-CUresult cuGraphInstantiateWithParams(CUgraphExec* made, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS* options) {
+CUresult cuGraphInstantiateWithParams(CUgraphExec* made, CUgraph graph,
+                                      CUDA_GRAPH_INSTANTIATE_PARAMS* options) {
   if (options == nullptr) return CUDA_ERROR_INVALID_VALUE;
   const CUresult result = cuGraphInstantiateWithFlags(made, graph, options->flags);
-  options->result_out = result == CUDA_SUCCESS ? CUDA_GRAPH_INSTANTIATE_SUCCESS : CUDA_GRAPH_INSTANTIATE_ERROR;
+  options->result_out =
+      result == CUDA_SUCCESS ? CUDA_GRAPH_INSTANTIATE_SUCCESS : CUDA_GRAPH_INSTANTIATE_ERROR;
   options->hErrNode_out = nullptr;
   return result;
 }

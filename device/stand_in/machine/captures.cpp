@@ -22,7 +22,8 @@ bool is_joined(const StreamCapture& capture) {
 bool forbids_unsafe_calls(const StreamCapture& capture, const Thread& thread) {
   if (thread.capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED) return false;
   if (capture.thread == &thread) return capture.mode != CU_STREAM_CAPTURE_MODE_RELAXED;
-  return thread.capture_mode == CU_STREAM_CAPTURE_MODE_GLOBAL && capture.mode == CU_STREAM_CAPTURE_MODE_GLOBAL;
+  return thread.capture_mode == CU_STREAM_CAPTURE_MODE_GLOBAL &&
+         capture.mode == CU_STREAM_CAPTURE_MODE_GLOBAL;
 }
 
 }  // namespace
@@ -42,7 +43,8 @@ CUgraph end_capture(Stream& stream) {
   const auto ended = stream.capture;
   if (!ended) throw Refusal(CUDA_ERROR_ILLEGAL_STATE);
   if (ended->streams.front().get() != &stream) spoil(*ended, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
-  const bool is_right_thread = ended->thread == &this_thread() || ended->mode == CU_STREAM_CAPTURE_MODE_RELAXED;
+  const bool is_right_thread =
+      ended->thread == &this_thread() || ended->mode == CU_STREAM_CAPTURE_MODE_RELAXED;
   CUresult result = is_joined(*ended) ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
   if (ended->is_spoiled) result = CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
   if (!is_right_thread) result = CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
@@ -106,7 +108,8 @@ void check_captures_allow(const Context& context, Call call) {
   bool is_allowed = true;
   for (const auto& open : machine().captures) {
     const bool syncs_it = call == Call::device_sync && open->streams.front()->context == &context;
-    if (!syncs_it && !(context.rules().of(call).unsafe_in_capture && forbids_unsafe_calls(*open, this_thread())))
+    if (!syncs_it &&
+        !(context.rules().of(call).unsafe_in_capture && forbids_unsafe_calls(*open, this_thread())))
       continue;
     open->is_spoiled = true;
     is_allowed = false;

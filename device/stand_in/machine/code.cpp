@@ -31,7 +31,8 @@ Kernel::Reading reading_of_argument(const Operand& operand, const Signature& ker
     throw misfit(text("{}, which {}", is_a, operand.is_address ? "is no pointer" : "is too small for that"));
   if (!operand.is_address) {
     if (bytes == 0 && type.bytes == 0)
-      throw misfit(text("{}; give the place of an integer in it, as in {{arg: {}, offset: 0, bytes: 4}}", is_a, place));
+      throw misfit(text("{}; give the place of an integer in it, as in {{arg: {}, offset: 0, bytes: 4}}",
+                        is_a, place));
     return {bytes != 0 ? bytes : type.bytes, type.is_signed};
   }
   const Signature::Type word = Signature::pointee_of(type);
@@ -57,7 +58,8 @@ void Code::remove_module(CUmodule handle) {
 
 CUfunction Code::add_kernel(CUmodule module_handle, const char* name, const void* handle) {
   const auto& owner = module(module_handle);
-  require(owner->ptx.empty() || owner->ptx.find(text(".entry {}", name)) != std::string::npos, CUDA_ERROR_NOT_FOUND);
+  require(owner->ptx.empty() || owner->ptx.find(text(".entry {}", name)) != std::string::npos,
+          CUDA_ERROR_NOT_FOUND);
   CUfunction& known = by_name_[{module_handle, name}];
   if (known != nullptr && handle == nullptr) return known;
   auto made = std::make_shared<Kernel>(Kernel{owner, ++numbers_, Signature(name)});
@@ -70,7 +72,8 @@ CUfunction Code::add_kernel(CUmodule module_handle, const char* name, const void
 }
 
 void Code::add_variable(CUmodule module_handle, const char* name, std::size_t bytes, const void* handle) {
-  variables_.emplace(handle, std::make_shared<Variable>(Variable{module(module_handle), Signature(name), bytes}));
+  variables_.emplace(handle,
+                     std::make_shared<Variable>(Variable{module(module_handle), Signature(name), bytes}));
 }
 
 const std::shared_ptr<Module>& Code::module(CUmodule handle) const {
@@ -115,7 +118,8 @@ void Code::prepare(Kernel& kernel) const {
       if (reading.word_bytes == 0) reading.word_bytes = sizeof(int);
     }
   } catch (const InputError& error) {
-    give_up(NoteKind::misfit, text("{}\t{}\t{}", error.position.line, error.position.column, printable(error.what())));
+    give_up(NoteKind::misfit,
+            text("{}\t{}\t{}", error.position.line, error.position.column, printable(error.what())));
   }
 }
 
@@ -126,10 +130,13 @@ Kernel::Reading Code::reading_of(const Operand& operand, const Kernel& kernel) c
   std::shared_ptr<Variable> best;
   for (const auto& [handle, variable] : variables_) {
     known.push_back(variable->signature.name);
-    if (variable->signature.is_called(operand.name) && (!best || variable->module == kernel.module)) best = variable;
+    if (variable->signature.is_called(operand.name) && (!best || variable->module == kernel.module))
+      best = variable;
   }
-  if (!best) throw InputError(operand.position, unknown("argument or __device__ variable", operand.name, known));
-  return {.word_bytes = best->bytes <= sizeof(std::uint64_t) ? std::bit_floor(best->bytes) : 0, .variable = best};
+  if (!best)
+    throw InputError(operand.position, unknown("argument or __device__ variable", operand.name, known));
+  return {.word_bytes = best->bytes <= sizeof(std::uint64_t) ? std::bit_floor(best->bytes) : 0,
+          .variable = best};
 }
 
 }  // namespace streamjam::stand_in

@@ -27,7 +27,8 @@ Context::Context(int gpu_number, const Rules& rules)
 }
 
 Index Context::add_stream(StreamKind kind, int priority) {
-  const auto idle = std::ranges::find_if(retired_, [&](Index old) { return gpu_.has_reached(gpu_.end_of(old)); });
+  const auto idle =
+      std::ranges::find_if(retired_, [&](Index old) { return gpu_.has_reached(gpu_.end_of(old)); });
   Index stream = plan_.streams.size();
   if (idle != retired_.end()) {
     stream = *idle;
@@ -84,7 +85,9 @@ void Context::reset() {
   fault = CUDA_SUCCESS;
   set_ups_.clear();
   peers.clear();
-  limits = {{CU_LIMIT_STACK_SIZE, 1024}, {CU_LIMIT_PRINTF_FIFO_SIZE, 1U << 20U}, {CU_LIMIT_MALLOC_HEAP_SIZE, 8U << 20U}};
+  limits = {{CU_LIMIT_STACK_SIZE, 1024},
+            {CU_LIMIT_PRINTF_FIFO_SIZE, 1U << 20U},
+            {CU_LIMIT_MALLOC_HEAP_SIZE, 8U << 20U}};
 }
 
 void Context::enter(const std::shared_ptr<Work>& call) {

@@ -71,7 +71,8 @@ class Context final : private model::Conditions, private model::Surroundings {
   [[nodiscard]] bool may_end(const model::Task& task) const override;
   Index choose(Index options) override;
   void started(const model::Task& task) override;
-  void blocks_placed(const model::Task& /*task*/, const SmPool::Placement& /*sms*/, bool /*all_placed*/) override {}
+  void blocks_placed(const model::Task& /*task*/, const SmPool::Placement& /*sms*/,
+                     bool /*all_placed*/) override {}
   void finished(const model::Task& task) override;
 
   Plan plan_;

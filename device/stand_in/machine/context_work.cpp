@@ -47,7 +47,8 @@ Duration Context::length_of(const Work& work) {
   if (work.kind != OpKind::copy) return {};
   const std::chrono::duration<double> moving(static_cast<double>(work.work.transfer.bytes) /
                                              static_cast<double>(profile.copy_bytes_per_second));
-  return profile.work_time + std::chrono::duration_cast<Duration>(moving) + machine().pace.delay(0, ++copies_);
+  return profile.work_time + std::chrono::duration_cast<Duration>(moving) +
+         machine().pace.delay(0, ++copies_);
 }
 
 // A grid that is too large for the GPU ends in waves. The first takes all the kernel's time.
@@ -95,7 +96,8 @@ bool Context::may_end(const model::Task& task) const {
     return (*run)->unfinished == 0 && !(*run)->previous;
   if (fault != CUDA_SUCCESS || work.has_had_its_time) return true;
   if (const auto* launch = std::get_if<Launch>(&work.action)) return may_kernel_end(*launch);
-  if (const auto* wait = std::get_if<AwaitRecord>(&work.action)) return !wait->moment || wait->moment->has_come;
+  if (const auto* wait = std::get_if<AwaitRecord>(&work.action))
+    return !wait->moment || wait->moment->has_come;
   const auto* wait = std::get_if<AwaitValue>(&work.action);
   return wait == nullptr || wait->is_met();
 }
@@ -147,8 +149,8 @@ void Context::list_running_kernels(std::string& fields) const {
     const Work& work = work_of(gpu_.task_of(stream));
     const auto* launch = std::get_if<Launch>(&work.action);
     if (launch == nullptr || !gpu_.has_begun(stream)) continue;
-    fields += text("{}\t{}\t{}\t{}\t", printable(launch->kernel->signature.mangled), work.grid, launch->shape.grid,
-                   launch->shape.block);
+    fields += text("{}\t{}\t{}\t{}\t", printable(launch->kernel->signature.mangled), work.grid,
+                   launch->shape.grid, launch->shape.block);
   }
 }
 

@@ -81,7 +81,8 @@ CUgraphNodeType type_of(const Action& action) {
   if (std::holds_alternative<HostCall>(action)) return CU_GRAPH_NODE_TYPE_HOST;
   if (std::holds_alternative<Record>(action)) return CU_GRAPH_NODE_TYPE_EVENT_RECORD;
   if (std::holds_alternative<AwaitRecord>(action)) return CU_GRAPH_NODE_TYPE_WAIT_EVENT;
-  return std::holds_alternative<std::monostate>(action) ? CU_GRAPH_NODE_TYPE_EMPTY : CU_GRAPH_NODE_TYPE_BATCH_MEM_OP;
+  return std::holds_alternative<std::monostate>(action) ? CU_GRAPH_NODE_TYPE_EMPTY
+                                                        : CU_GRAPH_NODE_TYPE_BATCH_MEM_OP;
 }
 
 GraphSteps steps_of(const Graph& graph) {

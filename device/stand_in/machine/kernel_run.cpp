@@ -28,7 +28,8 @@ bool is_met(const WordUse& wait, const Launch& launch) {
   const std::int64_t wanted = launch.values[wait.value].number;
   if (wait.kind == WordUse::Kind::equals) return found == wanted;
   if (wait.kind == WordUse::Kind::counts) return found >= wanted * static_cast<std::int64_t>(launch.ordinal);
-  return word.is_signed ? found >= wanted : static_cast<std::uint64_t>(found) >= static_cast<std::uint64_t>(wanted);
+  return word.is_signed ? found >= wanted
+                        : static_cast<std::uint64_t>(found) >= static_cast<std::uint64_t>(wanted);
 }
 
 void write_all(const std::vector<WordUse>& writes, const Launch& launch) {
@@ -46,17 +47,19 @@ std::vector<Launch::Value> read_operands(const Kernel& kernel, void** arguments,
   for (Index index = 0; index < kernel.readings.size(); ++index) {
     const Operand& operand = kernel.description->operands[index];
     const Kernel::Reading& reading = kernel.readings[index];
-    Launch::Value& value = values.emplace_back(Launch::Value{
-        operand.number, {.bytes = reading.word_bytes, .is_signed = reading.is_word_signed}});
+    Launch::Value& value = values.emplace_back(
+        Launch::Value{operand.number, {.bytes = reading.word_bytes, .is_signed = reading.is_word_signed}});
     if (operand.kind == Operand::Kind::argument) {
       require(arguments != nullptr);
       std::uint64_t bits = 0;
-      std::memcpy(&bits, static_cast<const std::byte*>(arguments[operand.number]) + operand.offset, reading.bytes);
+      std::memcpy(&bits, static_cast<const std::byte*>(arguments[operand.number]) + operand.offset,
+                  reading.bytes);
       value.number = widened(bits, reading.bytes, reading.is_signed);
       value.word.address = pointer_of(bits);
       if (operand.is_address) value.word.memory = machine().memory.find(value.word.address);
     } else if (operand.is_address) {
-      value.word.memory = reading.variable ? context.copy_of(*reading.variable) : machine().flag(operand.name);
+      value.word.memory =
+          reading.variable ? context.copy_of(*reading.variable) : machine().flag(operand.name);
       value.word.address = value.word.memory->start;
     }
   }
@@ -81,7 +84,8 @@ CUresult begin_kernel(Launch& launch) {
 bool may_kernel_end(const Launch& launch) {
   return launch.behaviour == nullptr ||
          (launch.behaviour->takes.kind != KernelLength::Kind::forever &&
-          std::ranges::all_of(launch.behaviour->waits, [&](const WordUse& wait) { return is_met(wait, launch); }));
+          std::ranges::all_of(launch.behaviour->waits,
+                              [&](const WordUse& wait) { return is_met(wait, launch); }));
 }
 
 bool watches_memory(const Launch& launch) {

@@ -133,10 +133,13 @@ void Machine::keep_time() {
     note_running_kernels();
     const auto is_busy = [](const Context& context) { return !context.is_idle(); };
     timekeeper_wakes_ = Clock::time_point::max();
-    if (!noted_kernels_.empty() || std::ranges::any_of(contexts_, is_busy)) timekeeper_wakes_ = now + note_interval;
-    if (std::exchange(calls_seen, calls_) != calls_ || std::ranges::any_of(contexts_, &Context::watches_memory))
+    if (!noted_kernels_.empty() || std::ranges::any_of(contexts_, is_busy))
+      timekeeper_wakes_ = now + note_interval;
+    if (std::exchange(calls_seen, calls_) != calls_ ||
+        std::ranges::any_of(contexts_, &Context::watches_memory))
       timekeeper_wakes_ = now + poll_interval;
-    if (next_ != nullptr) timekeeper_wakes_ = std::min(timekeeper_wakes_, std::max(next_->due, now + shortest_sleep));
+    if (next_ != nullptr)
+      timekeeper_wakes_ = std::min(timekeeper_wakes_, std::max(next_->due, now + shortest_sleep));
   }
 }
 
@@ -168,7 +171,8 @@ void Machine::serve_host_functions() {
     const CUresult status = context->fault;
     this_thread().contexts = {context};
     lock.unlock();
-    call.callback != nullptr ? call.callback(call.stream, status, call.argument) : call.function(call.argument);
+    call.callback != nullptr ? call.callback(call.stream, status, call.argument)
+                             : call.function(call.argument);
     lock.lock();
     ++idle_host_threads_;
     work->has_returned = true;

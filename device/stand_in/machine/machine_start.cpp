@@ -18,7 +18,8 @@ enum class Phase : std::uint8_t { unstarted, running, forked };
 constinit std::atomic<Phase> phase = Phase::unstarted;
 
 std::string_view variable_called(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): the real driver reads its own now too.
+  const char* value =
+      std::getenv(name);  // NOLINT(concurrency-mt-unsafe): the real driver reads its own now too.
   return value != nullptr ? value : "";
 }
 

@@ -32,7 +32,8 @@ bool is_new(std::string_view words) {
 // The file is opened anew each time, since the program may close any descriptor. The system calls are made
 // directly, so that they are no cancellation points.
 void note(NoteKind kind, std::string_view fields) {
-  const char* path = std::getenv(notes_variable);  // NOLINT(concurrency-mt-unsafe): the driver reads its own too.
+  const char* path =
+      std::getenv(notes_variable);  // NOLINT(concurrency-mt-unsafe): the driver reads its own too.
   if (path == nullptr) return;
   const long file = syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_APPEND | O_CLOEXEC);
   if (file < 0) return;

@@ -27,8 +27,8 @@ Duration Pace::delay(std::uint64_t salt, std::uint64_t ordinal) {
   if (seed_ == 0 || delay_left_ <= Duration::zero() || chance(salt, 0, 0) < 0.5 ||
       chance(salt, ordinal, 1) * static_cast<double>(ordinal) >= always_delayed)
     return {};
-  const auto chosen =
-      std::chrono::duration_cast<Duration>(shortest * std::pow(longest_over_shortest, chance(salt, ordinal, 2)));
+  const auto chosen = std::chrono::duration_cast<Duration>(
+      shortest * std::pow(longest_over_shortest, chance(salt, ordinal, 2)));
   delay_left_ -= chosen;
   return chosen;
 }

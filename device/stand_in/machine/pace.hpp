@@ -10,11 +10,13 @@ namespace streamjam::stand_in {
 /// which threads happen to ask, so that a seed gives the same times again.
 class Pace {
  public:
-  /// With a seed of 0, no work is delayed, and a range gives its longest time. `run` takes its timeouts from such a run.
+  /// With a seed of 0, no work is delayed, and a range gives its longest time. `run` takes its timeouts from
+  /// such a run.
   explicit Pace(std::uint64_t seed = 0) : seed_(seed) {}
 
   /// `salt` stands for a kind of work, such as one kernel, and `ordinal` counts the work of that kind from 1.
-  [[nodiscard]] Duration between(Duration least, Duration most, std::uint64_t salt, std::uint64_t ordinal) const;
+  [[nodiscard]] Duration between(Duration least, Duration most, std::uint64_t salt,
+                                 std::uint64_t ordinal) const;
   /// How much longer than usual work takes, when nobody has said how long it takes. It is mostly zero.
   Duration delay(std::uint64_t salt, std::uint64_t ordinal);
   /// A number below `options`.

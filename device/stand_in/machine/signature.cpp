@@ -26,12 +26,17 @@ Signature::Type type_called(std::string_view name) {
     if (name.ends_with(qualifier)) name.remove_suffix(qualifier.size());
   }
   if (name.ends_with('*')) return {.name = std::string(name), .bytes = sizeof(void*), .is_pointer = true};
-  static constexpr std::array<std::pair<std::string_view, std::uint64_t>, 7> integers{
-      {{"bool", 1}, {"char", 1}, {"signed char", 1}, {"short", 2}, {"int", 4}, {"long", 8}, {"long long", 8}}};
+  static constexpr std::array<std::pair<std::string_view, std::uint64_t>, 7> integers{{{"bool", 1},
+                                                                                       {"char", 1},
+                                                                                       {"signed char", 1},
+                                                                                       {"short", 2},
+                                                                                       {"int", 4},
+                                                                                       {"long", 8},
+                                                                                       {"long long", 8}}};
   constexpr std::string_view no_sign = "unsigned ";
   const bool is_signed = !name.starts_with(no_sign);
-  const auto* found =
-      std::ranges::find(integers, name.substr(is_signed ? 0 : no_sign.size()), &decltype(integers)::value_type::first);
+  const auto* found = std::ranges::find(integers, name.substr(is_signed ? 0 : no_sign.size()),
+                                        &decltype(integers)::value_type::first);
   return {std::string(name), found != integers.end() ? found->second : 0, is_signed};
 }
 
@@ -53,20 +58,23 @@ Signature::Signature(std::string mangled_name) : mangled(std::move(mangled_name)
       start = end + 2;
     }
   }
-  if (constexpr std::string_view result = "void "; full_name.starts_with(result)) full_name.erase(0, result.size());
+  if (constexpr std::string_view result = "void "; full_name.starts_with(result))
+    full_name.erase(0, result.size());
   const auto angles = outer_places(full_name, '<');
   name = full_name.substr(0, angles.empty() || !full_name.ends_with('>') ? std::string::npos : angles.back());
 }
 
 bool Signature::is_called(std::string_view written) const {
   const auto ends_so = [&](std::string_view whole) {
-    return whole == written || (whole.ends_with(written) && whole.substr(0, whole.size() - written.size()).ends_with("::"));
+    return whole == written ||
+           (whole.ends_with(written) && whole.substr(0, whole.size() - written.size()).ends_with("::"));
   };
   return written == mangled || ends_so(name) || ends_so(full_name);
 }
 
 Signature::Type Signature::pointee_of(const Type& pointer) {
-  return pointer.is_pointer ? type_called(std::string_view(pointer.name).substr(0, pointer.name.size() - 1)) : Type();
+  return pointer.is_pointer ? type_called(std::string_view(pointer.name).substr(0, pointer.name.size() - 1))
+                            : Type();
 }
 
 }  // namespace streamjam::stand_in

@@ -24,7 +24,9 @@ struct Moment {
 
 /// An integer in memory. The program's threads may use it at the same time.
 struct Word {
-  [[nodiscard]] bool is_valid() const { return memory && memory->holds(address, bytes) && address_of(address) % bytes == 0; }
+  [[nodiscard]] bool is_valid() const {
+    return memory && memory->holds(address, bytes) && address_of(address) % bytes == 0;
+  }
   [[nodiscard]] std::uint64_t load() const;
   void store(std::uint64_t value) const;
   void add(std::uint64_t value) const;

@@ -123,7 +123,8 @@ void describe(cudaDeviceProp& gpu, CUdevice device) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's.
 cudaError_t cudaGetLastError() {
   return std::exchange(last_error, cudaSuccess);
 }
@@ -162,7 +163,8 @@ cudaError_t cudaGetDevice(int* device) {
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
-  return on_gpu(0, [&] { return cuDevicePrimaryCtxSetFlags(current_device(), flags & ~unsigned{cudaDeviceMapHost}); });
+  return on_gpu(
+      0, [&] { return cuDevicePrimaryCtxSetFlags(current_device(), flags & ~unsigned{cudaDeviceMapHost}); });
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned* flags) {
@@ -180,7 +182,9 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* gpu, int device) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
-  return on_gpu(device, [&] { return cuDeviceGetAttribute(value, static_cast<CUdevice_attribute>(attribute), device); });
+  return on_gpu(device, [&] {
+    return cuDeviceGetAttribute(value, static_cast<CUdevice_attribute>(attribute), device);
+  });
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char* id, int size, int device) {

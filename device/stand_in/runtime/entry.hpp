@@ -6,11 +6,12 @@
 #include <cstdint>
 #include <type_traits>
 
-// The runtime does its work through the driver's exported functions, so the hooks of `watch` see the same calls
-// as on a GPU. The two libraries give the same number to each error that they share.
+// The runtime does its work through the driver's exported functions, so the hooks of `watch` see the same
+// calls as on a GPU. The two libraries give the same number to each error that they share.
 //
 // The files whose names begin with stream_ are compiled twice, as a user's code may be. In the second build,
-// CUDA's headers give each function that they define or call the name of its form for per-thread default streams.
+// CUDA's headers give each function that they define or call the name of its form for per-thread default
+// streams.
 namespace streamjam::stand_in::runtime {
 
 /// Remembers an error for cudaGetLastError, and returns it.
@@ -33,7 +34,8 @@ cudaError_t in_context(const Body& body) {
 /// Calls a driver function that takes the same arguments, though it has other names for their types.
 template <typename... Parameters, typename... Arguments>
 cudaError_t pass_on(CUresult (*function)(Parameters...), Arguments... arguments) {
-  // NOLINTNEXTLINE(modernize-avoid-c-style-cast,performance-no-int-to-ptr): enums and pointers need different casts.
+  // NOLINTNEXTLINE(modernize-avoid-c-style-cast,performance-no-int-to-ptr): enums and pointers need different
+  // casts.
   return in_context([&] { return function((Parameters)arguments...); });
 }
 

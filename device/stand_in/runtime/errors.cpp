@@ -6,7 +6,8 @@ extern "C" int streamjam_remember_error(int error) {
   return streamjam::stand_in::runtime::result_of(error);
 }
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's.
 const char* cudaGetErrorName(cudaError_t error) {
   switch (static_cast<int>(error)) {
 #define STREAMJAM_ERROR(name, number) \

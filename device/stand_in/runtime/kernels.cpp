@@ -1,4 +1,5 @@
-// The functions that nvcc's generated code calls, which crt/host_runtime.h declares, and questions about kernels.
+// The functions that nvcc's generated code calls, which crt/host_runtime.h declares, and questions about
+// kernels.
 
 #include <array>
 
@@ -27,8 +28,8 @@ CUmodule module_at(void** handle) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
-// NOLINTBEGIN(bugprone-reserved-identifier): so are these.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's. NOLINTBEGIN(bugprone-reserved-identifier): so are these.
 extern "C" {
 
 void** __cudaRegisterFatBinary(void* /*code*/) {
@@ -45,11 +46,13 @@ char __cudaInitModule(void** /*module*/) {
   return 1;
 }
 
-void __cudaRegisterFunction(void** module, const char* host_function, char* /*device_function*/, const char* name) {
+void __cudaRegisterFunction(void** module, const char* host_function, char* /*device_function*/,
+                            const char* name) {
   streamjam_add_kernel(module_at(module), name, host_function);
 }
 
-void __cudaRegisterVar(void** module, const char* host_variable, char* /*device_variable*/, const char* name, int /*is_extern*/, std::size_t bytes) {
+void __cudaRegisterVar(void** module, const char* host_variable, char* /*device_variable*/, const char* name,
+                       int /*is_extern*/, std::size_t bytes) {
   streamjam_add_variable(module_at(module), name, bytes, host_variable);
 }
 
@@ -85,7 +88,8 @@ cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* host_function) {
 }
 
 cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* host_function) {
-  return in_context([&] { return cuKernelGetFunction(function, reinterpret_cast<CUkernel>(function_at(host_function))); });
+  return in_context(
+      [&] { return cuKernelGetFunction(function, reinterpret_cast<CUkernel>(function_at(host_function))); });
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* found, const void* kernel) {
@@ -93,7 +97,8 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* found, const void* kernel)
     if (found == nullptr) return CUDA_ERROR_INVALID_VALUE;
     *found = {};
     CUresult status = CUDA_SUCCESS;
-    for (const auto& [member, attribute] : {std::pair{&found->maxThreadsPerBlock, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
+    for (const auto& [member, attribute] :
+         {std::pair{&found->maxThreadsPerBlock, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
           {&found->numRegs, CU_FUNC_ATTRIBUTE_NUM_REGS},
           {&found->ptxVersion, CU_FUNC_ATTRIBUTE_PTX_VERSION},
           {&found->binaryVersion, CU_FUNC_ATTRIBUTE_BINARY_VERSION},
@@ -106,18 +111,26 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* found, const void* kernel)
 }
 
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
-  return in_context([&] { return cuFuncSetAttribute(function_at(kernel), static_cast<CUfunction_attribute>(attribute), value); });
+  return in_context([&] {
+    return cuFuncSetAttribute(function_at(kernel), static_cast<CUfunction_attribute>(attribute), value);
+  });
 }
 
 cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache preference) {
-  return in_context([&] { return cuFuncSetCacheConfig(function_at(kernel), static_cast<CUfunc_cache>(preference)); });
+  return in_context(
+      [&] { return cuFuncSetCacheConfig(function_at(kernel), static_cast<CUfunc_cache>(preference)); });
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int block, std::size_t shared) {
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int block,
+                                                          std::size_t shared) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, kernel, block, shared, 0);
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* kernel, int block, std::size_t shared, unsigned flags) {
-  return in_context([&] { return cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function_at(kernel), block, shared, flags); });
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* kernel, int block,
+                                                                   std::size_t shared, unsigned flags) {
+  return in_context([&] {
+    return cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function_at(kernel), block, shared,
+                                                                flags);
+  });
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-identifier-naming)

@@ -21,7 +21,8 @@ cudaError_t allocate_unless_empty(void** address, std::size_t bytes, const Alloc
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are CUDA's.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-identifier-naming): they are
+// CUDA's.
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
   return pass_on(cuStreamCreate, stream, 0);
 }
@@ -61,10 +62,13 @@ cudaError_t cudaMalloc(void** address, std::size_t bytes) {
   return allocate_unless_empty(address, bytes, [&](CUdeviceptr* made) { return cuMemAlloc(made, bytes); });
 }
 cudaError_t cudaMallocPitch(void** address, std::size_t* pitch, std::size_t width, std::size_t height) {
-  return allocate_unless_empty(address, std::min(width, height), [&](CUdeviceptr* made) { return cuMemAllocPitch(made, pitch, width, height, 4); });
+  return allocate_unless_empty(address, std::min(width, height), [&](CUdeviceptr* made) {
+    return cuMemAllocPitch(made, pitch, width, height, 4);
+  });
 }
 cudaError_t cudaMallocManaged(void** address, std::size_t bytes, unsigned flags) {
-  return allocate_unless_empty(address, bytes, [&](CUdeviceptr* made) { return cuMemAllocManaged(made, bytes, flags); });
+  return allocate_unless_empty(address, bytes,
+                               [&](CUdeviceptr* made) { return cuMemAllocManaged(made, bytes, flags); });
 }
 cudaError_t cudaFree(void* address) {
   return pass_on(cuMemFree, address);
@@ -99,14 +103,19 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* found, const void* a
     if (found == nullptr) return CUDA_ERROR_INVALID_VALUE;
     *found = {};
     unsigned is_managed = 0;
-    std::array asked{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_HOST_POINTER, CU_POINTER_ATTRIBUTE_IS_MANAGED};
-    std::array<void*, asked.size()> places{&found->type, &found->device, static_cast<void*>(&found->devicePointer), static_cast<void*>(&found->hostPointer), &is_managed};
-    const CUresult status = cuPointerGetAttributes(asked.size(), asked.data(), places.data(), on_device(address));
+    std::array asked{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                     CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_HOST_POINTER,
+                     CU_POINTER_ATTRIBUTE_IS_MANAGED};
+    std::array<void*, asked.size()> places{&found->type, &found->device,
+                                           static_cast<void*>(&found->devicePointer),
+                                           static_cast<void*>(&found->hostPointer), &is_managed};
+    const CUresult status =
+        cuPointerGetAttributes(asked.size(), asked.data(), places.data(), on_device(address));
     if (is_managed != 0) found->type = cudaMemoryTypeManaged;
     if (found->type == cudaMemoryTypeUnregistered) {
-found->device = cudaInvalidDeviceId;
-found->hostPointer = const_cast<void*>(address);
-}
+      found->device = cudaInvalidDeviceId;
+      found->hostPointer = const_cast<void*>(address);
+    }
     return status;
   });
 }

@@ -40,9 +40,10 @@ std::map<Id, std::span<const Entry>> awaited_elsewhere(const Observation& observ
   for (std::size_t known = 0; std::exchange(known, records.size()) != records.size();) {
     for (const auto& stream : observation.streams) {
       if (stream.facts.domain == domain) continue;
-      const auto last = std::ranges::find_if(stream.work.rbegin(), stream.work.rend(), [&](const Entry& entry) {
-        return entry.kind == WorkKind::record && records.contains(entry.returned);
-      });
+      const auto last =
+          std::ranges::find_if(stream.work.rbegin(), stream.work.rend(), [&](const Entry& entry) {
+            return entry.kind == WorkKind::record && records.contains(entry.returned);
+          });
       if (last != stream.work.rend()) note_waits(awaited[last->stream] = {stream.work.begin(), last.base()});
     }
   }

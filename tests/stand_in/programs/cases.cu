@@ -83,7 +83,8 @@ void free_on_another_gpu(bool is_fixed) {
   cudaStream_t first = stream_on(0);
   {
     const std::scoped_lock lock(results);
-    CHECK(cudaLaunchHostFunc(is_fixed ? first : second, [](void*) { const std::scoped_lock inner(results); }, nullptr));
+    CHECK(cudaLaunchHostFunc(
+        is_fixed ? first : second, [](void*) { const std::scoped_lock inner(results); }, nullptr));
     CHECK(cudaFree(memory));
   }
   CHECK(cudaDeviceSynchronize());
@@ -119,7 +120,8 @@ void loads_a_library(bool /*is_fixed*/) {
   new_flag();
 }
 
-/// It prints a kernel's time in milliseconds. The kernel is queued behind another, so the host's pace does not count.
+/// It prints a kernel's time in milliseconds. The kernel is queued behind another, so the host's pace does
+/// not count.
 void timed(bool /*is_fixed*/) {
   cudaEvent_t events[2]{};
   for (cudaEvent_t& event : events) CHECK(cudaEventCreate(&event));

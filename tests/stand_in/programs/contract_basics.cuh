@@ -28,7 +28,8 @@ inline void devices() {
   SAY(cudaGetDeviceProperties(&gpu, 99));
   SAY(cudaGetDeviceProperties(nullptr, 0));
   SAY(cudaGetDeviceProperties(&gpu, 0));
-  SHOW(gpu.warpSize + gpu.maxThreadsPerBlock + gpu.maxThreadsDim[2] + gpu.maxGridSize[1] + gpu.sharedMemPerBlock);
+  SHOW(gpu.warpSize + gpu.maxThreadsPerBlock + gpu.maxThreadsDim[2] + gpu.maxGridSize[1] +
+       gpu.sharedMemPerBlock);
   SAY(cudaDeviceGetAttribute(&value, cudaDevAttrMultiProcessorCount, 0));
   SHOW(value == gpu.multiProcessorCount);
   SAY(cudaDeviceGetAttribute(&value, static_cast<cudaDeviceAttr>(9999), 0));
@@ -265,7 +266,8 @@ inline void allocations() {
 
 inline void pointers() {
   int plain = 0;
-  for (void* pointer : {static_cast<void*>(&plain), static_cast<void*>(on_device() + 1), static_cast<void*>(new_flag())}) {
+  for (void* pointer :
+       {static_cast<void*>(&plain), static_cast<void*>(on_device() + 1), static_cast<void*>(new_flag())}) {
     cudaPointerAttributes found{};
     SAY(cudaPointerGetAttributes(&found, pointer));
     SHOW(found.type);
@@ -394,7 +396,8 @@ inline void faults() {
   consume<<<1, 1, 0, stream>>>(flag, 1);
   insist<<<1, 1, 0, stream>>>(false);
   SAY(cudaLaunchHostFunc(stream, count_up, &calls));
-  CHECK(cudaStreamAddCallback(stream, [](cudaStream_t, cudaError_t status, void*) { told = status; }, nullptr, 0));
+  CHECK(cudaStreamAddCallback(
+      stream, [](cudaStream_t, cudaError_t status, void*) { told = status; }, nullptr, 0));
   SAY(cudaEventRecord(event, stream));
   *flag = 1;
   SAY(cudaStreamSynchronize(stream));
@@ -476,7 +479,8 @@ inline void driver_modules_and_values() {
   CUmodule module = nullptr;
   CUfunction kernel = nullptr;
   SAY(cuModuleLoad(&module, "no such file"));
-  CHECK(static_cast<cudaError_t>(cuModuleLoadData(&module, ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry step() { ret; }")));
+  CHECK(static_cast<cudaError_t>(cuModuleLoadData(
+      &module, ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry step() { ret; }")));
   SAY(cuModuleGetFunction(&kernel, module, "other"));
   SAY(cuModuleGetFunction(&kernel, module, "step"));
   SAY(cuLaunchKernel(kernel, 1, 1, 1, 2048, 1, 1, 0, stream, nullptr, nullptr));

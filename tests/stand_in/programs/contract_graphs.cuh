@@ -106,7 +106,8 @@ inline void calls_in_captures(cudaStreamCaptureMode mode, bool is_other_thread) 
       CALL(cudaMemcpy(memory, pinned, 4, cudaMemcpyDefault)),
       CALL(cudaMemcpyAsync(&size, memory, 4, cudaMemcpyDefault, other)),
       CALL(cudaMemcpyAsync(&size, memory, 4, cudaMemcpyDefault, stream)),
-      CALL(cudaStreamAddCallback(stream, [](cudaStream_t, cudaError_t, void*) {}, nullptr, 0)),
+      CALL(cudaStreamAddCallback(
+          stream, [](cudaStream_t, cudaError_t, void*) {}, nullptr, 0)),
       CALL(cudaGraphLaunch(runnable, stream)),
       CALL(cudaStreamDestroy(new_stream())),
       CALL(static_cast<cudaError_t>(status_of(cudaStreamLegacy)))};
@@ -119,7 +120,8 @@ inline void calls_in_captures(cudaStreamCaptureMode mode, bool is_other_thread) 
     cudaError_t error = cudaSuccess;
     const auto make = [&] { error = call.second(); };
     is_other_thread ? start("other", make).join() : make();
-    std::printf("%s: %s, then %s\n", call.first, answer_of(error), answer_of(cudaStreamEndCapture(stream, &graph)));
+    std::printf("%s: %s, then %s\n", call.first, answer_of(error),
+                answer_of(cudaStreamEndCapture(stream, &graph)));
   }
 }
 

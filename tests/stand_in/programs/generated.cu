@@ -1,8 +1,8 @@
-// Usage: generated FIRST COUNT [show]. It makes a random program of each seed, runs it, and prints the steps at which
-// its threads are stuck. With `show` it prints the steps too.
+// Usage: generated FIRST COUNT [show]. It makes a random program of each seed, runs it, and prints the steps
+// at which its threads are stuck. With `show` it prints the steps too.
 //
-// The steps begin in a fixed order, each when the threads have done all that they can. So the outcome depends on
-// what CUDA makes wait for what, and not on timing.
+// The steps begin in a fixed order, each when the threads have done all that they can. So the outcome depends
+// on what CUDA makes wait for what, and not on timing.
 
 #include <cuda.h>
 
@@ -49,9 +49,11 @@ struct Step {
 
 class Program {
  public:
-  Program(unsigned seed, void (*cold_kernel)(), int* words) : random_(seed), cold_(cold_kernel), flags_(words) {
+  Program(unsigned seed, void (*cold_kernel)(), int* words)
+      : random_(seed), cold_(cold_kernel), flags_(words) {
     std::fill_n(flags_, flags, 0);
-    for (const unsigned kind : {cudaStreamDefault, cudaStreamNonBlocking, cudaStreamNonBlocking}) streams_.push_back(new_stream(kind));
+    for (const unsigned kind : {cudaStreamDefault, cudaStreamNonBlocking, cudaStreamNonBlocking})
+      streams_.push_back(new_stream(kind));
     streams_.push_back(cudaStreamLegacy);
     CHECK(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming));
     CHECK(cudaMalloc(&device_, 4096));
@@ -70,7 +72,8 @@ class Program {
   }
 
   ~Program() {
-    for (std::size_t stream = 0; stream + 1 < streams_.size(); ++stream) CHECK(cudaStreamDestroy(streams_[stream]));
+    for (std::size_t stream = 0; stream + 1 < streams_.size(); ++stream)
+      CHECK(cudaStreamDestroy(streams_[stream]));
     CHECK(cudaEventDestroy(event_));
     CHECK(cudaFree(device_));
   }
@@ -88,10 +91,13 @@ class Program {
     while (begun_ < static_cast<int>(steps_.size())) {
       const int step = begun_++;
       // A thread that is stuck has shown so already.
-      if (next_[steps_[step].thread] == step) settle([&] { return next_[steps_[step].thread] > step; }, patience);
+      if (next_[steps_[step].thread] == step)
+        settle([&] { return next_[steps_[step].thread] > step; }, patience);
       sleep_ms(15);
     }
-    const auto is_done = [&] { return std::all_of(next_.begin(), next_.end(), [&](auto& next) { return next >= begun_; }); };
+    const auto is_done = [&] {
+      return std::all_of(next_.begin(), next_.end(), [&](auto& next) { return next >= begun_; });
+    };
     settle(is_done, 3 * patience);
     std::string stuck;
     for (const auto& next : next_) stuck += next < begun_ ? " " + std::to_string(next) : "";
@@ -106,7 +112,9 @@ class Program {
 
   template <typename IsDone>
   static void settle(IsDone is_done, std::chrono::milliseconds time) {
-    for (const auto end = std::chrono::steady_clock::now() + time; !is_done() && std::chrono::steady_clock::now() < end;) sleep_ms(1);
+    for (const auto end = std::chrono::steady_clock::now() + time;
+         !is_done() && std::chrono::steady_clock::now() < end;)
+      sleep_ms(1);
   }
 
   void perform(int thread) {
@@ -116,7 +124,8 @@ class Program {
       return step;
     };
     next_[thread] = own_from(0);
-    for (++ready_; next_[thread] < static_cast<int>(steps_.size()); next_[thread] = own_from(next_[thread] + 1)) {
+    for (++ready_; next_[thread] < static_cast<int>(steps_.size());
+         next_[thread] = own_from(next_[thread] + 1)) {
       while (begun_ <= next_[thread]) sleep_ms(1);
       steps_[next_[thread]].call();
     }
@@ -126,7 +135,8 @@ class Program {
 
   /// Picks a thread and a stream for one of the choices.
   Step one_of(const std::vector<std::pair<std::string, std::function<void(cudaStream_t)>>>& choices) {
-    static constexpr const char* names[]{"blocking", "non-blocking", "second non-blocking", "legacy", "per-thread"};
+    static constexpr const char* names[]{"blocking", "non-blocking", "second non-blocking", "legacy",
+                                         "per-thread"};
     const auto choice = choices[below(choices.size())];
     const std::size_t stream = below(streams_.size() + 1);
     cudaStream_t handle = stream < streams_.size() ? streams_[stream] : cudaStreamPerThread;
@@ -139,8 +149,12 @@ class Program {
     const auto kernel = [=](cudaStream_t stream) { consume<<<1, 32, 0, stream>>>(word, 1); };
     return one_of({{"a kernel waits" + name, kernel},
                    {"a kernel waits" + name, kernel},
-                   {"the stream waits" + name, [=](cudaStream_t stream) { cuStreamWaitValue32(stream, reinterpret_cast<CUdeviceptr>(word), 1, 0); }},
-                   {"a host function waits" + name, [=](cudaStream_t stream) { CHECK(cudaLaunchHostFunc(stream, await_on_host, word)); }}});
+                   {"the stream waits" + name,
+                    [=](cudaStream_t stream) {
+                      cuStreamWaitValue32(stream, reinterpret_cast<CUdeviceptr>(word), 1, 0);
+                    }},
+                   {"a host function waits" + name,
+                    [=](cudaStream_t stream) { CHECK(cudaLaunchHostFunc(stream, await_on_host, word)); }}});
   }
 
   Step setting_step(int flag) {
@@ -150,14 +164,19 @@ class Program {
     return one_of({{"a kernel sets" + name, kernel},
                    {"a kernel sets" + name, kernel},
                    {"the thread sets" + name, [=](cudaStream_t) { set_on_host(word); }},
-                   {"the stream sets" + name, [=](cudaStream_t stream) { cuStreamWriteValue32(stream, reinterpret_cast<CUdeviceptr>(word), 1, 0); }},
-                   {"a host function sets" + name, [=](cudaStream_t stream) { CHECK(cudaLaunchHostFunc(stream, set_on_host, word)); }}});
+                   {"the stream sets" + name,
+                    [=](cudaStream_t stream) {
+                      cuStreamWriteValue32(stream, reinterpret_cast<CUdeviceptr>(word), 1, 0);
+                    }},
+                   {"a host function sets" + name,
+                    [=](cudaStream_t stream) { CHECK(cudaLaunchHostFunc(stream, set_on_host, word)); }}});
   }
 
   Step other_step() {
     static char pageable[1024];
     void* pinned = flags_ + 256;
-    return one_of({{"launch", [](cudaStream_t stream) { stage<<<1, 32, 0, stream>>>(); }},
+    return one_of(
+        {{"launch", [](cudaStream_t stream) { stage<<<1, 32, 0, stream>>>(); }},
          {"launch a cold kernel", [=](cudaStream_t stream) { cold_<<<1, 32, 0, stream>>>(); }},
          {"record", [=](cudaStream_t stream) { CHECK(cudaEventRecord(event_, stream)); }},
          {"wait for the event", [=](cudaStream_t stream) { CHECK(cudaStreamWaitEvent(stream, event_)); }},
@@ -165,17 +184,31 @@ class Program {
          {"sync", [](cudaStream_t stream) { CHECK(cudaStreamSynchronize(stream)); }},
          {"query", [](cudaStream_t stream) { cudaStreamQuery(stream); }},
          {"memset", [=](cudaStream_t stream) { CHECK(cudaMemsetAsync(device_, 0, 1024, stream)); }},
-         {"copy from pinned", [=](cudaStream_t stream) { CHECK(cudaMemcpyAsync(device_, pinned, 1024, cudaMemcpyDefault, stream)); }},
-         {"copy to pinned", [=](cudaStream_t stream) { CHECK(cudaMemcpyAsync(pinned, device_, 1024, cudaMemcpyDefault, stream)); }},
-         {"copy from pageable", [=](cudaStream_t stream) { CHECK(cudaMemcpyAsync(device_, pageable, 1024, cudaMemcpyDefault, stream)); }},
-         {"copy to pageable", [=](cudaStream_t stream) { CHECK(cudaMemcpyAsync(pageable, device_, 1024, cudaMemcpyDefault, stream)); }},
+         {"copy from pinned",
+          [=](cudaStream_t stream) {
+            CHECK(cudaMemcpyAsync(device_, pinned, 1024, cudaMemcpyDefault, stream));
+          }},
+         {"copy to pinned",
+          [=](cudaStream_t stream) {
+            CHECK(cudaMemcpyAsync(pinned, device_, 1024, cudaMemcpyDefault, stream));
+          }},
+         {"copy from pageable",
+          [=](cudaStream_t stream) {
+            CHECK(cudaMemcpyAsync(device_, pageable, 1024, cudaMemcpyDefault, stream));
+          }},
+         {"copy to pageable",
+          [=](cudaStream_t stream) {
+            CHECK(cudaMemcpyAsync(pageable, device_, 1024, cudaMemcpyDefault, stream));
+          }},
          {"cudaMemcpy", [=](cudaStream_t) { CHECK(cudaMemcpy(pageable, device_, 1024, cudaMemcpyDefault)); }},
-         {"allocate and free", [](cudaStream_t) {
+         {"allocate and free",
+          [](cudaStream_t) {
             void* memory = nullptr;
             CHECK(cudaMalloc(&memory, 1024));
             CHECK(cudaFree(memory));
           }},
-         {"allocate and free in order", [](cudaStream_t stream) {
+         {"allocate and free in order",
+          [](cudaStream_t stream) {
             void* memory = nullptr;
             CHECK(cudaMallocAsync(&memory, 1024, stream));
             CHECK(cudaFreeAsync(memory, stream));

@@ -17,8 +17,7 @@ namespace {
 CUstream stream;
 
 void launch(const char* name, unsigned block = 32) {
-  cuLaunchKernel(kernel(name), 2, 3, 1, block, 1, 1, 64, stream,
-                 nullptr, nullptr);
+  cuLaunchKernel(kernel(name), 2, 3, 1, block, 1, 1, 64, stream, nullptr, nullptr);
 }
 
 void launches() {

@@ -1,5 +1,5 @@
-// A library that stands in front of the stand-in for the driver. It is a CUPTI that reports a few of the driver's
-// calls, and it has functions that only a later driver might.
+// A library that stands in front of the stand-in for the driver. It is a CUPTI that reports a few of the
+// driver's calls, and it has functions that only a later driver might.
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -52,7 +52,8 @@ void refuse_cupti_callbacks() {
   refuses_callbacks = true;
 }
 
-// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name): as the driver's.
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name): as the
+// driver's.
 CUresult cuInit(unsigned flags) {
   return pass_on("cuInit", flags);
 }
@@ -62,13 +63,16 @@ CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
   return traced("cuStreamCreate", &given, stream, flags);
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z, unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void** arguments, void** extra) {
+CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z, unsigned block_x,
+                        unsigned block_y, unsigned block_z, unsigned shared, CUstream stream,
+                        void** arguments, void** extra) {
   const struct {
     CUfunction function;
     std::array<unsigned, 7> shape;
     CUstream stream;
   } given{function, {x, y, z, block_x, block_y, block_z, shared}, stream};
-  return traced("cuLaunchKernel", &given, function, x, y, z, block_x, block_y, block_z, shared, stream, arguments, extra);
+  return traced("cuLaunchKernel", &given, function, x, y, z, block_x, block_y, block_z, shared, stream,
+                arguments, extra);
 }
 
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* argument) {
@@ -85,13 +89,15 @@ CUresult cuMemFree(CUdeviceptr memory) {
   return traced("cuMemFree_v2", &memory, memory);
 }
 
-CUresult cuFutureFunction(double* sum, long a, long b, long c, long d, long e, long f, long g, long h, float real, double wide) {
+CUresult cuFutureFunction(double* sum, long a, long b, long c, long d, long e, long f, long g, long h,
+                          float real, double wide) {
   if (sum == nullptr) _exit(0);
   *sum = static_cast<double>(a + b + c + d + e + f + g + h) + real + wide;
   return CUDA_SUCCESS;
 }
 
-CUresult cuGetProcAddress(const char* symbol, void** found, int version, cuuint64_t flags, CUdriverProcAddressQueryResult* status) {
+CUresult cuGetProcAddress(const char* symbol, void** found, int version, cuuint64_t flags,
+                          CUdriverProcAddressQueryResult* status) {
   if (std::string_view(symbol) == "cuGetProcAddress") {
     *found = reinterpret_cast<void*>(cuGetProcAddress);
   } else if (version >= 99000) {

@@ -118,11 +118,11 @@ void many_callbacks() {
 
 void many_threads() {
   for (int round = 0; round < 1500; ++round) {
-std::thread([] {
-cuCtxSetCurrent(context);
-cuStreamSynchronize(nullptr);
-}).join();
-}
+    std::thread([] {
+      cuCtxSetCurrent(context);
+      cuStreamSynchronize(nullptr);
+    }).join();
+  }
 }
 
 void own_mutex() {
