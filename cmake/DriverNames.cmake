@@ -1,6 +1,6 @@
 include_guard(GLOBAL)
 
-# Sets <result> to the names that the driver exports.
+# Sets <result> to the names of the driver's functions that the toolkit's header has.
 function(streamjam_driver_names result)
   find_file(STREAMJAM_CUDA_HEADER cuda.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
   file(READ ${STREAMJAM_CUDA_HEADER} header)
@@ -17,6 +17,14 @@ function(streamjam_driver_names result)
     list(TRANSFORM per_thread APPEND _${suffix})
     list(APPEND names ${per_thread})
   endforeach()
+  set(${result} ${names} PARENT_SCOPE)
+endfunction()
+
+# Writes a line STREAMJAM_DRIVER_NAME("...") to <file> for each name that the driver exports. The injected library
+# exports the same names, and so sees the calls of a program that links the driver.
+function(streamjam_list_driver_names file)
+  streamjam_driver_names(names)
+  set(name "cu[A-Z][A-Za-z0-9_]*")
 
   # The program may have been built with another toolkit, so every function that has a handler is added.
   file(GLOB tables ${PROJECT_SOURCE_DIR}/device/inject/handlers/*_handlers.cpp)
@@ -33,13 +41,6 @@ function(streamjam_driver_names result)
 
   list(REMOVE_DUPLICATES names)
   list(SORT names)
-  set(${result} ${names} PARENT_SCOPE)
-endfunction()
-
-# Writes a line STREAMJAM_DRIVER_NAME("...") to <file> for each of those names. The injected library exports the
-# same names, and so sees the calls of a program that links the driver.
-function(streamjam_list_driver_names file)
-  streamjam_driver_names(names)
   list(TRANSFORM names REPLACE ".+" "STREAMJAM_DRIVER_NAME(\"\\0\")\n")
   list(JOIN names "" lines)
   file(CONFIGURE OUTPUT ${file} CONTENT "${lines}")

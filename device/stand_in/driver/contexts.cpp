@@ -136,6 +136,10 @@ CUresult cuCtxGetDevice(CUdevice* device) {
   return cuCtxGetDevice_v2(device, nullptr);
 }
 
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
+  return plain_call([&] { out(id) = machine().legacy_streams.at(&context_at(context))->id; });
+}
+
 CUresult cuCtxGetFlags(unsigned* flags) {
   return plain_call([&] { out(flags) = current_context().flags; });
 }
