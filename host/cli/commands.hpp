@@ -48,6 +48,7 @@ struct RunCommand {
   // The rest is for `run -- COMMAND`, whose defaults differ.
   std::vector<std::string> program;
   std::string report;
+  std::string kernels;
   std::vector<std::string> suppressions;
   bool has_tries = false;
   bool has_jitter = false;

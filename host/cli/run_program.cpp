@@ -6,9 +6,11 @@
 
 #include "common/output/write_file.hpp"
 #include "common/text/format.hpp"
+#include "host/cli/model_flags.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/report/html_report.hpp"
 #include "host/report/provoked_report.hpp"
+#include "host/watch/on_model.hpp"
 
 namespace streamjam {
 namespace {
@@ -56,6 +58,7 @@ steer::ProvokeOptions options_of(const RunCommand& command) {
   ProgramOptions& program = options.each.program;
   program.command = command.program;
   program.profile = load_profile(given.profile.empty() ? std::string(default_profile) : given.profile);
+  program.model = model_for(given.engine, program.profile, command.kernels);
   program.timeout = given.watchdog.timeout.value_or(program.timeout);
   program.deadline = given.watchdog.deadline;
   for (const auto& path : command.suppressions) program.suppressions.load(path);
@@ -72,6 +75,7 @@ std::string command_line(const RunCommand& command, std::vector<std::string> fla
   const RunOptions& given = command.options;
   if (given.engine) flags.push_back(text("--engine {}", name_of(*given.engine)));
   if (!given.profile.empty()) flags.push_back("--profile " + shell_word(given.profile));
+  if (!command.kernels.empty()) flags.push_back("--kernels " + shell_word(command.kernels));
   if (given.watchdog.timeout) flags.push_back(text("--timeout {}ms", *given.watchdog.timeout / 1ms));
   if (given.watchdog.deadline) flags.push_back(text("--deadline {}ms", *given.watchdog.deadline / 1ms));
   for (const auto& [name, value] : given.variables) flags.push_back(text("--env {}={}", name, value));
@@ -137,6 +141,7 @@ void prepare_program_files(const RunCommand& command) {
   CommandFiles files = files_of(command);
   files.reports.push_back(command.report);
   files.inputs.insert(files.inputs.end(), command.suppressions.begin(), command.suppressions.end());
+  files.inputs.push_back(command.kernels);
   files.add_program(command.program);
   files.prepare();
 }
@@ -149,8 +154,8 @@ int provoke_program(const RunCommand& command) {
   refuse_flags_for_scenarios(command);
   log::configure(command.options.log);
   const steer::ProvokeOptions options = options_of(command);
-  if (command.options.engine == Engine::model)
-    throw InputError("--engine model cannot be used with a program");
+  if (const auto refusal = watched::refusal_of_model(options.each.program); !refusal.empty())
+    return skip(command, CannotRunHere(refusal));
   if (command.options.engine == Engine::cuda) {
     const GpuReport gpu = find_gpu_in_child({}, 0);
     if (gpu.status == GpuReport::Status::absent)

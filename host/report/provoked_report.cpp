@@ -6,6 +6,7 @@
 #include "common/text/units.hpp"
 #include "host/process/child_process.hpp"
 #include "host/report/job_report.hpp"
+#include "host/report/model_report.hpp"
 #include "host/report/watch_report.hpp"
 
 namespace streamjam {
@@ -146,6 +147,15 @@ std::vector<std::string> account_of(const Provoked& result) {
     add_culprits(result, lines);
   } else {
     add_coverage(result, lines);
+  }
+  if (has_gone_wrong && result.culprits.witness.gpu_seed != 0)
+    lines.emplace_back("in that try the model also chose other times for the GPU's work");
+  // The report of a process that went wrong has these already.
+  for (const ProcessReport& report : result.culprits.witness.watched.processes) {
+    if (report.finding.verdict != Verdict::completes) continue;
+    for (std::string& line : notes_of_model(report)) {
+      if (std::ranges::count(lines, line) == 0) lines.push_back(std::move(line));
+    }
   }
   return lines;
 }

@@ -14,6 +14,13 @@ Environment environment_of(const Try& attempt) {
   return first != processes.end() ? first->environment : Environment();
 }
 
+/// An aimed try mostly keeps the first try's times for the GPU's work, since it was planned from those.
+std::uint64_t gpu_seed_for(const Aim& aim, std::uint64_t number, std::uint64_t seed) {
+  constexpr std::uint64_t seeds_apart = 1'000'003;
+  const bool is_unaimed = aim.reason == Reason::other_site || aim.reason == Reason::at_random;
+  return is_unaimed || number % 4 == 0 ? ((seed * seeds_apart) + number) % SavedHolds::gpu_seeds : 0;
+}
+
 /// An interpreter's script says more than its own name.
 std::string name_of_program(const std::vector<std::string>& command) {
   const auto script =
@@ -35,6 +42,7 @@ class Provoker {
     const auto began = Clock::now();
     try {
       if (options_.replay) {
+        tries_.seed_gpu(options_.replay->gpu_seed);
         replay(options_.replay->holds);
       } else {
         search();
@@ -82,7 +90,9 @@ class Provoker {
   void search() {
     Planner planner(options_.tries, options_.each.seed, options_.jitter);
     while (result_.tries < options_.tries) {
-      Try attempt = tries_.run(planner.next());
+      const Aim aim = planner.next();
+      tries_.seed_gpu(gpu_seed_for(aim, result_.tries + 1, options_.each.seed));
+      Try attempt = tries_.run(aim);
       ++result_.tries;
       ++result_.tries_by_reason[attempt.aim.reason];
       planner.learn(std::exchange(attempt.aims, {}), attempt.holds_that_held());
@@ -142,7 +152,7 @@ class Provoker {
 }  // namespace
 
 SavedHolds Provoked::saved() const {
-  return {culprits.holds, environment_of(culprits.witness), verdict};
+  return {culprits.holds, environment_of(culprits.witness), verdict, culprits.witness.gpu_seed};
 }
 
 Provoked provoke(const ProvokeOptions& options) {

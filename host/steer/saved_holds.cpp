@@ -100,10 +100,11 @@ SavedHolds SavedHolds::load(const std::string& path) {
       throw InputError({1, 1},
                        "this is not a program's replay: it has no 'holds'; 'run --save-replay' writes one");
     check_version(root, format_version);
-    root.allow_only({"version", "env", "holds", "verdict"});
+    root.allow_only({"version", "env", "gpu-seed", "holds", "verdict"});
     if (root.find("verdict") == nullptr)
       root.refuse("the replay was cut short: it does not end with 'verdict'");
     SavedHolds saved{.verdict = Values().choice<Verdict>(root.require("verdict"))};
+    if (const Node* seed = root.find("gpu-seed")) saved.gpu_seed = Values().count(*seed, gpu_seeds);
     const Node& holds = root.require("holds");
     if (holds.items().size() > watched::Steering::most_holds)
       holds.refuse(text("has over {} holds", watched::Steering::most_holds));
@@ -120,6 +121,7 @@ std::string SavedHolds::document() const {
   Node root;
   root.set("version", std::to_string(format_version));
   for (const auto& [name, value] : environment) root.child("env").set(name, value);
+  if (gpu_seed != 0) root.set("gpu-seed", std::to_string(gpu_seed));
   Node& list = root.child("holds");
   list.kind = Node::Kind::list;
   for (const Hold& hold : holds) {

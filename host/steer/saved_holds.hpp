@@ -13,6 +13,9 @@ struct SavedHolds {
   /// The CUDA variables that the program had.
   Environment environment;
   Verdict verdict = Verdict::deadlock;
+  /// On the model, the seed that chose how long the GPU's work took. It is below `gpu_seeds`.
+  std::uint64_t gpu_seed = 0;
+  static constexpr std::uint64_t gpu_seeds = 1ULL << 53U;
 
   /// Throws InputError.
   static SavedHolds load(const std::string& path);

@@ -18,6 +18,8 @@ void judge(Try& attempt) {
     attempt.causes = report->finding.causes;
     return true;
   };
+  // A program that the model has failed may go wrong for that reason alone.
+  if (std::ranges::any_of(all.processes, has_left_the_model) || all.is_off_the_model) return;
   if (find(Verdict::deadlock) || find(Verdict::stall) || find(Verdict::error)) return;
   if (all.status.value_or(0) != 0) {
     attempt.verdict = Verdict::error;
@@ -60,6 +62,7 @@ ProgramOptions Tries::options_for(const Variables& variables) const {
   options.kills = options.must_attach = true;
   options.history = watched::HistoryDetail::sampled;
   for (const auto& [name, value] : variables) options.variables[name] = value;
+  if (options.model) options.model->seed = gpu_seed_;
   if (!plain_time_) return options;
   if (!options_.has_timeout)
     options.timeout =
@@ -73,7 +76,7 @@ ProgramOptions Tries::options_for(const Variables& variables) const {
 Try Tries::run(const Aim& aim, const Variables& variables) {
   constexpr std::size_t most_output = 8192;
   throw_if_told_to_end();
-  Try attempt{.number = ++count_, .aim = aim};
+  Try attempt{.number = ++count_, .aim = aim, .gpu_seed = gpu_seed_};
   if (options_.on_try) options_.on_try(attempt.number, aim);
   const SharedHolds holds(aim.holds, survey_);
   const TrialStreams streams;

@@ -22,6 +22,8 @@ struct Try {
   /// Counts from 1.
   std::uint64_t number = 0;
   Aim aim;
+  /// On the model, the seed that chose how long the GPU's work took. Otherwise 0.
+  std::uint64_t gpu_seed = 0;
   /// One for each hold.
   std::vector<HoldOutcome> outcomes;
   Watched watched;
@@ -56,6 +58,9 @@ class Tries {
   /// cannot be run.
   Try run(const Aim& aim, const Variables& variables = {});
 
+  /// On the model, all later runs take their times for the GPU's work from this seed. At first it is 0.
+  void seed_gpu(std::uint64_t seed) { gpu_seed_ = options_.program.model ? seed : 0; }
+
   [[nodiscard]] const Survey& survey() const { return survey_; }
   [[nodiscard]] std::uint64_t count() const { return count_; }
 
@@ -66,6 +71,7 @@ class Tries {
   watched::Symbols symbols_;
   Survey survey_;
   std::uint64_t count_ = 0;
+  std::uint64_t gpu_seed_ = 0;
   /// How long the first try to complete took.
   std::optional<Duration> plain_time_;
 };

@@ -32,8 +32,8 @@ use_program() {
   quietly "$streamjam" run --engine model forum-resident-kernel forum-resident-kernel-fixed
   quietly "$streamjam" check forum-race forum-race-non-blocking "$1/share/doc/streamjam/examples/consumer"
   [[ -d $programs ]] || return 0
-  quietly "$streamjam" watch --kill --error-exitcode 0 --timeout 2s --report report --cupti "$programs/libfake-driver.so" \
-    -- "$programs/fake" callback
+  quietly "$streamjam" watch --engine model --kill --error-exitcode 0 --timeout 2s --report report \
+    -- "$programs/hangs-per-thread" callback
   quietly grep 'deadlock: host-callback' report
 }
 
@@ -50,6 +50,20 @@ use_library() {
   quietly cmake -S "$1/share/doc/streamjam/examples/consumer" -B "$1-consumer" -DCMAKE_PREFIX_PATH="$1" "${toolkit[@]}"
   quietly cmake --build "$1-consumer"
   test_consumer "$1-consumer"
+}
+
+# A test of a real program fails on its bug and passes on the fix, with no GPU.
+use_model() {
+  [[ $nvcc ]] || return 0
+  local folder=$1-service
+  quietly cmake -S "$1/share/doc/streamjam/examples/service" -B "$folder" -DCMAKE_PREFIX_PATH="$1" "${toolkit[@]}" -DWITH_BUG=ON
+  quietly cmake --build "$folder"
+  ctest --test-dir "$folder" --output-on-failure >"$work/results" 2>&1 || true
+  quietly grep -E 'service\.does_not_hang \.*\*\*\*Failed' "$work/results"
+  quietly grep 'deadlock: implicit-sync + host-callback' "$work/results"
+  quietly cmake "$folder" -DWITH_BUG=OFF
+  quietly cmake --build "$folder"
+  quietly ctest --test-dir "$folder" --output-on-failure --no-tests=error
 }
 
 nvcc=
@@ -69,6 +83,7 @@ tar -xzf "$build/streamjam-$version"-linux-*.tar.gz
 mv streamjam-*/ "$work/from tarball"
 use_program "$work/from tarball"
 use_library "$work/from tarball"
+use_model "$work/from tarball"
 
 if command -v zsh >/dev/null; then
   echo "zsh looks for completions in a folder that has ours, under /usr and under /usr/local"
