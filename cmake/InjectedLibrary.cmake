@@ -19,9 +19,11 @@ streamjam_layer(device/inject/process USES device/inject/core ${part})
 streamjam_layer(device/inject/gpu USES device/inject/core LINKS streamjam_cuda_headers ${part})
 streamjam_layer(device/inject/handlers USES device/inject/gpu LINKS streamjam_cuda_headers ${part})
 streamjam_layer(device/inject/remap USES device/inject/gpu LINKS streamjam_cuda_headers ${part})
-streamjam_layer(device/inject/driver USES device/inject/handlers device/inject/remap device/cupti
+streamjam_layer(device/inject/timing USES device/inject/gpu device/cupti
   LINKS streamjam_cuda_headers $<TARGET_NAME_IF_EXISTS:streamjam_cupti> ${part})
-set(parts python core waits process gpu handlers remap driver)
+streamjam_layer(device/inject/driver USES device/inject/handlers device/inject/remap device/inject/timing
+  LINKS streamjam_cuda_headers $<TARGET_NAME_IF_EXISTS:streamjam_cupti> ${part})
+set(parts python core waits process gpu handlers remap timing driver)
 list(TRANSFORM parts PREPEND device/inject/ OUTPUT_VARIABLE layers)
 streamjam_layer(device/inject/library USES ${layers} LINKS ${CMAKE_DL_LIBS} TARGET streamjam_inject ${whole})
 

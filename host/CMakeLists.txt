@@ -13,6 +13,7 @@ streamjam_layer(host/shrink USES common/scenario SELDOM_RUN)
 
 streamjam_layer(host/trace USES common/watch host/process host/symbols)
 streamjam_layer(host/analysis/program USES host/trace host/analysis/diagnose)
+streamjam_layer(host/analysis/blame USES common/finding host/analysis/timeline FOR_SPEED)
 streamjam_layer(host/kernels USES host/symbols SELDOM_RUN)
 streamjam_layer(host/watch USES common/output host/analysis/program host/kernels SELDOM_RUN)
 streamjam_layer(host/attach USES common/python host/watch SELDOM_RUN)

@@ -14,6 +14,7 @@
 #include "device/inject/driver/remapping.hpp"
 #include "device/inject/driver/subscription.hpp"
 #include "device/inject/gpu/process.hpp"
+#include "device/inject/timing/timing.hpp"
 
 namespace streamjam::inject {
 namespace {
@@ -49,8 +50,11 @@ void start(void* library) {
     has_started = true;
     // What follows takes the loader's lock, whose holder may be waiting for this mutex.
     lock.unlock();
-    if (hooks_follow_calls) start_remapping(library);
-    if (hooks_follow_calls) rebind_imports(library);
+    if (hooks_follow_calls) {
+      start_remapping(library);
+      rebind_imports(library);
+      start_timing();
+    }
     if (uses_hooks || followed_process() == nullptr) return;
     store(trace().uses_cupti, true);
     subscribe(chosen_cupti());

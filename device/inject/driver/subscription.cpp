@@ -4,11 +4,8 @@
 
 #ifdef STREAMJAM_CUPTI_FILE
 
-#include <cupti.h>
-
-#include "device/cupti/cupti_library.hpp"
-#include "device/inject/core/next.hpp"
 #include "device/inject/handlers/handlers.hpp"
+#include "device/inject/timing/cupti_access.hpp"
 
 namespace streamjam::inject {
 namespace {
@@ -22,23 +19,6 @@ struct Nesting {
   bool was_inside = false;
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local Nesting nesting;
-
-void* open_chosen_cupti(const char* chosen) {
-  if (chosen != nullptr) {
-    // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): the user names it, as with LD_PRELOAD.
-    if (void* library = dlopen(chosen, RTLD_LAZY)) return library;
-    throw std::runtime_error(std::string("CUPTI is missing: cannot load ") + chosen);
-  }
-  if (void* library = open_cupti()) return library;
-  throw std::runtime_error(std::string("CUPTI is missing: put ") + cupti_file +
-                           " on LD_LIBRARY_PATH, or name it with --cupti");
-}
-
-template <typename Function>
-Function* find_in_cupti(void* cupti, const char* name) {
-  if (void* function = real_dlsym()(cupti, name)) return reinterpret_cast<Function*>(function);
-  throw std::runtime_error(std::string("its CUDA libraries have no ") + name);
-}
 
 void on_call(const DriverFunction& function, const CUpti_CallbackData& data) {
   Caller* caller = this_caller();
@@ -69,23 +49,14 @@ void CUPTIAPI on_callback(void* functions, CUpti_CallbackDomain /*domain*/, CUpt
 }  // namespace
 
 void subscribe(const char* chosen) {
-  void* cupti = open_chosen_cupti(chosen);
-  auto* const subscribe_to_cupti = find_in_cupti<decltype(cuptiSubscribe)>(cupti, "cuptiSubscribe");
-  auto* const enable = find_in_cupti<decltype(cuptiEnableCallback)>(cupti, "cuptiEnableCallback");
-  auto* const get_name = find_in_cupti<decltype(cuptiGetCallbackName)>(cupti, "cuptiGetCallbackName");
-  auto* const get_result = find_in_cupti<decltype(cuptiGetResultString)>(cupti, "cuptiGetResultString");
+  const Cupti cupti(chosen);
+  auto* const enable = STREAMJAM_IN_CUPTI(cupti, cuptiEnableCallback);
+  auto* const get_name = STREAMJAM_IN_CUPTI(cupti, cuptiGetCallbackName);
 
   // Never destroyed: other threads may call CUDA while the process exits.
   static auto* const functions = std::make_unique<FunctionsById>().release();
   CUpti_SubscriberHandle handle = nullptr;
-  if (const CUptiResult result = subscribe_to_cupti(&handle, on_callback, functions);
-      result != CUPTI_SUCCESS) {
-    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED || result == CUPTI_ERROR_MAX_LIMIT_REACHED)
-      throw std::runtime_error("another tool holds CUPTI");
-    const char* reason = "an unknown error";
-    get_result(result, &reason);
-    throw std::runtime_error(std::string("CUPTI did not start: ") + reason);
-  }
+  cupti.check(STREAMJAM_IN_CUPTI(cupti, cuptiSubscribe)(&handle, on_callback, functions));
   for (CUpti_CallbackId id = 1; id < functions->size(); ++id) {
     const char* name = nullptr;
     if (get_name(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
