@@ -3,7 +3,6 @@
 #include <latch>
 #include <thread>
 
-#include "common/journal/shared_memory.hpp"
 #include "device/cuda/kernels.hpp"
 #include "device/cuda/streams.hpp"
 
@@ -15,17 +14,13 @@ using OwnedGraph = cuda::Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 
 class BareLoop {
  public:
-  BareLoop(const Plan& plan, BareKernel kernel)
+  explicit BareLoop(const Plan& plan)
       : plan_(plan),
-        kernel_(kernel),
-        memory_(SharedMemory::create(Journal::bytes_for(plan))),
-        journal_(plan, memory_.bytes()),
         streams_(plan, 0),
-        buffers_(plan),
-        kernels_(journal_, buffers_),
         flags_(plan.flags.size()),
         ready_(std::ssize(plan.threads)),
         ended_(std::ssize(plan.threads)) {
+    cuda::KernelLibrary::load(empty_, 0);
     for (Index graph = 0; graph < plan.graphs.size(); ++graph) graphs_.push_back(capture(graph));
     check(cudaDeviceSynchronize());
   }
@@ -42,28 +37,26 @@ class BareLoop {
     check(cudaDeviceSynchronize());
     const Duration elapsed = Clock::now() - start;
     dismissed_.count_down();
-    if (load(journal_.fault->kind) != FaultKind::none)
-      throw std::logic_error("the bare loop ran out of order");
     return elapsed;
   }
 
  private:
-  void launch(cuda::Launch& prepared, cudaStream_t stream, const cuda::StreamCalls& calls) const {
-    check(kernel_ == BareKernel::same ? prepared.in(stream, calls)
-                                      : calls.launch(empty_, 1, prepared.shape.block, nullptr, 0, stream));
+  void launch(const Op& op, std::uint64_t times, cudaStream_t stream, const cuda::StreamCalls& calls) const {
+    const unsigned block = op.work.shape.block;
+    for (; times > 0; --times) check(calls.launch(empty_, 1, block, nullptr, 0, stream));
   }
 
   OwnedGraph capture(Index index) {
     const auto stream = cuda::make_private_stream();
     check(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeThreadLocal));
-    for (const auto& node : plan_.graphs[index].nodes) {
-      auto prepared = kernels_.for_graph(index, node);
-      if (!prepared.arguments.is_programmatic || node.kernels_before == 0) {
-        launch(prepared, stream.get(), cuda::legacy_stream_calls());
-        continue;
+    const Plan::Graph& chain = plan_.graphs[index];
+    for (const auto& node : chain.nodes) {
+      const Op& op = plan_.ops[node.op];
+      if (chain.is_programmatic && &node != &chain.nodes.front()) {
+        check(cuda::Launch{empty_, op.work.shape}.early_in(stream.get()));
+      } else {
+        launch(op, 1, stream.get(), cuda::legacy_stream_calls());
       }
-      if (kernel_ == BareKernel::empty) prepared.kernel = empty_;
-      check(prepared.early_in(stream.get()));
     }
     cudaGraph_t graph = nullptr;
     check(cudaStreamEndCapture(stream.get(), &graph));
@@ -78,7 +71,7 @@ class BareLoop {
   struct Step {
     const Op* op;
     cudaStream_t stream;
-    cuda::Launch prepared;
+    std::uint64_t times;
   };
 
   void work(const Plan::Thread& thread) {
@@ -88,27 +81,26 @@ class BareLoop {
     for (const Index id : plan_.routines[thread.routine]) {
       const Op& op = plan_.ops[id];
       if (op.kind == OpKind::loop) continue;
-      steps.push_back({&op, op.stream == no_index ? nullptr : streams_.of(op),
-                       op.kind == OpKind::launch ? kernels_.for_stream({&op}) : cuda::Launch()});
+      // However a chain is written, the bare loop is one loop.
+      if (op.kind != OpKind::launch || steps.empty() || steps.back().op->kind != op.kind || steps.back().op->lane != op.lane)
+        steps.push_back({&op, op.stream == no_index ? nullptr : streams_.of(op), 0});
+      steps.back().times += op.total / op.rounds;
     }
     check(calls.launch(empty_, 1, 1, nullptr, 0, nullptr));
     check(calls.synchronize(nullptr));
     ready_.count_down();
     start_.wait();
     for (std::uint64_t round = 1; round <= steps.front().op->rounds; ++round) {
-      for (Step& step : steps) perform(step, round, calls);
+      for (const Step& step : steps) perform(step, round, calls);
     }
     ended_.count_down();
     dismissed_.wait();
   }
 
-  void perform(Step& step, std::uint64_t round, const cuda::StreamCalls& calls) {
+  void perform(const Step& step, std::uint64_t round, const cuda::StreamCalls& calls) {
     const Op& op = *step.op;
     switch (op.kind) {
-      case OpKind::launch:
-        for (auto left = op.total / op.rounds; left > 0; --left, ++step.prepared.arguments.position)
-          launch(step.prepared, step.stream, calls);
-        break;
+      case OpKind::launch: launch(op, step.times, step.stream, calls); break;
       case OpKind::graph_launch: check(calls.graph_launch(graphs_[op.object].get(), step.stream)); break;
       case OpKind::set:
         flags_[op.sets.flag] = round;
@@ -120,14 +112,9 @@ class BareLoop {
   }
 
   const Plan& plan_;
-  BareKernel kernel_;
-  // The kernels write their progress here, as they do in the harness. Nothing reads it meanwhile.
-  SharedMemory memory_;
-  Journal journal_;
   cuda::Streams streams_;
-  cuda::Buffers buffers_;
-  cuda::Kernels kernels_;
-  const void* empty_ = kernels_.empty_kernel();
+  cuda::KernelLibrary library_;
+  const void* empty_ = library_.empty_kernel();
   std::vector<OwnedGraph> graphs_;
   std::vector<std::atomic<std::uint64_t>> flags_;
   std::latch ready_;
@@ -138,8 +125,8 @@ class BareLoop {
 
 }  // namespace
 
-Duration run_bare_loop(const Plan& plan, BareKernel kernel, const std::function<void()>& when_ready) {
-  return BareLoop(plan, kernel).run(when_ready);
+Duration run_bare_loop(const Plan& plan, const std::function<void()>& when_ready) {
+  return BareLoop(plan).run(when_ready);
 }
 
 }  // namespace streamjam::bench

@@ -25,7 +25,7 @@ BareProcesses::BareProcesses(const Plan& plan, std::uint64_t count)
     while (true) {
       pthread_barrier_wait(&shared_->barrier);
       Stamp began = 0;
-      const Duration elapsed = run_bare_loop(plan, BareKernel::same, [&] {
+      const Duration elapsed = run_bare_loop(plan, [&] {
         pthread_barrier_wait(&shared_->barrier);
         began = stamp_now();
       });

@@ -1,5 +1,7 @@
 #include <benchmark/benchmark.h>
 
+#include <cstdlib>
+
 #include "bench/bare_loop.hpp"
 #include "bench/bare_processes.hpp"
 #include "bench/benchmarks.hpp"
@@ -12,7 +14,12 @@
 namespace streamjam::bench {
 namespace {
 
-constexpr int pairs = 41;
+/// More pairs give a steadier median.
+int pairs() {
+  const char* wanted = std::getenv("STREAMJAM_BENCH_PAIRS");  // NOLINT(concurrency-mt-unsafe): read before any thread starts.
+  return wanted == nullptr ? 41 : std::stoi(wanted);
+}
+bool is_timed() { return getenv("SJ_CHECKED") == nullptr; } // TEMP
 
 /// The default work of `streamjam bench`, with rounds enough for some tens of milliseconds.
 Job job_for(Mapping mapping, std::int64_t threads, std::int64_t streams = 1) {
@@ -23,15 +30,18 @@ Job job_for(Mapping mapping, std::int64_t threads, std::int64_t streams = 1) {
                            {"streams", {std::to_string(streams)}}});
   Job job{.scenario = workload_for(combinations(axes).front(), {}, testing::h100()).scenario,
           .profile = testing::h100(),
-          .engine = Engine::cuda};
+          .engine = Engine::cuda,
+          .is_timed = is_timed()};
   const bool is_graph = mapping == Mapping::graph || mapping == Mapping::graph_pdl;
-  const std::int64_t chains = is_graph ? 160 * std::min<std::int64_t>(threads * streams, 8) : 96;
+  const std::int64_t chains = is_graph ? 160 * std::min<std::int64_t>(threads * streams, 8) : 64;
   job.scenario.set_param(rounds_param, std::to_string(chains / threads / streams));
   return job;
 }
 
 double kernels_in(const Plan& plan) {
-  return static_cast<double>(plan.lanes.size() * plan.lanes.front().kernels);
+  std::uint64_t kernels = 0;
+  for (const Op& op : plan.ops) kernels += op.kind == OpKind::launch ? op.total : 0;
+  return static_cast<double>(kernels);
 }
 
 /// Each iteration is one pair. Which of the two goes first alternates, so that drift favours neither.
@@ -65,10 +75,8 @@ void of_plan(benchmark::State& state, const Plan& plan) {
     return;
   }
   in_pairs(
-      state, kernels_in(plan), [&] { return run_bare_loop(plan, BareKernel::same); },
+      state, kernels_in(plan), [&] { return run_bare_loop(plan); },
       [&] { return testing::run_in_process(plan, {.engine = Engine::cuda}); });
-  const auto empty = [&] { return kernels_in(plan) / seconds_of(run_bare_loop(plan, BareKernel::empty)); };
-  state.counters["bare_empty"] = median({empty(), empty(), empty(), empty(), empty(), empty(), empty()});
 }
 
 void of_threads(benchmark::State& state, Mapping mapping) {
@@ -91,11 +99,21 @@ void of_processes(benchmark::State& state) {
       [&] { return sampler.run(job, plan, count); });
 }
 
-/// In the legacy stream, with a step for each kernel in place of one with `times`.
+void in_legacy_stream(benchmark::State& state, const std::string& chain) {
+  const auto yaml = text("threads: {{worker: {{count: {}, repeat: {}, steps: [{}, {{sync: default}}]}}}}",
+                         state.range(0), 64 / state.range(0), chain);
+  of_plan(state, plan_of({.scenario = testing::scenario_of(yaml), .profile = testing::h100(), .engine = Engine::cuda, .is_timed = is_timed()}));
+}
+
+/// A step for each kernel, in place of one with `times`.
 void of_separate_steps(benchmark::State& state) {
-  of_plan(state, testing::plan_of(text("threads: {{worker: {{count: {}, repeat: {}, steps: [{{repeat: 100, "
-                                       "steps: [{{launch: link}}]}}, {{sync: default}}]}}}}",
-                                       state.range(0), 96 / state.range(0))));
+  std::vector<std::string> steps(100);
+  for (Index step = 0; step < steps.size(); ++step) steps[step] = text("{{launch: link{}}}", step);
+  in_legacy_stream(state, join(steps, ", "));
+}
+
+void of_looped_step(benchmark::State& state) {
+  in_legacy_stream(state, "{repeat: 100, steps: [{launch: link}]}");
 }
 
 }  // namespace
@@ -105,20 +123,21 @@ void register_launch_rates() {
     registered->ArgName("threads")
         ->RangeMultiplier(2)
         ->Range(1, threads)
-        ->Iterations(pairs)
+        ->Iterations(pairs())
         ->UseManualTime()
         ->Unit(benchmark::kMillisecond);
   };
   // First, while this process can still fork.
-  up_to(8, benchmark::RegisterBenchmark("launch_rate/process", of_processes));
+  up_to(32, benchmark::RegisterBenchmark("launch_rate/process", of_processes));
   for (const Mapping mapping : enum_values<Mapping>) {
     if (mapping == Mapping::process || mapping == Mapping::as_written) continue;
     up_to(
-        mapping == Mapping::green ? 8 : 32,
+        mapping == Mapping::green ? 16 : 32,
         benchmark::RegisterBenchmark(text("launch_rate/{}", name_of(mapping)).c_str(), of_threads, mapping));
   }
   up_to(8, benchmark::RegisterBenchmark("launch_rate/four-graphs-each", of_four_graphs_each));
-  up_to(8, benchmark::RegisterBenchmark("launch_rate/separate-steps", of_separate_steps));
+  up_to(32, benchmark::RegisterBenchmark("launch_rate/separate-steps", of_separate_steps));
+  up_to(8, benchmark::RegisterBenchmark("launch_rate/looped-step", of_looped_step));
 }
 
 }  // namespace streamjam::bench

@@ -84,6 +84,9 @@ Journal::Journal(const Plan& plan, std::span<std::byte> memory) : plan_(&plan) {
   for (const Plan::Routine& routine : plan.routines) {
     for (const Index op : routine) steps[plan.ops[op].actor] += plan.ops[op].total;
   }
+  for (const Op& op : plan.ops) {
+    if (op.kind == OpKind::callback) steps[plan.lanes[op.lane].callback_actor] += op.total;
+  }
   for (const auto count : steps) step_spans_.push_back(layout.take<StepSpan>(span_ring_size(plan, count)));
   bytes_ = layout.align(page);
 }

@@ -86,10 +86,12 @@ struct alignas(64) ActorRecord {
   std::uint32_t ended;
 };
 
-/// When a step was performed. `end` is 0 until it has ended.
+/// When a step was performed, or when a whole callback ran. `end` is 0 until it has ended.
 struct StepSpan {
   std::uint32_t op;
+  /// What the op's lane had been given before.
   std::uint32_t kernels_before;
+  std::uint32_t callbacks_before;
   Stamp begin;
   Stamp end;
 };
@@ -104,6 +106,9 @@ struct Submission {
   std::uint32_t count;
   std::uint32_t kernels_before;
   std::uint32_t callbacks_before;
+  /// In a Streak: 0 if each launch is the op's next execution, and 1 if each is the same execution of the next
+  /// op.
+  std::uint32_t op_stride;
   Ticket entered;
   /// `never` while the call is still inside the driver.
   Ticket returned;

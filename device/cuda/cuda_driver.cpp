@@ -71,10 +71,14 @@ class CudaDriver final : public Driver {
   void launch_streak(Request request, Streak& streak) override {
     const StreamCalls& calls = calls_of(*request.op);
     cudaStream_t stream = streams_.of(*request.op);
-    Launch& launch = kernels_.for_stream(request);
-    for (check(launch.in(stream, calls)); streak.goes_on(); check(launch.in(stream, calls))) {
-      ++launch.arguments.ordinal;
-      ++launch.arguments.position;
+    Launch* launch = &kernels_.for_stream(request);
+    const std::uint32_t stride = streak.op_stride();
+    std::uint32_t ordinal = launch->arguments.ordinal;
+    std::uint32_t position = launch->arguments.position;
+    for (check(launch->in(stream, calls)); streak.goes_on(); check(launch->in(stream, calls))) {
+      launch += stride;
+      launch->arguments.ordinal = ordinal += 1 - stride;
+      launch->arguments.position = ++position;
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "common/plan/empty_kernels.hpp"
 #include "device/cuda/driver_functions.hpp"
 
 namespace streamjam::cuda {
@@ -71,6 +72,7 @@ Kernels::Kernels(const Journal& journal, const Buffers& buffers)
 
 const void* Kernels::kernel_of(const Op& op) const {
   if (op.runs_function) return warm_.opening_marker();
+  if (is_empty_kernel(op)) return warm_.empty_kernel();
   const KernelLibrary& library = op.kernel.cold == no_index ? warm_ : cold_[op.kernel.cold];
   return library.find(stack_sizes.at(op.kernel.stack), op.kernel.prints);
 }

@@ -32,7 +32,8 @@ class Kernels {
   /// Maps the journal for the GPU, and loads every kernel that is not meant to be cold.
   Kernels(const Journal& journal, const Buffers& buffers);
 
-  /// The op's launch, with its arguments set for this request. Only the op's own thread may call this.
+  /// The op's launch, with its arguments set for this request. Only the op's own thread may call this. The
+  /// launches of all ops lie in an array, in the order of the ops.
   Launch& for_stream(const Request& request);
   [[nodiscard]] Launch for_graph(Index graph, const Plan::GraphNode& node);
 

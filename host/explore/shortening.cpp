@@ -185,13 +185,37 @@ class Shortener {
   std::uint64_t limit_ = 0;
 };
 
+/// Copying a world costs far more than a move, so only these moves are tried out first.
+bool may_raise_error(const World& world, Move move) {
+  if (move.kind == Move::Kind::actor) {
+    const Op& step = *world.step_of(move.who);
+    return step.checks_lifetime || (calls_cuda(step.kind) && !world.plan().graphs.empty());
+  }
+  return move.kind == Move::Kind::finish && !world.gpu().task_of(move.who).op->kernel.accesses.empty();
+}
+
+/// Makes the first move that raises no error, or returns false if there is none. A scenario that can deadlock may
+/// well have a race too, and an error would end the replay before the deadlock is named.
+bool move_on_without_error(World& world, const std::vector<Move>& enabled, Moves& moves) {
+  for (const Move move : enabled) {
+    if (may_raise_error(world, move)) {
+      World trial = world;
+      trial.apply(move);
+      if (trial.error()) continue;
+    }
+    world.apply(move);
+    moves.push_back(move);
+    return true;
+  }
+  return false;
+}
+
 /// A replay checks that whatever its schedule leaves blocked stays blocked, so it should go on to where
 /// nothing can move. This leaves the exploration as it is if that would take too long.
 void continue_replay(const Plan& plan, World world, Moves moves, Exploration& exploration) {
   Moves enabled;
   for (world.list_moves(enabled); !enabled.empty(); world.list_moves(enabled)) {
-    if (moves.size() > limits::schedule_steps) return;
-    world.apply(moves.emplace_back(enabled.front()));
+    if (moves.size() > limits::schedule_steps || !move_on_without_error(world, enabled, moves)) return;
   }
   if (verdict_at_end(world) != Verdict::deadlock) return;
   Exploration whole = counterexample(plan, {.walk = by_moves(plan, world.semantics(), moves)}).exploration;

@@ -19,7 +19,7 @@ Json figures_of(const Row& row) {
   Json sms = Json::object();
   const Timeline timeline = row.result.outcome.timeline.value_or(Timeline());
   for (const auto& track : timeline.tracks) {
-    if (track.is_stream) sms[track.name] = track.sms;
+    if (!track.sms.empty()) sms[track.name] = track.sms;
   }
   return {{"kernels_per_second", row.kernels_per_second.value},
           {"noise", row.kernels_per_second.noise},
@@ -29,11 +29,15 @@ Json figures_of(const Row& row) {
           {"chain_seconds", of_latency(figures.chain)},
           {"peak_concurrency", figures.peak_concurrency},
           {"mean_concurrency", figures.mean_concurrency},
-          {"sms_used", figures.sms_used},
+          {"sms_used", row.runs_functions() ? Json() : Json(figures.sms_used)},
           {"sms_by_stream", sms},
           {"fairness", json::or_null(figures.fairness)},
           {"limit", name_of(row.limitation.limit)},
-          {"evidence", row.limitation.evidence}};
+          {"evidence", row.limitation.evidence},
+          {"limit_is_measured", row.limitation.is_measured},
+          {"omissions", json::array_of(row.omissions, [](const Omission& omission) -> Json {
+             return {{"without", name_of(omission.without)}, {"ratio", omission.ratio}, {"noise", omission.noise}};
+           })}};
 }
 
 }  // namespace
@@ -56,9 +60,11 @@ std::string json_report(const Swept& swept, Timelines timelines) {
       entry["timeline"] = json::of_timeline(*timeline);
     return entry;
   };
+  const Row* recommended = recommended_row(swept);
   return json::document({{"command", "bench"},
                          {"gpu", swept.gpu},
                          {"recommendation", recommendation(swept)},
+                         {"recommended", recommended == nullptr ? Json() : Json(recommended - swept.rows.data())},
                          {"interrupted", swept.was_interrupted},
                          {"results", json::array_of(swept.rows, of_row)}},
                         timelines == Timelines::included ? -1 : 2);

@@ -27,7 +27,7 @@ std::vector<std::string> cells_of(const Row& row) {
                                  in_microseconds(figures.launch),
                                  in_microseconds(figures.chain),
                                  text("{}/{:.1f}", figures.peak_concurrency, figures.mean_concurrency),
-                                 std::to_string(figures.sms_used),
+                                 row.runs_functions() ? "-" : std::to_string(figures.sms_used),
                                  figures.fairness ? text("{:.2f}", *figures.fairness) : "-"};
   if (const auto& comparison = row.comparison)
     cells.push_back(text("{}{}", name_of(comparison->change),
@@ -47,7 +47,8 @@ std::string block_of(std::span<const Row> rows) {
     const auto& mapping = row.settings.at("mapping");
     if (row.has_figures()) {
       figures.push_back(cells_of(row));
-      limits.push_back({mapping, std::string(name_of(row.limitation.limit)), row.limitation.evidence});
+      const auto& [limit, evidence, is_measured] = row.limitation;
+      limits.push_back({mapping, std::string(name_of(limit)), (is_measured ? "measured: " : "") + evidence});
     } else if (!row.skipped.empty()) {
       limits.push_back({mapping, "skipped", row.skipped});
     } else {
@@ -78,7 +79,7 @@ std::string text_report(const Swept& swept) {
   std::string report = printable(text("{} on {}{}{}", first.result.scenario, swept.gpu,
                                       fixed.empty() ? "" : ", with ", join(fixed, " "))) +
                        "\nTimes are p50/p99/max. AT ONCE is the peak and the mean of kernels running. FAIR "
-                       "is 1 if all threads go equally fast.\n\n";
+                       "is 1 if all threads go equally fast.\nA limit is inferred from one recorded run, unless it says that it was measured.\n\n";
   for (auto begin = swept.rows.begin(); begin != swept.rows.end();) {
     const auto settings = varied_settings(*begin, swept);
     const auto end = std::find_if(begin, swept.rows.end(),

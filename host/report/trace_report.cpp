@@ -13,6 +13,13 @@ std::string label_of(const Timeline::Track& track) {
   return (track.is_stream ? "stream " : "thread ") + track.name;
 }
 
+Json arguments_of(const Timeline::Span& span) {
+  Json arguments{{"line", span.line}, {"had_not_ended", span.is_open}};
+  if (const auto& late = span.late)
+    arguments.update({{"late_by_us", span.begin - late->since}, {"late_because", (late->is_inferred ? "inferred: " : "") + late->reason}});
+  return arguments;
+}
+
 }  // namespace
 
 Json json::of_timeline(const Timeline& timeline) {
@@ -20,14 +27,17 @@ Json json::of_timeline(const Timeline& timeline) {
     return {{"name", label_of(track)}, {"kind", track.is_stream ? "stream" : "thread"}};
   };
   const auto rounded = [](double time) { return std::round(time * 1e3) / 1e3; };
-  const auto of_span = [&](const Timeline::Span& span) -> Json {
-    return {{"track", span.track},
-            {"name", span.name},
-            {"begin", rounded(span.begin)},
-            {"end", rounded(span.end)},
-            {"line", span.line},
-            {"open", span.is_open},
-            {"from", span.from == no_index ? Json() : Json(span.from)}};
+  const auto of_span = [&](const Timeline::Span& span) {
+    Json json{{"track", span.track},        {"name", span.name},          {"kind", name_of(span.kind)},
+              {"begin", rounded(span.begin)}, {"end", rounded(span.end)}, {"line", span.line}};
+    // There can be very many spans, so each has only the keys that it needs.
+    if (!span.file.empty()) json["file"] = span.file;
+    if (span.is_open) json["open"] = true;
+    if (span.is_inferred) json["inferred"] = true;
+    if (span.from != no_index) json["from"] = span.from;
+    if (const auto& late = span.late)
+      json["late"] = {{"since", rounded(late->since)}, {"cause", late->cause}, {"reason", late->reason}, {"inferred", late->is_inferred}};
+    return json;
   };
   Json sms = Json::array();
   for (const Timeline::Track& track : timeline.tracks) {
@@ -56,11 +66,13 @@ std::string trace_report(const std::vector<std::pair<std::string, const Timeline
     for (Index track = 0; track < timeline->tracks.size(); ++track, ++next_number)
       add("M", "thread_name", track, {{"args", {{"name", label_of(timeline->tracks[track])}}}});
     for (const Timeline::Span& span : timeline->spans) {
+      // The format has only slices that ran, and those of one track must not overlap in part.
+      if (span.is_inferred || span.kind == Timeline::Span::Kind::queued) continue;
       add("X", span.name, span.track,
-          {{"cat", span.kind == Timeline::Span::Kind::kernel ? "kernel" : "step"},
+          {{"cat", span.is_in_stream() ? name_of(span.kind) : "step"},
            {"ts", span.begin},
            {"dur", span.end - span.begin},
-           {"args", {{"line", span.line}, {"had_not_ended", span.is_open}}}});
+           {"args", arguments_of(span)}});
       if (span.from == no_index) continue;
       // Draw an arrow from the launch call to its kernel. Perfetto attaches each end to the slice that
       // contains the end's timestamp, so both timestamps must lie inside their slices.

@@ -5,6 +5,7 @@
 #include "common/input/yaml.hpp"
 #include "common/plan/compile.hpp"
 #include "common/plan/descriptions.hpp"
+#include "common/plan/empty_kernels.hpp"
 #include "device/cuda/cuda_driver.hpp"
 #include "device/model/model_driver.hpp"
 
@@ -20,6 +21,7 @@ Plan plan_of(const Job& job) {
   Plan plan =
       compile(job.scenario, job.profile, job.engine == Engine::cuda ? job.functions : Functions::described);
   if (job.engine == Engine::model) refuse_functions(plan);
+  if (job.engine == Engine::cuda && job.is_timed) make_idle_kernels_empty(plan);
   // A timeline's size is bounded however many tracks it has.
   if (job.spans_kept > 0)
     plan.spans_kept = std::max<std::uint64_t>(job.spans_kept / (plan.actors + plan.lanes.size()), 16);
@@ -34,6 +36,7 @@ std::string write_job(const Job& job) {
   options.set("seed", std::to_string(job.pool.seed));
   options.set("spans", std::to_string(job.spans_kept));
   options.set("functions", name_of(job.functions));
+  options.set("timed", job.is_timed ? "1" : "0");
   options.set("pin", job.pool.pin ? "1" : "0");
   options.set("verbosity", std::to_string(job.log.verbosity));
   return write_yaml(options) + separator + write_yaml(job.scenario.root) + separator +
@@ -56,7 +59,8 @@ Job read_job(const std::string& document) {
           .pool = {Duration(std::stoll(option("jitter"))), std::stoull(option("seed")), option("pin") == "1"},
           .log = {std::stoi(option("verbosity")), next_part()},
           .spans_kept = std::stoull(option("spans")),
-          .functions = Values().choice<Functions>(options.require("functions"))};
+          .functions = Values().choice<Functions>(options.require("functions")),
+          .is_timed = option("timed") == "1"};
 }
 
 DriverFactory driver_for(const Job& job, const Journal& journal) {

@@ -32,6 +32,8 @@ struct Job {
   std::uint64_t spans_kept = 0;
   /// How the user's functions are run on a GPU. The model always uses their descriptions instead.
   Functions functions = Functions::marked;
+  /// Only the run's time matters, so on a GPU, kernels that have nothing to do are empty.
+  bool is_timed = false;
 };
 
 /// Throws InputError.

@@ -58,7 +58,7 @@ RunFigures::RunFigures(const Timeline& timeline) {
   std::vector<double> launches;
   std::vector<double> chains;
   for (const Timeline::Span& span : timeline.spans) {
-    if (span.kind == Kind::kernel) continue;
+    if (span.is_in_stream()) continue;
     Thread& thread = threads[span.track];
     if (span.kind == Kind::launch) launches.push_back(span.end - span.begin);
     thread.launches |= span.kind == Kind::launch;

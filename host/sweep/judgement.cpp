@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
@@ -37,6 +38,64 @@ int effort_to_adopt(Mapping mapping) {
   return 0;
 }
 
+/// Only rows with the same chain can be compared, so the advice is for the last chain in the sweep.
+double rate_for_last_chain(const Row& row, const Swept& swept) {
+  const bool is_alike = mapping_in(row.settings) == Mapping::as_written ||
+                        std::ranges::all_of(swept.varied, [&](const std::string& axis) {
+                          return is_issue_axis(axis) || is_variable(axis) ||
+                                 row.settings.at(axis) == swept.rows.back().settings.at(axis);
+                        });
+  return is_alike ? rate_of(row) : 0;
+}
+
+const Row* fastest_row(const Swept& swept) {
+  const auto fastest = std::ranges::max_element(swept.rows, {}, [&](const Row& row) { return rate_for_last_chain(row, swept); });
+  return fastest == swept.rows.end() || rate_for_last_chain(*fastest, swept) == 0 ? nullptr : &*fastest;
+}
+
+/// The measured row that differs from `row` only in having this mapping, or nullptr.
+const Row* with_mapping(Mapping mapping, const Row& row, const Swept& swept) {
+  const auto found = std::ranges::find_if(swept.rows, [&](const Row& other) {
+    return &other != &row && mapping_in(other.settings) == mapping && rate_of(other) > 0 &&
+           varied_settings(other, swept) == varied_settings(row, swept);
+  });
+  return found == swept.rows.end() ? nullptr : &*found;
+}
+
+std::string name_with_settings(const Row& row, const Swept& swept) {
+  const auto settings = varied_settings(row, swept);
+  return text("{} mapping{}", row.settings.at("mapping"), settings.empty() ? "" : " with " + settings);
+}
+
+std::string why_not_the_fastest(const Row& best, const Row& fastest, const Swept& swept) {
+  if (&best == &fastest) return {};
+  const double ratio = rate_of(fastest) / rate_of(best);
+  const bool is_noise = ratio - 1 <= best.kernels_per_second.noise + fastest.kernels_per_second.noise;
+  return text(" The {} measured {:.1f}% more, {}, and is harder to adopt.", name_with_settings(fastest, swept),
+              100 * (ratio - 1), is_noise ? "which is within the noise" : "which is little");
+}
+
+/// The mapping that way_past advises.
+std::optional<Mapping> mapping_past(Limit limit) {
+  if (limit == Limit::driver_lock) return Mapping::graph;
+  const bool wants_own_streams = limit == Limit::legacy_stream || limit == Limit::stream_order || limit == Limit::time_slicing;
+  return wants_own_streams ? std::optional(Mapping::non_blocking) : std::nullopt;
+}
+
+std::string advice_for(const Row& row, const Swept& swept) {
+  const Limitation& limitation = row.limitation;
+  if (limitation.is_measured)
+    return text("Its limit is {}, as measured: {}.", name_of(limitation.limit), limitation.evidence);
+  std::string words = text("Its limit is inferred to be {}.", name_of(limitation.limit));
+  for (const Omission& omission : row.omissions) words += text(" Measured: {}.", in_words(omission));
+  const auto usual = mapping_past(limitation.limit);
+  if (const Row* tried = usual ? with_mapping(*usual, row, swept) : nullptr) {
+    return words + text(" Measured: the {} mapping, which is the usual way past that, ran {:.2f} times as fast.",
+                        name_of(*usual), rate_of(*tried) / rate_of(row));
+  }
+  return words + text(" An estimate, not measured: {}", way_past(limitation.limit));
+}
+
 }  // namespace
 
 void compare_rows(std::vector<Row>& rows, const std::vector<EarlierRow>& earlier) {
@@ -63,37 +122,32 @@ std::string varied_settings(const Row& row, const Swept& swept) {
   return join(words, ", ");
 }
 
+const Row* recommended_row(const Swept& swept) {
+  const Row* fastest = fastest_row(swept);
+  if (fastest == nullptr) return nullptr;
+  return &*std::ranges::min_element(swept.rows, {}, [&](const Row& row) {
+    const double rate = rate_for_last_chain(row, swept);
+    // A row that is very noisy could otherwise pass for the fastest at a fraction of its rate.
+    constexpr double most_noise = 0.05;
+    const bool is_slower = differs(rate / rate_of(*fastest), std::min(row.kernels_per_second.noise, most_noise),
+                                   std::min(fastest->kernels_per_second.noise, most_noise));
+    return std::tuple{is_slower, effort_to_adopt(mapping_in(row.settings)), -rate};
+  });
+}
+
 std::string recommendation(const Swept& swept) {
-  // Only rows with the same chain can be compared, so the advice is for the last chain in the sweep.
-  const auto rate_for_last_chain = [&](const Row& row) {
-    const bool is_alike = mapping_in(row.settings) == Mapping::as_written ||
-                          std::ranges::all_of(swept.varied, [&](const std::string& axis) {
-                            return is_issue_axis(axis) || is_variable(axis) ||
-                                   row.settings.at(axis) == swept.rows.back().settings.at(axis);
-                          });
-    return is_alike ? rate_of(row) : 0;
-  };
-  const auto fastest = std::ranges::max_element(swept.rows, {}, rate_for_last_chain);
-  if (fastest == swept.rows.end() || rate_for_last_chain(*fastest) == 0) return {};
-  // Of the rows that are about as fast as the fastest, recommend the one that is easiest to adopt.
-  const Row& best = *std::ranges::min_element(swept.rows, {}, [&](const Row& row) {
-    return std::pair{differs(rate_for_last_chain(row) / rate_of(*fastest), 0, 0),
-                     effort_to_adopt(mapping_in(row.settings))};
-  });
-  const auto settings = varied_settings(best, swept);
-  std::string words = mapping_in(best.settings) == Mapping::as_written
+  const Row* best = recommended_row(swept);
+  if (best == nullptr) return {};
+  const auto settings = varied_settings(*best, swept);
+  std::string words = mapping_in(best->settings) == Mapping::as_written
                           ? text("The fastest is {}", settings.empty() ? "as written" : settings)
-                          : text("Use the {} mapping{}", best.settings.at("mapping"),
-                                 settings.empty() ? "" : " with " + settings);
-  words += text(": {} kernels a second", show_rate(rate_of(best)));
-  const auto usual = std::ranges::find_if(swept.rows, [&](const Row& row) {
-    return mapping_in(row.settings) == Mapping::per_thread && rate_of(row) > 0 &&
-           varied_settings(row, swept) == settings;
-  });
-  if (usual != swept.rows.end() && &*usual != &best)
-    words += text(", {:.1f} times per-thread default streams", rate_of(best) / rate_of(*usual));
-  return text("{}. Its limit is {}. {}", words, name_of(best.limitation.limit),
-              way_past(best.limitation.limit));
+                          : "Use the " + name_with_settings(*best, swept);
+  words += text(": {} kernels a second", show_rate(rate_of(*best)));
+  if (const Row* usual = with_mapping(Mapping::per_thread, *best, swept))
+    words += text(", {:.1f} times per-thread default streams", rate_of(*best) / rate_of(*usual));
+  words += text(".{} {}", why_not_the_fastest(*best, *fastest_row(swept), swept), advice_for(*best, swept));
+  if (!best->runs_functions()) return words;
+  return words + " To measure what a copy or a callback inside a function costs, make it a step of the chain.";
 }
 
 }  // namespace streamjam

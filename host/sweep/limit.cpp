@@ -1,6 +1,7 @@
 #include "host/sweep/limit.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "common/driver/sm_pool.hpp"
@@ -84,7 +85,8 @@ std::optional<Limitation> ceiling_reached(const Plan& plan, const Demand& demand
 
 }  // namespace
 
-Limitation limit_of(const Plan& plan, std::uint64_t processes, double seconds, const RunFigures& figures) {
+Limitation limit_of(const Plan& plan, std::uint64_t processes, double seconds, const RunFigures& figures,
+ bool are_copies_measured) {
   // Below this a kernel is over in about the time that it takes to start one.
   constexpr double shortest_that_fills_gpu = 4e-6;
   const Demand demand(plan);
@@ -105,7 +107,7 @@ Limitation limit_of(const Plan& plan, std::uint64_t processes, double seconds, c
                                      figures.launching_threads, in_calls, launch)};
   }
   constexpr double least_busy_link = 4e9;
-  if (demand.copied_bytes / seconds >= least_busy_link || (demand.copied_bytes > 0 && figures.gpu_busy < 0.1))
+  if (!are_copies_measured && demand.copied_bytes / seconds >= least_busy_link && figures.gpu_busy < 0.5)
     return {Limit::copies, text("copies move {}/s, and kernels run {:.0f}% of the time",
                                 show_size(static_cast<std::uint64_t>(demand.copied_bytes / seconds)),
                                 100 * figures.gpu_busy)};
@@ -123,23 +125,46 @@ Limitation limit_of(const Plan& plan, std::uint64_t processes, double seconds, c
                shown(period), in_calls)};
 }
 
+Limitation with_omissions(const Limitation& inferred, const std::vector<Omission>& omissions) {
+  // Steps that take a quarter of the row's time are its limit.
+  constexpr double least_ratio = 4.0 / 3;
+  if (omissions.empty()) return inferred;
+  auto by_gain = omissions;
+  std::ranges::sort(by_gain, std::greater(), &Omission::ratio);
+  std::vector<std::string> phrases(by_gain.size());
+  std::ranges::transform(by_gain, phrases.begin(), in_words);
+  const Omission& best = by_gain.front();
+  if (best.ratio < least_ratio || best.ratio - 1 <= best.noise)
+    return {inferred.limit, text("{}; {}", inferred.evidence, join(phrases, "; "))};
+  return {best.without == Omitted::copies ? Limit::copies : Limit::callbacks, join(phrases, "; "), true};
+}
+
+std::string in_words(const Omission& omission) {
+  if (std::abs(omission.ratio - 1) <= omission.noise)
+    return text("without its {} it differed by less than the noise of {:.0f}%", name_of(omission.without),
+                100 * omission.noise);
+  return text("without its {} it ran {:.2f} times as fast", name_of(omission.without), omission.ratio);
+}
+
 std::string_view way_past(Limit limit) {
   switch (limit) {
-    case Limit::launch_rate: return "To go faster, do the work in fewer and larger kernels.";
+    case Limit::launch_rate: return "fewer and larger kernels should be faster.";
     case Limit::driver_lock:
-      return "To go faster, launch each chain as a graph: more threads only wait longer for the driver.";
-    case Limit::legacy_stream: return "To go faster, keep out of the legacy stream.";
-    case Limit::stream_order: return "To go faster, give each chain a stream of its own.";
+      return "a graph for each chain should be faster, since more threads only wait longer for the driver.";
+    case Limit::legacy_stream: return "keeping out of the legacy stream should be faster.";
+    case Limit::stream_order: return "a stream for each chain should be faster.";
     case Limit::hardware_queues:
-      return "To go faster, issue first kernels first, or raise CUDA_DEVICE_MAX_CONNECTIONS, up to 32.";
+      return "it should be faster to issue first kernels first, or to raise CUDA_DEVICE_MAX_CONNECTIONS, up to 32.";
     case Limit::resident_kernels:
-      return "To go faster, merge small kernels into grids: more streams add nothing.";
-    case Limit::occupancy: return "The GPU is full, so only faster kernels would help.";
-    case Limit::copies: return "To go faster, copy less.";
-    case Limit::time_slicing: return "To go faster, use threads, or let MPS run the processes together.";
-    case Limit::host_steps: return "The GPU is waiting for the host's own steps.";
-    default: return "To go faster, run more chains at once.";
+      return "merging small kernels into grids should be faster, since more streams add nothing.";
+    case Limit::occupancy: return "the GPU is full, so only faster kernels should help.";
+    case Limit::copies: return "copying less should be faster.";
+    case Limit::callbacks: return "fewer callbacks should be faster.";
+    case Limit::time_slicing: return "threads should be faster, or MPS, which runs processes together.";
+    case Limit::host_steps: return "the GPU waits for the host's own steps, so shorter ones should be faster.";
+    case Limit::kernel_time: break;
   }
+  return "running more chains at once should be faster.";
 }
 
 }  // namespace streamjam

@@ -79,19 +79,19 @@ Steps chain_in(const Scenario& file) {
   for (const Node& node : steps_in(threads.children.front().require("steps"))) {
     const Verb verb = read_step(node).entry.verb;
     if (verb == Verb::sync) continue;
-    if (verb != Verb::launch && verb != Verb::copy && verb != Verb::invoke)
-      node.refuse("a chain that is to be mapped has only launches, copies and a sync, or invokes functions");
+    if (verb != Verb::launch && verb != Verb::copy && verb != Verb::callback && verb != Verb::invoke)
+      node.refuse("a chain that is to be mapped has only launches, copies, callbacks and a sync, or invokes functions");
     chain.emplace_back(node).erase("stream");
   }
   return chain;
 }
 
-/// Whether the step's description shows more than launches and copies in the stream that it is given.
+/// Whether the step's description shows more than launches, copies and callbacks in the stream that it is given.
 bool resists_capture(const Node& step) {
-  const Node* description = read_step(step).body();
+  const Node* description = step.find("like");
   return description != nullptr && std::ranges::any_of(steps_in(*description), [](const Node& inner) {
            const Verb verb = read_step(inner).entry.verb;
-           return (verb != Verb::launch && verb != Verb::copy) ||
+           return (verb != Verb::launch && verb != Verb::copy && verb != Verb::callback) ||
                   std::ranges::any_of(std::array{"stream", "async", "memory", "cold"},
                                       [&](const char* option) { return inner.find(option) != nullptr; });
          });

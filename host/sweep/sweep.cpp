@@ -104,7 +104,7 @@ Swept sweep(const SweepOptions& options, const Launcher& launcher, const SweepPr
         workload.skipped = why_unsupported(mapping_in(*next), *gpu);
       Job job = runner.job_for(workload.scenario);
       runner.adapt_to_engine(job);
-      rows.emplace_back(*next, workload, std::move(job), swept.gpu);
+      rows.emplace_back(*next, workload, job, swept.gpu);
     }
     const auto measured = measure_in_passes(rows, sampler, options, [&](Index row, int pass) {
       progress(text("row {} of {}, pass {}", swept.rows.size() + row + 1, all_settings.size(), pass + 1));

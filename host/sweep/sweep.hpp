@@ -36,10 +36,13 @@ struct Row {
   Estimate kernels_per_second;
   std::optional<double> chains_per_second;
   RunFigures figures;
+  std::vector<Omission> omissions;
   Limitation limitation;
   std::optional<Comparison> comparison;
 
   [[nodiscard]] bool has_figures() const { return skipped.empty() && result.passed(); }
+  /// The user's functions launch kernels of their own, whose SMs are not known.
+  [[nodiscard]] bool runs_functions() const { return !result.has_counted(Figure::sms_used); }
 };
 
 constexpr std::string_view name_of(Row::Change value) {

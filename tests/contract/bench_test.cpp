@@ -10,12 +10,12 @@
 namespace streamjam::testing {
 namespace {
 
-/// `axes` is as on the command line: "threads=1,2 chain=6".
+/// `axes` is as on the command line: "threads=1,2 chain=6". `file` is a scenario's name, or its text.
 void sweep_on(Engine engine, const std::string& axes, const std::function<void(const Swept&)>& inspect,
               const std::string& file = "") {
   with_runner(engine, {}, [&](Runner& /*runner*/) {
     SweepOptions options{.time_per_row = {}, .run = {.engine = engine, .measures_free_memory = true}};
-    if (!file.empty()) options.file = load_scenario(file);
+    if (!file.empty()) options.file = file.starts_with("threads:") ? scenario_of(file) : load_scenario(file);
     std::istringstream words(axes);
     for (std::string word; words >> word;)
       options.axes.push_back(axis_of(word.substr(0, word.find('=')), word.substr(word.find('=') + 1)));
@@ -63,6 +63,21 @@ TEST_P(Sweeps, SkipWhatTheGpuCannotDoAndReportAHang) {
         EXPECT_EQ(swept.rows.at(1).figures.peak_concurrency, 32U);
       },
       "hyper-q-rendezvous");
+}
+
+TEST_P(Sweeps, MapAChainWithACallbackAndMeasureItsCost) {
+  sweep_on(
+      std::get<Engine>(GetParam()), "mapping=legacy,shared,funnel,graph threads=2",
+      [](const Swept& swept) {
+        for (const Row& row : swept.rows) {
+          ASSERT_TRUE(row.has_figures()) << row.settings.at("mapping");
+          ASSERT_EQ(row.omissions.size(), 2U);
+          // The callback sleeps for hundreds of times as long as the rest of the chain takes.
+          EXPECT_GT(row.omissions.back().ratio, std::max(2.0, row.omissions.front().ratio));
+          EXPECT_GT(std::ranges::count(row.result.outcome.timeline.value_or(Timeline()).spans, Timeline::Span::Kind::callback, &Timeline::Span::kind), 0);
+        }
+      },
+      "threads: {t: {steps: [{copy: to-device}, {launch: k, times: 2}, {callback: [{sleep: 10ms}]}]}}");
 }
 
 STREAMJAM_ON_BOTH_ENGINES(Sweeps, std::vector<Case>{{"small"}});

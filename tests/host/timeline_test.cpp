@@ -50,5 +50,60 @@ TEST(MergedTimeline, KeepsARealOverlap) {
   EXPECT_EQ(RunFigures(all).peak_concurrency, 2U);
 }
 
+using Span = Timeline::Span;
+
+Timeline timeline_on_model(const std::string& yaml) {
+  Plan plan = plan_of(yaml);
+  plan.spans_kept = 256;
+  return run_in_process(plan, {}).timeline.value_or(Timeline());
+}
+
+Span span_named(const Timeline& timeline, const std::string& name, Span::Kind kind) {
+  const auto found = std::ranges::find_if(timeline.spans, [&](const Span& span) { return span.name == name && span.kind == kind; });
+  if (found == timeline.spans.end()) throw std::logic_error("the timeline has no " + name);
+  return *found;
+}
+
+TEST(RunTimeline, PutsCopiesAndCallbacksBetweenTheKernelsOfTheirStream) {
+  const std::string chain = "{launch: first}, {copy: to-host, bytes: 64MiB}, {launch: second}, {callback: [{spin: 1ms}]}";
+  for (const std::string& steps : {chain, "{graph: [" + chain + "]}"}) {
+    const Timeline timeline = timeline_on_model("threads: {t: {steps: [" + steps + ", {sync: default}]}}");
+    const Span second = span_named(timeline, "second", Span::Kind::kernel);
+    const Span copy = span_named(timeline, "copy to-host", Span::Kind::copy);
+    const Span callback = span_named(timeline, "callback", Span::Kind::callback);
+    EXPECT_TRUE(copy.is_inferred);
+    EXPECT_GE(copy.begin, span_named(timeline, "first", Span::Kind::kernel).end);
+    EXPECT_EQ(copy.end, second.begin);
+    EXPECT_GE(callback.end - callback.begin, 1000);
+    EXPECT_EQ(std::pair(copy.track, callback.track), std::pair(second.track, second.track));
+    EXPECT_NE(callback.from, no_index);
+  }
+}
+
+TEST(RunTimeline, SaysWhyAKernelWasLate) {
+  // In each, `late` is launched while `slow` runs.
+  const auto late_in = [](const std::string& head, const std::string& slow, const std::string& rest) {
+    const Timeline timeline = timeline_on_model(
+        head + "\nthreads: {t: {steps: [{launch: slow, takes: 300ms, " + slow + "}, " + rest + ", {sync: device}]}}");
+    return span_named(timeline, "late", Span::Kind::kernel).late.value_or(Timeline::Late{.cause = "not late"});
+  };
+  const std::string two = "streams: {a: non-blocking, b: non-blocking}";
+  const auto legacy = late_in("streams: {a: blocking}", "stream: a", "{launch: late}");
+  EXPECT_EQ(std::tie(legacy.cause, legacy.reason, legacy.is_inferred),
+            std::tuple("legacy-stream", "the legacy stream put it after kernel slow of thread t", false));
+  EXPECT_EQ(late_in(two, "stream: a, grid: 264, block: 1024", "{launch: late, stream: b}").cause, "occupancy");
+  EXPECT_EQ(late_in("env: {CUDA_DEVICE_MAX_CONNECTIONS: 1}\n" + two, "stream: a", "{launch: next, stream: a}, {launch: late, stream: b}").cause, "queue-aliasing");
+  EXPECT_EQ(late_in(two, "stream: a", "{record: e, stream: a}, {wait_event: e, stream: b}, {launch: late, stream: b}").reason, "it came after wait_event e in its stream");
+  EXPECT_EQ(late_in(two, "stream: a", "{launch: late, stream: a}").cause, "not late");
+}
+
+TEST(RunTimeline, MarksWorkThatNeverStarted) {
+  const Timeline timeline = timeline_on_model(
+      "threads: {t: {steps: [{launch: held, waits: f}, {launch: k, times: 3}, {sync: default}, {set: f}]}}");
+  EXPECT_TRUE(span_named(timeline, "held", Span::Kind::kernel).is_open);
+  const Span queued = span_named(timeline, "k, and 2 kernels behind it", Span::Kind::queued);
+  EXPECT_EQ(timeline.spans.at(queued.from).name, "launch k");
+}
+
 }  // namespace
 }  // namespace streamjam::testing

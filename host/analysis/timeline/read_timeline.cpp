@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "host/analysis/timeline/tracks.hpp"
+#include "host/analysis/timeline/lane_history.hpp"
 
 namespace streamjam {
 namespace {
@@ -11,7 +11,9 @@ namespace {
 class TimelineReader {
  public:
   explicit TimelineReader(const Journal& journal)
-      : journal_(journal), plan_(journal.plan()), tracks_(plan_), launches_(plan_.lanes.size()) {}
+      : journal_(journal), plan_(journal.plan()), tracks_(plan_), lanes_(plan_.lanes.size()), launches_(plan_.lanes.size()), lanes_of_threads_(plan_.threads.size()) {
+    for (Index lane = 0; lane < plan_.lanes.size(); ++lane) lanes_of_threads_[plan_.lanes[lane].thread].push_back(lane);
+  }
 
   Timeline read() && {
     for (Index actor = 0; actor < plan_.actors; ++actor) read_steps(actor);
@@ -25,6 +27,9 @@ class TimelineReader {
       kernel.begin += offset;
       kernel.end = kernel.is_open ? std::max(now_, kernel.begin) : kernel.end + offset;
     }
+    std::vector<TimedWork> timed;
+    for (const LaneHistory& lane : lanes_) follow_lane(plan_, lane, now_, tracks_, timed);
+    explain_late_work(plan_, std::move(timed), tracks_.timeline);
     for (const Index first : first_after_gap_)
       complete_since_ = std::max(complete_since_, spans()[first].begin);
     if (first_after_gap_.empty()) return std::move(tracks_.timeline);
@@ -47,9 +52,26 @@ class TimelineReader {
       const StepSpan& step = ring[number % ring.size()];
       const Op& op = plan_.ops[load(step.op)];
       const Stamp end = load(step.end);
-      const Index span =
-          tracks_.add_step(op, microseconds(load(step.begin)), end == 0 ? now_ : microseconds(end), end == 0);
-      if (op.kernels > 0) launches_[op.lane][load(step.kernels_before)] = span;
+      const double began = microseconds(load(step.begin));
+      const double ended = end == 0 ? now_ : microseconds(end);
+      if (op.actor != actor) {
+        lanes_[op.lane].callbacks[load(step.callbacks_before)] = tracks_.add_work(op, began, ended, end == 0);
+        continue;
+      }
+      note_call({&op, tracks_.add_step(op, began, ended, end == 0), load(step.kernels_before),
+                 load(step.callbacks_before)});
+    }
+    if (actor >= plan_.threads.size()) return;
+    for (const Index lane : lanes_of_threads_[actor]) lanes_[lane].has_all_calls = count <= ring.size();
+  }
+
+  void note_call(const LaneHistory::Call& call) {
+    const Op& op = *call.op;
+    if (op.kernels > 0) launches_[op.lane][call.kernels_before] = call.span;
+    if (queues_work(op.kind)) lanes_[op.lane].calls.push_back(call);
+    if (op.kind != OpKind::sync_stream && op.kind != OpKind::sync_device) return;
+    for (const Index lane : lanes_of_threads_[op.thread]) {
+      if (op.kind == OpKind::sync_device || plan_.lanes[lane].stream == op.stream) lanes_[lane].calls.push_back(call);
     }
   }
 
@@ -58,8 +80,12 @@ class TimelineReader {
     const LaneSpans& seen = journal_.lane_spans[lane];
     const auto count = load(seen.started);
     if (count > ring.size()) first_after_gap_.push_back(spans().size());
-    for (auto number = count - std::min(count, static_cast<std::uint32_t>(ring.size())); number < count;
-         ++number) {
+    LaneHistory& history = lanes_[lane];
+    history.first_kernel = count - std::min(count, static_cast<std::uint32_t>(ring.size()));
+    history.kernels_started = count;
+    history.first_kernel_span = spans().size();
+    history.callbacks_started = load(journal_.progress[lane].callbacks_started);
+    for (auto number = history.first_kernel; number < count; ++number) {
       const KernelSpan& kernel = ring[number % ring.size()];
       const auto begin = load(kernel.begin);
       const auto end = load(kernel.end);
@@ -68,7 +94,7 @@ class TimelineReader {
       const auto since_origin = [&](std::uint64_t time) {
         return static_cast<double>(static_cast<std::int64_t>(time - *gpu_origin_)) / 1e3;
       };
-      Timeline::Span& span = spans()[tracks_.add_kernel(plan_.ops[load(kernel.op)], since_origin(begin),
+      Timeline::Span& span = spans()[tracks_.add_work(plan_.ops[load(kernel.op)], since_origin(begin),
                                                         since_origin(end), end < begin)];
       const auto after = launches_[lane].upper_bound(number);
       if (after == launches_[lane].begin()) continue;
@@ -84,9 +110,12 @@ class TimelineReader {
   const Journal& journal_;
   const Plan& plan_;
   Tracks tracks_;
-  double now_ = microseconds(stamp_now());
+  /// A run that has completed may have done so a while ago.
+  double now_ = microseconds(load(journal_.run->phase) == Phase::completed ? load(journal_.run->ended) : stamp_now());
+  std::vector<LaneHistory> lanes_;
   /// For each lane: maps the number of kernels launched before a launch call to the span of that call.
   std::vector<std::map<std::uint32_t, Index>> launches_;
+  std::vector<std::vector<Index>> lanes_of_threads_;
   std::optional<std::uint64_t> gpu_origin_;
   std::optional<double> gpu_offset_;
   std::vector<Index> first_after_gap_;

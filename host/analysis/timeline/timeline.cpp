@@ -22,12 +22,20 @@ std::optional<ClockMatch> match_for_both(const std::optional<ClockMatch>& one,
   return shift_between(*one, *other) > 0 ? other : one;
 }
 
+void shift_span(Timeline::Span& span, double shift) {
+  span.begin += shift;
+  span.end += shift;
+  if (span.late) span.late->since += shift;
+}
+
 void place_kernels(Timeline& timeline, const std::optional<ClockMatch>& match) {
   const double shift = timeline.clock_match && match ? shift_between(*timeline.clock_match, *match) : 0;
   for (Timeline::Span& span : timeline.spans) {
-    if (span.kind != Timeline::Span::Kind::kernel) continue;
-    span.begin += shift;
-    span.end = span.is_open ? std::max(span.end, span.begin) : span.end + shift;
+    // An untimed copy is placed by the kernels around it.
+    if (span.kind != Timeline::Span::Kind::kernel && !span.is_inferred) continue;
+    const double open_until = span.end;
+    shift_span(span, shift);
+    if (span.is_open) span.end = std::max(open_until, span.begin);
   }
   timeline.clock_match = match;
 }
@@ -40,8 +48,7 @@ void Timeline::append(Timeline other, const std::string& suffix) {
   place_kernels(other, match);
   const Index first_span = spans.size();
   for (Span& span : other.spans) {
-    span.begin += other.host_origin - host_origin;
-    span.end += other.host_origin - host_origin;
+    shift_span(span, other.host_origin - host_origin);
     span.track += tracks.size();
     if (span.from != no_index) span.from += first_span;
     spans.push_back(std::move(span));
@@ -66,8 +73,7 @@ Timeline Timeline::only(const std::function<bool(const Span&)>& keeps) const {
     origin = std::min(origin, part.spans.emplace_back(spans[index]).begin);
   }
   for (Span& span : part.spans) {
-    span.begin -= origin;
-    span.end -= origin;
+    shift_span(span, -origin);
     if (span.from != no_index) span.from = kept_as[span.from];
   }
   part.host_origin = host_origin + (part.spans.empty() ? 0 : origin);
@@ -83,12 +89,13 @@ Timeline Timeline::excerpt(Index count) const {
   std::ranges::sort(begins);
   const double from = begins[(spans.size() - count) / 2];
   const double to = begins[(spans.size() + count) / 2];
-  Timeline clipped = *this;
-  for (Span& span : clipped.spans) {
-    span.begin = std::max(span.begin, from);
-    span.end = std::min(span.end, to);
+  Timeline part = only([&](const Span& span) { return span.begin <= to && span.end >= from; });
+  const double origin = part.host_origin - host_origin;
+  for (Span& span : part.spans) {
+    span.begin = std::max(span.begin, from - origin);
+    span.end = std::clamp(span.end, span.begin, std::max(span.begin, to - origin));
   }
-  return clipped.only([](const Span& span) { return span.begin <= span.end; });
+  return part.from_zero();
 }
 
 }  // namespace streamjam

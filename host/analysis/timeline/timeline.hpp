@@ -12,8 +12,7 @@
 
 namespace streamjam {
 
-/// What threads and streams did, and when. A copy appears only as its host call, because the GPU does not
-/// report when it ends.
+/// What threads and streams did, and when.
 struct Timeline {
   struct Track {
     std::string name;
@@ -22,8 +21,30 @@ struct Timeline {
     std::set<Index> sms;
   };
 
+  /// Why work started later than its call and the work before it in its chain allowed.
+  struct Late {
+    /// When it could have started.
+    double since = 0;
+    /// The name of a cause, or empty if none fits.
+    std::string cause;
+    /// A phrase, such as "kernel k ran first in the same stream".
+    std::string reason;
+    bool is_inferred = false;
+  };
+
   struct Span {
-    enum class Kind : std::uint8_t { launch, other_submission, sync, other_step, kernel };
+    enum class Kind : std::uint8_t {
+      // On a thread's track.
+      launch,
+      other_submission,
+      sync,
+      other_step,
+      // On a stream's track. `queued` is work that had not started by the verdict, and begins at its call.
+      kernel,
+      copy,
+      callback,
+      queued,
+    };
 
     Kind kind = Kind::other_step;
     Index track = 0;
@@ -34,8 +55,17 @@ struct Timeline {
     double end = 0;
     /// It had not ended by the verdict.
     bool is_open = false;
-    /// For a kernel, the span of its launch.
+    /// For work in a stream, the span of the call that queued it.
     Index from = no_index;
+    /// The work was not timed, and is only known to have run somewhere between `begin` and `end`.
+    bool is_inferred = false;
+    std::optional<Late> late;
+    /// Empty for a scenario, all of whose lines are in one file.
+    std::string file;
+
+    [[nodiscard]] bool is_in_stream() const {
+      return kind == Kind::kernel || kind == Kind::copy || kind == Kind::callback || kind == Kind::queued;
+    }
   };
 
   /// One moment on both clocks, by which the kernels' spans were placed among the threads' spans.
@@ -72,6 +102,21 @@ struct Timeline {
   /// A stretch of time from the middle, with about `count` spans.
   [[nodiscard]] Timeline excerpt(Index count) const;
 };
+
+constexpr std::string_view name_of(Timeline::Span::Kind value) {
+  using Kind = Timeline::Span::Kind;
+  switch (value) {
+    case Kind::launch: return "launch";
+    case Kind::other_submission: return "submission";
+    case Kind::sync: return "sync";
+    case Kind::other_step: return "step";
+    case Kind::kernel: return "kernel";
+    case Kind::copy: return "copy";
+    case Kind::callback: return "callback";
+    case Kind::queued: return "queued";
+  }
+  return {};
+}
 
 /// Reads the spans that a run recorded. Call it before the journal is released. The GPU's clock is matched
 /// to the host's so that no kernel starts before its launch call does, and one starts exactly then.

@@ -26,9 +26,12 @@ Tracks::Tracks(const Plan& plan)
     if (lane.callback_actor != no_index)
       timeline.tracks[lane.callback_actor].name =
           text("{}'s callbacks in {}", plan.threads[lane.thread].name, stream);
-    if (lane.kernels == 0 || stream_tracks_[lane.stream] != no_index) continue;
-    stream_tracks_[lane.stream] = timeline.tracks.size();
-    timeline.tracks.push_back({stream, true});
+  }
+  for (const Op& op : plan.ops) {
+    const bool is_drawn = op.kernels > 0 || op.kind == OpKind::copy || op.kind == OpKind::callback;
+    if (!is_drawn || stream_tracks_[op.stream] != no_index) continue;
+    stream_tracks_[op.stream] = timeline.tracks.size();
+    timeline.tracks.push_back({plan.streams[op.stream].name, true});
   }
 }
 
@@ -37,10 +40,19 @@ Index Tracks::add_step(const Op& op, double begin, double end, bool is_open) {
   return timeline.spans.size() - 1;
 }
 
-Index Tracks::add_kernel(const Op& op, double begin, double end, bool is_open) {
-  timeline.spans.push_back(
-      {Kind::kernel, stream_tracks_[op.stream], op.name, op.position.line, begin, end, is_open});
+Index Tracks::add_work(const Op& op, double begin, double end, bool is_open) {
+  const Kind other_kind = op.kind == OpKind::copy ? Kind::copy : Kind::callback;
+  const bool is_kernel = op.kind == OpKind::launch;
+  timeline.spans.push_back({is_kernel ? Kind::kernel : other_kind, stream_tracks_[op.stream],
+                            is_kernel ? op.name : op.label, op.position.line, begin, end, is_open});
   return timeline.spans.size() - 1;
+}
+
+void Tracks::add_queued(const Op& op, Index call, std::uint64_t kernels_behind, double now) {
+  Timeline::Span& span = timeline.spans[add_work(op, timeline.spans[call].begin, now, true)];
+  span.kind = Kind::queued;
+  span.from = call;
+  if (kernels_behind > 0) span.name += text(", and {} kernel{} behind it", kernels_behind, kernels_behind == 1 ? "" : "s");
 }
 
 }  // namespace streamjam

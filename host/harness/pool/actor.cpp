@@ -43,6 +43,10 @@ Actor::Actor(Stage& stage, Index index, const PoolOptions& options)
         return std::minstd_rand(seeds);
       }()) {
   NvtxRange::initialize();
+  const bool attends_to_each_step =
+      is_gated_ || !spans_.empty() || jitter_ > Duration::zero() || NvtxRange::has_tool();
+  if (index < plan_.threads.size() && !attends_to_each_step)
+    shortcuts_ = shortcuts_in(plan_, plan_.threads[index].routine);
 }
 
 void Actor::prepare(Index routine) {
@@ -53,14 +57,17 @@ void Actor::prepare(Index routine) {
 bool Actor::perform(Index routine) noexcept {
   const Plan::Routine& steps = plan_.routines[routine];
   Index place = 0;
+  // A Streak may have gone on to a later step.
+  const auto failed_op = [&, &record = journal_.actors[index_]]() -> Index {
+    return load(record.turns) % 2 == 1 ? load(record.op) : steps[place];
+  };
   try {
     prepare(routine);
 
     while (place < steps.size()) {
       const Op& op = plan_.ops[steps[place]];
       if (op.kind != OpKind::loop) {
-        perform_step(op);
-        ++place;
+        place += perform_from(steps, place);
       } else if (++rounds_[place] < op.times) {
         place = op.object;
       } else {
@@ -69,19 +76,43 @@ bool Actor::perform(Index routine) noexcept {
     }
     return true;
   } catch (const DriverError& error) {
-    journal_.fail(steps[place], error.name, error.what());
+    journal_.fail(failed_op(), error.name, error.what());
   } catch (const std::exception& error) {
-    journal_.fail(steps[place], "system", error.what());
+    journal_.fail(failed_op(), "system", error.what());
   } catch (const Released&) {
     return false;
   }
   return false;
 }
 
-void Actor::perform_step(const Op& op) {
+void Actor::perform_callback(const Op& callback, std::uint32_t callbacks_before) noexcept {
+  StepSpan* span = spans_.empty() ? nullptr : &begin_span(callback, 0, callbacks_before);
+  const auto spans_before = load(journal_.actors[index_].spans);
+  perform(callback.object);
+  // The callback's own steps may have gone round the ring, and taken its slot.
+  if (span != nullptr && load(journal_.actors[index_].spans) - spans_before < spans_.size())
+    store(span->end, stamp_now());
+}
+
+Index Actor::perform_from(const Plan::Routine& steps, Index place) {
+  const Op& op = plan_.ops[steps[place]];
+  const Shortcut shortcut = shortcuts_.empty() ? Shortcut() : shortcuts_[place];
+  if (shortcut.is_whole_loop) {
+    perform_step(op, op.times * plan_.ops[steps[place + 1]].times);
+    return 2;
+  }
+  if (shortcut.alike_steps > 1 && op.lane == streak_lane_ && stage_.lanes[op.lane].has_room()) {
+    stage_.sync.throw_if_released();
+    return writer_.launch_steps(*stage_.driver, op, shortcut.alike_steps);
+  }
+  perform_step(op, op.times);
+  return 1;
+}
+
+void Actor::perform_step(const Op& op, std::uint64_t times) {
   [[maybe_unused]] const NvtxRange range(op.label.c_str());
   const auto done = load(journal_.ops[op.id].executions);
-  const auto last = done + op.times;
+  const auto last = done + times;
   for (auto ordinal = done + 1; ordinal <= last;) {
     stage_.sync.throw_if_released();
     if (jitter_ > Duration::zero()) pause();
@@ -93,7 +124,7 @@ void Actor::perform_step(const Op& op) {
     }
     if (op.is_plain_launch && op.lane == streak_lane_ && !op.checks_lifetime &&
         !FirstUses::concerns(op, ordinal)) {
-      ordinal += writer_.launch_streak(*stage_.driver, op, ordinal, last - ordinal + 1);
+      ordinal += writer_.launch_again(*stage_.driver, op, ordinal, last - ordinal + 1);
       continue;
     }
     perform_once(op, ordinal++);
@@ -102,16 +133,23 @@ void Actor::perform_step(const Op& op) {
 }
 
 void Actor::perform_and_record(const Op& op, std::uint64_t ordinal) {
+  const LaneWriter* lane = queues_work(op.kind) ? &stage_.lanes[op.lane] : nullptr;
+  StepSpan& span = lane == nullptr ? begin_span(op, 0, 0)
+                                   : begin_span(op, lane->request_for(op, ordinal).kernels_before, lane->callbacks());
+  perform_once(op, ordinal);
+  store(span.end, stamp_now());
+}
+
+StepSpan& Actor::begin_span(const Op& op, std::uint32_t kernels_before, std::uint32_t callbacks_before) {
   std::uint64_t& count = journal_.actors[index_].spans;
   StepSpan& span = spans_[load(count) % spans_.size()];
   store(span.op, static_cast<std::uint32_t>(op.id));
-  store(span.kernels_before,
-        op.kernels > 0 ? stage_.lanes[op.lane].request_for(op, ordinal).kernels_before : 0);
+  store(span.kernels_before, kernels_before);
+  store(span.callbacks_before, callbacks_before);
   store(span.end, 0);
   store(span.begin, stamp_now());
   store(count, load(count) + 1);
-  perform_once(op, ordinal);
-  store(span.end, stamp_now());
+  return span;
 }
 
 void Actor::perform_once(const Op& op, std::uint64_t ordinal) {

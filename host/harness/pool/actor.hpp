@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/harness/pool/pool.hpp"
+#include "host/harness/pool/shortcuts.hpp"
 #include "host/harness/pool/stage.hpp"
 #include "host/harness/pool/step_writer.hpp"
 
@@ -22,9 +23,13 @@ class alignas(64) Actor {
   /// Returns false if the routine failed, which it records in the journal, or if the watchdog has ended the
   /// run.
   bool perform(Index routine) noexcept;
+  /// Performs the callback's routine. `callbacks_before` counts the earlier callbacks of its lane.
+  void perform_callback(const Op& callback, std::uint32_t callbacks_before) noexcept;
 
  private:
-  void perform_step(const Op& op);
+  /// Returns how many steps it performed.
+  Index perform_from(const Plan::Routine& steps, Index place);
+  void perform_step(const Op& op, std::uint64_t times);
   void perform_once(const Op& op, std::uint64_t ordinal);
   void perform_host_step(const Op& op, std::uint64_t ordinal);
   void call_cuda(const Op& op, std::uint64_t ordinal);
@@ -32,6 +37,7 @@ class alignas(64) Actor {
   void pause();
   void wait_for_cue();
   void perform_and_record(const Op& op, std::uint64_t ordinal);
+  StepSpan& begin_span(const Op& op, std::uint32_t kernels_before, std::uint32_t callbacks_before);
 
   Stage& stage_;
   const Journal& journal_;
@@ -48,6 +54,8 @@ class alignas(64) Actor {
   std::span<StepSpan> spans_;
   Duration jitter_;
   std::minstd_rand random_;
+  /// By place in a thread's routine. Empty if each step needs attention of its own.
+  std::vector<Shortcut> shortcuts_;
 };
 
 }  // namespace streamjam

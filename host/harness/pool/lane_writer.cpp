@@ -23,7 +23,8 @@ void LaneWriter::rewind_if_drained() {
   store(journal_.lanes[lane_].submitted, submissions_);
 }
 
-Submission& LaneWriter::open(const Request& request, Call call, Ticket entered, Ticket record) {
+Submission& LaneWriter::open(const Request& request, Call call, Ticket entered, Ticket record,
+ std::uint32_t op_stride) {
   Submission& entry = slot(submissions_);
   store(entry.op, static_cast<std::uint32_t>(request.op->id));
   store(entry.call, static_cast<std::uint32_t>(call));
@@ -31,6 +32,7 @@ Submission& LaneWriter::open(const Request& request, Call call, Ticket entered, 
   store(entry.count, 1);
   store(entry.kernels_before, kernels_);
   store(entry.callbacks_before, callbacks_);
+  store(entry.op_stride, op_stride);
   store(entry.entered, entered);
   store(entry.returned, never);
   store(entry.record, record);

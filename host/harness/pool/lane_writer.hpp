@@ -19,13 +19,15 @@ class alignas(64) LaneWriter {
   [[nodiscard]] Request request_for(const Op& op, std::uint64_t ordinal) const {
     return {&op, ordinal, kernels_};
   }
+  [[nodiscard]] std::uint32_t callbacks() const { return callbacks_; }
 
   /// Goes back to the ring's first slot if a sync has seen all the lane's work finish. A thread that syncs
   /// each round then keeps to a few cache lines, and the rest of its ring is never given memory.
   void rewind_if_drained();
 
-  /// Records that the call has been entered. `record` matters only for an event wait: see Submission.
-  Submission& open(const Request& request, Call call, Ticket entered, Ticket record);
+  /// Records that the call has been entered. See Submission for `record` and `op_stride`.
+  Submission& open(const Request& request, Call call, Ticket entered, Ticket record,
+                   std::uint32_t op_stride = 0);
   void close(Submission& submission, const Op& op, Ticket returned);
 
  private:

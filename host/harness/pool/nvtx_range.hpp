@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdlib>
+
 #ifdef STREAMJAM_HAS_NVTX
 #include <nvtx3/nvToolsExt.h>
 #endif
@@ -21,6 +23,10 @@ class NvtxRange {
   ~NvtxRange() = default;
   static void initialize() {}
 #endif
+  /// Nsight attaches through this variable.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the environment during a run.
+  static bool has_tool() { return std::getenv("NVTX_INJECTION64_PATH") != nullptr; }
+
   NvtxRange(const NvtxRange&) = delete;
   NvtxRange& operator=(const NvtxRange&) = delete;
 };

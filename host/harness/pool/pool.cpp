@@ -107,8 +107,8 @@ class Pool {
 
   void run_callback(const Op& callback) {
     LaneProgress& progress = journal_.progress[callback.lane];
-    ++std::atomic_ref(progress.callbacks_started);
-    actors_[plan_.lanes[callback.lane].callback_actor].perform(callback.object);
+    const std::uint32_t callbacks_before = std::atomic_ref(progress.callbacks_started)++;
+    actors_[plan_.lanes[callback.lane].callback_actor].perform_callback(callback, callbacks_before);
     ++std::atomic_ref(progress.callbacks_finished);
   }
 

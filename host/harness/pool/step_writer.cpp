@@ -44,14 +44,27 @@ void StepWriter::end_step(const Op& op) {
   leave();
 }
 
+std::uint32_t StepWriter::launch_again(Driver& driver, const Op& op, std::uint64_t ordinal, std::uint64_t most) {
+  const std::uint32_t launches = launch_streak(driver, op, ordinal, most, 0);
+  store(journal_.ops[op.id].executions, ordinal + launches - 1);
+  return launches;
+}
+
+std::uint32_t StepWriter::launch_steps(Driver& driver, const Op& op, std::uint64_t most) {
+  const std::uint64_t ordinal = load(journal_.ops[op.id].executions) + 1;
+  const std::uint32_t launches = launch_streak(driver, op, ordinal, most, 1);
+  for (OpRecord& record : journal_.ops.subspan(op.id, launches)) store(record.executions, ordinal);
+  return launches;
+}
+
 std::uint32_t StepWriter::launch_streak(Driver& driver, const Op& op, std::uint64_t ordinal,
-                                        std::uint64_t most) {
+                                        std::uint64_t most, std::uint32_t op_stride) {
   // Kernel numbers wrap around, so one ring must never span half of their range.
   constexpr std::uint64_t longest_streak = 1U << 12U;
   LaneWriter& lane = lanes_[op.lane];
   const Request request = lane.request_for(op, ordinal);
   const Ticket entered = journal_.tickets->peek();
-  Submission& submission = lane.open(request, op.call, entered, 0);
+  Submission& submission = lane.open(request, op.call, entered, 0, op_stride);
   enter_call(request, op.call, entered, 0);
 
   Streak streak(*journal_.tickets, submission, record_,
@@ -59,7 +72,6 @@ std::uint32_t StepWriter::launch_streak(Driver& driver, const Op& op, std::uint6
   driver.launch_streak(request, streak);
 
   lane.close(submission, op, journal_.tickets->peek());
-  store(journal_.ops[op.id].executions, ordinal + streak.launches() - 1);
   leave();
   return streak.launches();
 }

@@ -24,11 +24,15 @@ class StepWriter {
   void end_wait_for_room() { leave(); }
   void end_step(const Op& op);
 
-  /// Records and makes a Streak of launches, and returns how many it made, from 1 to `most`. The actor's last
-  /// step must have been a launch in the same lane, and neither may wait for a flag or set one.
-  std::uint32_t launch_streak(Driver& driver, const Op& op, std::uint64_t ordinal, std::uint64_t most);
+  /// These record and make a Streak of launches, and return how many they made, from 1 to `most`. The actor's
+  /// last step must have been a launch in the same lane, and no launch may wait for a flag or set one. The
+  /// first repeats the op. The second goes on to the ops that follow it, which must be alike: see Shortcut.
+  std::uint32_t launch_again(Driver& driver, const Op& op, std::uint64_t ordinal, std::uint64_t most);
+  std::uint32_t launch_steps(Driver& driver, const Op& op, std::uint64_t most);
 
  private:
+  std::uint32_t launch_streak(Driver& driver, const Op& op, std::uint64_t ordinal, std::uint64_t most,
+                              std::uint32_t op_stride);
   void enter_call(const Request& request, Call call, Ticket entered, Ticket record);
   void enter(const Op& op, std::uint64_t ordinal);
   void leave() { store(record_.turns, load(record_.turns) + 1); }

@@ -16,6 +16,9 @@ using Event = Cue::Event;
 /// when a copy has ended. The conductor pauses for these times instead.
 constexpr Duration time_to_take_lock = 25ms;
 constexpr Duration time_to_settle = 2ms;
+/// A schedule may end with a deadlock in which other threads have no part. They are held back while the watchdog
+/// confirms it, since they could otherwise end the run first with an error of their own.
+constexpr Duration time_to_name_a_deadlock = 200ms;
 
 class Conductor {
  public:
@@ -38,6 +41,7 @@ class Conductor {
   Replayed run() && {
     wait_until([&] { return load(journal_.run->phase) != Phase::setting_up; }, 24h);
     while (replayed_.followed < cues_.size() && follow(cues_[replayed_.followed])) ++replayed_.followed;
+    if (replayed_.followed == cues_.size()) pause(time_to_name_a_deadlock);
     for (ActorRecord& actor : journal_.actors) store(actor.gate, never);
     for (LaneGate& gate : journal_.gates) store(gate.open_until, never);
     wait_until([] { return false; }, 24h);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/plan/empty_kernels.hpp"
+
 namespace streamjam {
 namespace {
 
@@ -31,6 +33,7 @@ class LaneReader {
                              load(slot.count),
                              load(slot.kernels_before),
                              load(slot.callbacks_before),
+                             load(slot.op_stride),
                              load(slot.entered),
                              returned,
                              load(slot.record)};
@@ -47,12 +50,14 @@ class LaneReader {
   bool add_submission(const Submission& entry) {
     const Op& op = plan_.ops[entry.op];
     if (op.kind == OpKind::graph_launch) return add_graph(op, entry);
-    for (auto launch = entry.count; launch-- > 0;) {
+    // Empty kernels never show their end, so all of a long run would seem pending. The last stands for them.
+    const std::uint32_t first = is_empty_kernel(op) && entry.count > 0 ? entry.count - 1 : 0;
+    for (auto launch = entry.count; launch-- > first;) {
       Submission task = entry;
-      task.ordinal += launch;
+      task.ordinal += launch * (1 - entry.op_stride);
       task.kernels_before += launch;
       if (launch + 1 < entry.count) task.returned = entry.entered;
-      if (!add_task(op, task, 0, 1)) return false;
+      if (!add_task(plan_.ops[entry.op + (launch * entry.op_stride)], task, 0, 1)) return false;
     }
     return true;
   }

@@ -11,18 +11,20 @@ function addBench(parent, report) {
   if (!rows.length) return;
 
   const varying = varyingSettings(rows);
+  const recommended = rows[report.recommended];
   const listing = add(parent, 'section', 'card', element('h2', '', 'Rows'));
-  add(listing, 'p', 'hint', 'Choose a row, or a point in a chart, to see its details below.');
-  const table = addTable(listing, benchColumns(varying), rows);
-  table.className = 'choosable';
-  const lines = [...table.tBodies[0].rows];
+  add(listing, 'p', 'hint', 'Choose a row, or a point in a chart, to see its details below. Click a heading to sort. ' +
+      '“Of the best” is the rate as a share of the fastest mapping’s with the same settings.');
+  const mark = addChoosableTable(listing, benchColumns(rows, varying, recommended), rows, choose);
   const details = add(parent, 'section', 'card');
+  const runs = rows.map((row) => ({title: [row.mapping, variedSettingsOf(row, varying)].filter(Boolean).join(', '), timeline: row.timeline}));
+  let compared = -1;
 
   function show(row) {
-    for (const line of lines) line.removeAttribute('aria-current');
-    lines[rows.indexOf(row)].setAttribute('aria-current', 'true');
+    mark(row);
     details.replaceChildren();
-    addRowDetails(details, row, varying);
+    addRowDetails(details, row, varying, row === recommended);
+    if (!row.skipped) addFinding(details, row, () => addComparedTimelines(details, runs, rows.indexOf(row), compared, (index) => (compared = index)));
   }
 
   function choose(row) {
@@ -30,36 +32,34 @@ function addBench(parent, report) {
     details.firstChild.scrollIntoView({block: 'nearest', behavior: 'smooth'});
   }
 
-  lines.forEach((line, index) => {
-    line.tabIndex = 0;
-    line.addEventListener('click', () => choose(rows[index]));
-    line.addEventListener('keydown', (event) => event.key === 'Enter' && choose(rows[index]));
-  });
   addCurves(top, rows, report.gpu, choose);
-  show(firstRowToShow(rows));
+  show(recommended ?? rows.find(hasFinding) ?? rows.find((row) => row.timeline) ?? rows[0]);
 }
 
 function hasFinding(row) {
   return !row.skipped && row.verdict !== 'completes';
 }
 
-// The fastest row, of those with a timeline if there are any.
-function firstRowToShow(rows) {
-  const drawn = rows.filter((row) => row.timeline);
-  const rate = (row) => row.kernels_per_second ?? 0;
-  return (drawn.length ? drawn : rows).reduce((best, row) => (rate(row) > rate(best) ? row : best));
+function variedSettingsOf(row, varying) {
+  return formatSettings([...settingsOf(row)].filter(([name]) => varying.includes(name)));
 }
 
-function benchColumns(varying) {
+function benchColumns(rows, varying, recommended) {
   const limit = (row) => (row.skipped ? badge('skipped') : hasFinding(row) ? verdictBadge(row.verdict) : row.limit);
   const evidence = (row) =>
-    row.skipped ?? (hasFinding(row) ? row.error?.message || row.reason || row.causes?.join(', ') : row.evidence);
+    row.skipped ?? (hasFinding(row) ? row.error?.message || row.reason || row.causes?.join(', ') : evidenceOf(row));
+  // With a single mapping, it is the settings that compete.
+  const rivalsKey = distinct(rows.map((row) => row.mapping)).length > 1 ? (row) => variedSettingsOf(row, varying) : () => '';
+  const best = new Map();
+  for (const row of rows) best.set(rivalsKey(row), Math.max(best.get(rivalsKey(row)) ?? 0, row.kernels_per_second ?? 0));
+  const share = (row) => (row.kernels_per_second ? row.kernels_per_second / best.get(rivalsKey(row)) : null);
   return [
-    ['Mapping', (row) => row.mapping, 'word'],
+    ['Mapping', (row) => element('span', '', row.mapping, ' ', row === recommended ? badge('recommended', 'good') : null), 'word', (row) => row.mapping],
     ...varying.map((name) => [name, (row) => settingsOf(row).get(name), 'number']),
-    ['Kernels/s', (row) => formatRate(row.kernels_per_second), 'number'],
+    ['Kernels/s', (row) => formatRate(row.kernels_per_second), 'number', (row) => row.kernels_per_second],
+    ['Of the best', (row) => formatRatio(share(row)), 'number', share],
     ['Noise', (row) => formatNoise(row.noise), 'number'],
-    ['Change', (row) => comparisonBadge(row.comparison), 'word'],
+    ['Change', (row) => comparisonBadge(row.comparison), 'word', (row) => row.comparison?.ratio],
     ['Launch p50', (row) => formatSeconds(row.launch_seconds?.p50), 'number'],
     ['At once', (row) => formatCount(row.peak_concurrency), 'number'],
     ['Limit', limit, 'word'],
@@ -67,23 +67,27 @@ function benchColumns(varying) {
   ];
 }
 
+function evidenceOf(row) {
+  return row.limit_is_measured ? `measured: ${row.evidence}` : row.evidence;
+}
+
 function comparisonBadge(comparison) {
   if (!comparison) return null;
   const {change, ratio} = comparison;
   const tone = change === 'faster' ? 'good' : change === 'slower' ? 'bad' : '';
-  return badge(ratio == null ? change : `${change} ${ratio.toFixed(2)}×`, tone);
+  return badge(ratio == null ? change : `${change} ${formatRatio(ratio)}`, tone);
 }
 
-function addRowDetails(parent, row, varying) {
-  const settings = formatSettings([...settingsOf(row)].filter(([name]) => varying.includes(name)));
+function addRowDetails(parent, row, varying, isRecommended) {
+  const settings = variedSettingsOf(row, varying);
   const headline = add(parent, 'div', 'headline', element('h2', '', row.mapping), element('span', 'muted', settings),
-                       hasFinding(row) ? verdictBadge(row.verdict) : null, comparisonBadge(row.comparison));
+                       isRecommended ? badge('recommended', 'good') : null, hasFinding(row) ? verdictBadge(row.verdict) : null, comparisonBadge(row.comparison));
   if (row.skipped) {
     add(parent, 'p', 'notice warn', `Skipped: ${row.skipped}`);
     return;
   }
   for (const cause of row.causes ?? []) headline.append(badge(cause));
-  if (row.limit) add(parent, 'p', '', element('strong', '', `Limit: ${row.limit}. `), row.evidence);
+  if (row.limit) add(parent, 'p', '', element('strong', '', `Limit: ${row.limit} `), row.limit_is_measured ? badge('measured', 'good') : badge('inferred', 'warn'), ` ${row.evidence}`);
   const latency = (times) => times && [times.p50, times.p99, times.max].map(formatSeconds).join(' / ');
   addFigures(parent, [
     ['Kernels a second', formatRate(row.kernels_per_second)],
@@ -96,5 +100,4 @@ function addRowDetails(parent, row, varying) {
     ['SMs used', formatCount(row.sms_used)],
     ['Fairness', row.fairness?.toFixed(2)],
   ]);
-  addFinding(parent, row);
 }

@@ -1,7 +1,8 @@
 // The charts of `bench`: kernels a second against a setting, with a line for each mapping, or bars if nothing varies.
 
 const MOST_CHARTS = 4;  // With more, a selector shows one at a time.
-const MARKERS = ['circle', 'rect', 'triangle', 'rectRot', 'crossRot'];
+const MOST_LINES = 4;  // With more, they would lie on each other, so each mapping gets a chart of its own.
+const MARKERS = ['circle', 'rect', 'triangle', 'rectRot'];
 const RATE_TITLE = 'kernels a second';
 
 // `choose` is called with the row whose point is clicked.
@@ -14,8 +15,15 @@ function addCurves(parent, allRows, gpu, choose) {
   const rates = rows.map((row) => row.kernels_per_second).sort((a, b) => a - b);
   const range = [rates[0], rates[rates.length - 1]];
   add(parent, 'h3', '', axis ? 'Scaling' : 'Launch rate');
-  const selector = groups.length > MOST_CHARTS ? add(add(parent, 'div', 'toolbar'), 'select') : null;
-  const box = add(parent, 'div', 'curves');
+  const isSplit = Boolean(axis) && mappings.length > MOST_LINES;
+  const hasSelector = groups.length > (isSplit ? 1 : MOST_CHARTS);
+  const selector = hasSelector ? addSelect(add(parent, 'div', 'toolbar'), 'Settings', groups.map((group) => group.title), draw) : null;
+  const figure = add(parent, 'div', 'figure');
+  if (isSplit) {
+    add(figure, 'p', 'hint', `Kernels a second${gpu ? ` on ${gpu}` : ''}, on a log scale, against ${axis}. ` +
+        'Each chart has one mapping in colour, and the others in grey.');
+  }
+  const box = add(figure, 'div', isSplit ? 'curves split' : 'curves');
   let charts = [];
 
   function draw() {
@@ -25,12 +33,13 @@ function addCurves(parent, allRows, gpu, choose) {
     Chart.defaults.color = theme.muted;
     Chart.defaults.borderColor = theme.rule;
     Chart.defaults.font.family = theme.sans;
-    const shown = selector ? [groups[selector.selectedIndex]] : groups;
+    const chosen = selector ? [groups[selector.selectedIndex]] : groups;
+    const shown = isSplit ? splitByMapping(chosen[0]) : chosen;
     // All are laid out before the first is drawn, since each chart takes its size from the grid.
     const plots = shown.map(() => add(box, 'div', 'plot'));
     charts = shown.map((group, index) => {
-      const title = [gpu, group.title].filter(Boolean).join(' · ');
-      const look = {theme, mappings, range, options: chartOptions(title, theme, choose)};
+      const title = isSplit ? group.title : [gpu, group.title].filter(Boolean).join(' · ');
+      const look = {theme, mappings, range, highlighted: group.highlighted, options: chartOptions(title, theme, choose)};
       if (!axis) plots[index].style.height = `${110 + 30 * group.rows.length}px`;
       const canvas = add(plots[index], 'canvas');
       canvas.setAttribute('role', 'img');
@@ -41,13 +50,17 @@ function addCurves(parent, allRows, gpu, choose) {
     box.dataset.curvePoints = points.filter((point) => Number.isFinite(point.x) && Number.isFinite(point.y)).length;
   }
 
-  if (selector) {
-    selector.setAttribute('aria-label', 'Settings to chart');
-    for (const group of groups) add(selector, 'option', '', group.title);
-    selector.addEventListener('change', draw);
-  }
   onThemeChange(box, draw);
   draw();
+}
+
+// The same rows once for each mapping, the fastest first.
+function splitByMapping({rows}) {
+  const fastestFirst = [...rows].sort((a, b) => b.kernels_per_second - a.kernels_per_second);
+  return distinct(fastestFirst.map((row) => row.mapping)).map((mapping) => {
+    const peak = fastestFirst.find((row) => row.mapping === mapping).kernels_per_second;
+    return {title: `${mapping}: up to ${formatRate(peak)}`, highlighted: mapping, rows};
+  });
 }
 
 function chartOptions(title, theme, choose) {
@@ -73,6 +86,7 @@ function lineChart(allRows, axis, look) {
   const rows = allRows.filter((row) => valueOf(row) !== undefined);
   const values = sortSettingValues(distinct(rows.map(valueOf)));
   const isNumeric = values.every((value) => /^-?\d+(\.\d+)?$/.test(value));
+  const inBackground = {borderColor: `${look.theme.muted}55`, borderWidth: 1.2, pointRadius: 0, pointHoverRadius: 0, pointHitRadius: 0, order: 1};
   const datasets = look.mappings.map((mapping, index) => ({
     label: mapping,
     data: rows.filter((row) => row.mapping === mapping)
@@ -81,17 +95,19 @@ function lineChart(allRows, axis, look) {
     borderColor: colourOfMapping(mapping, look),
     backgroundColor: colourOfMapping(mapping, look),
     borderWidth: 2,
-    borderDash: Math.floor(index / MARKERS.length) % 2 ? [7, 3] : [],
-    pointStyle: MARKERS[index % MARKERS.length],
+    pointStyle: MARKERS[look.highlighted ? 0 : index % MARKERS.length],
     pointBorderWidth: 2,
     pointRadius: 4,
     pointHoverRadius: 6,
     pointHitRadius: 5,
     clip: false,
+    ...(look.highlighted && mapping !== look.highlighted && inBackground),
   })).filter((dataset) => dataset.data.length);
   const x = {...(isNumeric ? numericScale(values.map(Number)) : {type: 'category', labels: values}), title: {display: true, text: axis}};
   look.options.plugins.tooltip.callbacks.title = ([point]) => `${axis}=${valueOf(point.raw.row)}`;
-  return {type: 'line', data: {datasets}, options: {...look.options, scales: {x, y: rateScale(look.range)}}};
+  const y = rateScale(look.range);
+  if (look.highlighted) x.title.display = y.title.display = look.options.plugins.legend.display = false;
+  return {type: 'line', data: {datasets}, options: {...look.options, scales: {x, y}}};
 }
 
 // A tick at each value. Values that span a wide range, as doublings do, get a log scale.

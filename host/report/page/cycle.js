@@ -11,7 +11,8 @@ function addCycle(parent, cycle) {
   const figure = add(box, 'div');
   const height = placeNodes(nodes);
   const svg = addSvg(figure, 'svg', {viewBox: `0 0 ${CYCLE.width} ${height}`, role: 'img', 'aria-label': 'What waits for what'});
-  for (const node of nodes) drawNode(svg, node);
+  const shorten = makeShortener(nodes.map((node) => node.name));
+  for (const node of nodes) drawNode(svg, node, shorten);
   edges.forEach((edge, index) => drawEdge(svg, edge, index + 1, isClosed && nodes.length === 2));
   const dashes = cycle.every((edge) => edge.observed) ? '' : ' A dashed one is inferred, not observed.';
   add(figure, 'p', 'hint', `An arrow means “waits for”.${dashes}`);
@@ -51,23 +52,22 @@ function placeNodes(nodes) {
   return (rows - 1) * CYCLE.rowPitch + CYCLE.nodeHeight + 8;
 }
 
-function drawNode(svg, {name, x, y}) {
+function drawNode(svg, {name, x, y}, shorten) {
   const {nodeWidth: width, nodeHeight: height} = CYCLE;
   const group = addSvg(svg, 'g', {});
   addSvg(group, 'title', {}, name);
   addSvg(group, 'rect', {x: x - width / 2, y: y - height / 2, width, height, rx: 7});
-  wrapName(name).forEach((line, index, lines) => addSvg(group, 'text', {x, y: y + 15 * (index - (lines.length - 1) / 2)}, line));
+  wrapName(name, shorten).forEach((line, index, lines) => addSvg(group, 'text', {x, y: y + 15 * (index - (lines.length - 1) / 2)}, line));
 }
 
 // At most two lines. The list beside the graph has the whole name.
-function wrapName(name) {
-  const letters = [...name];
+function wrapName(name, shorten) {
   const most = CYCLE.lineLength;
+  const letters = [...shorten(name, 2 * most)];
   if (letters.length <= most) return [name];
   const space = letters.lastIndexOf(' ', most);
-  const rest = letters.slice(space > 0 ? space + 1 : most);
-  if (rest.length > most) rest.splice(most - 6, rest.length - most + 1, '…');
-  return [letters.slice(0, space > 0 ? space : most).join(''), rest.join('')];
+  const breaksAtSpace = space > 0 && letters.length - space - 1 <= most;
+  return [letters.slice(0, breaksAtSpace ? space : most).join(''), letters.slice(breaksAtSpace ? space + 1 : most).join('')];
 }
 
 // `hasReturn` says that another edge joins the same nodes the other way, so each keeps to its own side.

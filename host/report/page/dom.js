@@ -26,20 +26,6 @@ function addDetails(parent, summary) {
   return add(parent, 'details', '', element('summary', '', summary));
 }
 
-// A column is [title, cell of an item, class]. One that is empty for every item is left out.
-function addTable(parent, columns, items) {
-  const shown = columns.filter(([, cell]) => items.some((item) => (cell(item) ?? '') !== ''));
-  const table = add(add(parent, 'div', 'table'), 'table');
-  const head = add(add(table, 'thead'), 'tr');
-  for (const [title, , className] of shown) add(head, 'th', className, title);
-  const body = add(table, 'tbody');
-  for (const item of items) {
-    const row = add(body, 'tr');
-    for (const [, cell, className] of shown) add(row, 'td', className, cell(item));
-  }
-  return table;
-}
-
 // A figure is [label, value]. Those without a value are left out.
 function addFigures(parent, figures) {
   const known = figures.filter(([, value]) => value != null);
@@ -55,6 +41,32 @@ function badge(text, tone = '') {
 function verdictBadge(verdict) {
   return badge(verdict, verdict === 'completes' ? 'good' : verdict === 'inconclusive' ? 'warn' : 'bad');
 }
+
+// Of these nodes, Tab reaches only the one that was last in focus. The two keys move among them.
+function shareTabStop(nodesInOrder, previousKey, nextKey) {
+  const stopAt = (stop) => nodesInOrder().forEach((node) => (node.tabIndex = node === stop ? 0 : -1));
+  for (const node of nodesInOrder()) {
+    node.addEventListener('focus', () => stopAt(node));
+    node.addEventListener('keydown', (event) => {
+      if (event.key !== previousKey && event.key !== nextKey) return;
+      event.preventDefault();
+      const nodes = nodesInOrder();
+      nodes[nodes.indexOf(node) + (event.key === nextKey ? 1 : -1)]?.focus();
+    });
+  }
+  stopAt(nodesInOrder()[0]);
+  return stopAt;
+}
+
+function addSelect(parent, label, options, onChange) {
+  const select = add(add(parent, 'label', 'hint', `${label} `), 'select', '');
+  for (const option of options) add(select, 'option', '', option);
+  select.addEventListener('change', onChange);
+  return select;
+}
+
+// A tooltip describes what is under the pointer, so it goes when anything may have moved.
+for (const type of ['scroll', 'keydown', 'resize']) addEventListener(type, () => showTooltip(null, null), {capture: true});
 
 // Shows the lines beside the pointer, or hides the tooltip if there are none.
 function showTooltip(event, lines) {
@@ -73,7 +85,7 @@ function currentTheme() {
   const style = getComputedStyle(document.documentElement);
   const value = (name) => style.getPropertyValue(`--${name}`).trim();
   const theme = {series: value('series').split(/\s+/), spans: value('spans').split(/\s+/), badFill: value('bad-fill')};
-  for (const name of ['sans', 'card', 'inset', 'rule', 'text', 'muted', 'accent', 'bad']) theme[name] = value(name);
+  for (const name of ['sans', 'card', 'inset', 'rule', 'text', 'muted', 'accent', 'bad', 'warn', 'copy', 'callback', 'launch', 'sync']) theme[name] = value(name);
   return theme;
 }
 

@@ -46,7 +46,8 @@ function figuresOfResult(result) {
   ];
 }
 
-function addFinding(parent, result) {
+// `addTimelines` draws the timeline, for a caller that has others to compare it with.
+function addFinding(parent, result, addTimelines = () => addTimeline(parent, result.timeline)) {
   if (result.reason) add(parent, 'p', 'notice warn', result.reason);
   for (const misspelling of result.misspellings ?? []) add(parent, 'p', 'notice warn', misspelling);
   if (result.undecided) addUndecided(parent, result.undecided);
@@ -56,7 +57,7 @@ function addFinding(parent, result) {
   addCycle(parent, result.cycle);
   addFixes(parent, result);
   if (result.timeline) {
-    addTimeline(parent, result.timeline);
+    addTimelines();
     addSmMap(parent, result.timeline);
   }
   const commands = [result.rerun, result.replay_command].filter(Boolean);
@@ -85,7 +86,7 @@ function addFixes(parent, {fixes, fix_trials: trials}) {
   add(parent, 'h3', '', fixes.length > 1 ? 'Fixes' : 'Fix');
   const list = add(parent, 'ul');
   for (const fix of fixes) {
-    const item = add(list, 'li', '', fix);
+    const item = add(list, 'li', '', list.firstChild && element('strong', '', 'or '), fix);
     const trial = trials?.find((tried) => tried.fix === fix);
     if (!trial) continue;
     const tone = trial.status === 'worked' ? 'good' : trial.status === 'failed' ? 'bad' : '';
@@ -98,11 +99,12 @@ function addSchedule(parent, {schedule, schedule_is_shortest: isShortest, schedu
   const details = addDetails(parent, `${isShortest ? 'A shortest schedule' : 'A schedule'} that ends this way`);
   if (leftOut) add(details, 'p', 'hint', `It starts with ${plural(leftOut, 'step')} not shown here.`);
   addTable(details, [
+    ['Step', (step) => step.number, 'number'],
     ['Who', (step) => step.who, 'word'],
     ['Does', (step) => step.does],
     ['Times', (step) => (step.count > 1 ? formatCount(step.count) : null), 'number'],
     ['Line', (step) => step.line || null, 'number'],
-  ], schedule);
+  ], schedule.map((step, index) => ({...step, number: index + 1})));
 }
 
 function addPending(parent, pending) {

@@ -45,6 +45,7 @@ function addResults(parent, results) {
       ['Scenario', (result) => Object.assign(element('a', '', result.scenario), {href: `#${anchor(result)}`})],
       ['Result', passBadge],
       ['Verdict', (result) => result.verdict],
+      ['Expected', (result) => result.expected],
       ['Causes', (result) => result.causes?.join(', ')],
       ['On', placeOfRun, 'word'],
     ], results);

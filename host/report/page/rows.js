@@ -6,9 +6,10 @@ const TALLEST_ROWS = 600;
 
 // `paint(context, frame)` draws the rows from `frame.first` up to `frame.end`, right of the labels, and returns the
 // axis's ticks as [x, label]. `describe({x, row}, frame)` gives a tooltip's lines, or null; `row` is null off the rows.
-function addRows(parent, {title, labels, rowHeight, paint, describe}) {
+// Pictures that are given the same `alignWith`, which is more labels, leave the same room for theirs.
+function addRows(parent, {title, labels, alignWith = labels, rowHeight, tallest = TALLEST_ROWS, paint, describe}) {
   const wholeHeight = AXIS_HEIGHT + labels.length * rowHeight + 2;
-  const height = Math.min(wholeHeight, TALLEST_ROWS);
+  const height = Math.min(wholeHeight, tallest);
   const scroller = add(parent, 'div', 'rows');
   const canvas = add(scroller, 'canvas');
   canvas.setAttribute('role', 'img');
@@ -19,6 +20,7 @@ function addRows(parent, {title, labels, rowHeight, paint, describe}) {
   if (wholeHeight > height) add(parent, 'p', 'hint', `Scroll in the picture to see all ${labels.length} rows.`);
   const context = canvas.getContext('2d');
   const frame = {topOf: (row) => AXIS_HEIGHT + row * rowHeight - scroller.scrollTop};
+  const shorten = makeShortener(labels);
   let widestLabel;
 
   function clipped(x, y, draw) {
@@ -34,7 +36,7 @@ function addRows(parent, {title, labels, rowHeight, paint, describe}) {
   function paintLabels() {
     for (let row = frame.first; row < frame.end; ++row) {
       context.fillStyle = frame.theme.text;
-      context.fillText(fitText(context, labels[row], frame.left - 14), 8, frame.topOf(row) + rowHeight / 2);
+      context.fillText(fitText(context, labels[row], frame.left - 14, shorten), 8, frame.topOf(row) + rowHeight / 2);
     }
   }
 
@@ -57,8 +59,8 @@ function addRows(parent, {title, labels, rowHeight, paint, describe}) {
     frame.theme = currentTheme();
     context.font = `12px ${frame.theme.sans}`;
     context.textBaseline = 'middle';
-    widestLabel = widestLabel ?? labels.reduce((most, label) => Math.max(most, context.measureText(label).width), 0);
-    frame.left = Math.round(Math.min(widestLabel + 18, width * 0.33, 240));
+    widestLabel = widestLabel ?? alignWith.reduce((most, label) => Math.max(most, context.measureText(label).width), 0);
+    frame.left = Math.round(Math.min(widestLabel + 18, width * 0.33, 300));
     frame.width = width - frame.left - 8;
     frame.first = Math.max(0, Math.floor(scroller.scrollTop / rowHeight));
     frame.end = Math.min(labels.length, frame.first + Math.ceil(height / rowHeight));
@@ -81,13 +83,12 @@ function addRows(parent, {title, labels, rowHeight, paint, describe}) {
   return {canvas, frame, repaint};
 }
 
-// Shortens text to `width` pixels. It cuts the middle, as names such as lane[12] differ at their ends.
-function fitText(context, text, width) {
+// Shortens text to `width` pixels, with a function from makeShortener.
+function fitText(context, text, width, shorten) {
   const whole = context.measureText(text).width;
   if (whole <= width) return text;
-  const letters = [...text];
-  for (let half = Math.floor((letters.length * width) / whole / 2); half > 1; --half) {
-    const shorter = `${letters.slice(0, half).join('')}…${letters.slice(-half).join('')}`;
+  for (let length = Math.floor((text.length * width) / whole); length > 4; --length) {
+    const shorter = shorten(text, length);
     if (context.measureText(shorter).width <= width) return shorter;
   }
   return '';

@@ -50,10 +50,6 @@ function groupRows(rows, axis) {
 
 // Puts values such as 2, 5us and 64KiB in order of size. Words keep the order that they came in.
 function sortSettingValues(values) {
-  const units = {'': 1, ns: 1e-9, us: 1e-6, ms: 1e-3, s: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30};
-  const sizeOf = (value) => {
-    const match = /^(-?[\d.]+)\s*(|ns|us|ms|s|[KMG]iB)$/.exec(value);
-    return match ? match[1] * units[match[2]] : NaN;
-  };
-  return values.some((value) => Number.isNaN(sizeOf(value))) ? values : [...values].sort((a, b) => sizeOf(a) - sizeOf(b));
+  const hasWords = values.some((value) => sizeOfQuantity(value) === null);
+  return hasWords ? values : [...values].sort((a, b) => sizeOfQuantity(a) - sizeOfQuantity(b));
 }

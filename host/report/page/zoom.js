@@ -1,18 +1,26 @@
 // The part of a time axis that is in view, and the mouse, touch and key gestures that move it.
 
-function makeView(first, last, narrowest) {
+// `busiestTime(begin, end)` says where the work in that stretch is.
+function makeView(first, last, narrowest, busiestTime) {
   const whole = Math.max(last - first, narrowest);
   const view = {
     begin: first,
     length: whole,
-    onChange() {},
+    listeners: [],
     show(begin, length) {
       view.length = clamp(length, narrowest, whole);
       view.begin = clamp(begin, first, first + whole - view.length);
-      view.onChange();
+      showTooltip(null, null);
+      for (const listener of view.listeners) listener();
     },
     showAll: () => view.show(first, whole),
     pan: (share) => view.show(view.begin + share * view.length, view.length),
+    // The middle of the view may be empty, as it is during a long wait.
+    zoomToWork() {
+      const length = clamp(view.length / 2, narrowest, whole);
+      const begin = busiestTime(view.begin, view.begin + view.length) - length / 2;
+      view.show(clamp(begin, view.begin, view.begin + view.length - length), length);
+    },
     // The time at `share` of the width stays where it is.
     zoom(factor, share = 0.5) {
       const length = clamp(view.length / factor, narrowest, whole);
@@ -25,8 +33,8 @@ function makeView(first, last, narrowest) {
 function bindGestures(view, {canvas, frame}) {
   const shareAt = (event) => clamp((event.offsetX - frame.left) / frame.width, 0, 1);
   const keys = new Map([
-    ['+', () => view.zoom(2)],
-    ['=', () => view.zoom(2)],
+    ['+', view.zoomToWork],
+    ['=', view.zoomToWork],
     ['-', () => view.zoom(0.5)],
     ['0', view.showAll],
     ['ArrowLeft', () => view.pan(-0.2)],
