@@ -22,9 +22,10 @@ target_compile_options(streamjam_host_trace PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wn
 
 streamjam_layer(host/run USES device/cuda host/harness/replay host/explore host/shrink)
 streamjam_layer(host/sweep USES host/run SELDOM_RUN)
+streamjam_layer(host/bench USES host/sweep host/watch host/analysis/blame)
 streamjam_layer(host/probe USES host/run SELDOM_RUN)
 streamjam_layer(host/validate USES host/run SELDOM_RUN)
-streamjam_layer(host/report USES host/sweep host/probe host/validate host/watch
+streamjam_layer(host/report USES host/bench host/sweep host/probe host/validate host/watch
                 LINKS nlohmann_json::nlohmann_json SELDOM_RUN)
 
 streamjam_layer(host/library USES host/report)

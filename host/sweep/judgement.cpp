@@ -98,6 +98,12 @@ std::string advice_for(const Row& row, const Swept& swept) {
 
 }  // namespace
 
+Row::Comparison compare_rates(const Estimate& rate, double other_rate, double other_noise) {
+  const double ratio = rate.value / other_rate;
+  const auto change = ratio > 1 ? Row::Change::faster : Row::Change::slower;
+  return {differs(ratio, rate.noise, other_noise) ? change : Row::Change::same, ratio};
+}
+
 void compare_rows(std::vector<Row>& rows, const std::vector<EarlierRow>& earlier) {
   for (Row& row : rows) {
     if (!row.has_figures()) continue;
@@ -107,10 +113,7 @@ void compare_rows(std::vector<Row>& rows, const std::vector<EarlierRow>& earlier
     });
     row.comparison = Row::Comparison();
     if (old == earlier.end()) continue;
-    const double ratio = rate_of(row) / old->kernels_per_second;
-    const auto change = ratio > 1 ? Row::Change::faster : Row::Change::slower;
-    row.comparison = {differs(ratio, row.kernels_per_second.noise, old->noise) ? change : Row::Change::same,
-                      ratio};
+    row.comparison = compare_rates(row.kernels_per_second, old->kernels_per_second, old->noise);
   }
 }
 

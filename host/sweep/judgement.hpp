@@ -13,8 +13,9 @@ struct EarlierRow {
   double noise = 0;
 };
 
-/// Compares each measured row with its earlier one. A change counts only if it is over 5%, and is more than
-/// the noise of the two rows.
+/// A change counts only if it is over 5%, and is more than the noise of the two rates.
+Row::Comparison compare_rates(const Estimate& rate, double other_rate, double other_noise);
+/// Compares each measured row with its earlier one.
 void compare_rows(std::vector<Row>& rows, const std::vector<EarlierRow>& earlier);
 
 /// The row's values of the axes that were varied, other than the mapping: "threads=4, chain=6".

@@ -1,12 +1,7 @@
 #include "device/inject/timing/timing.hpp"
 
-#include <pthread.h>
-
-#include <csignal>
 #include <cstdlib>
-#include <thread>
 
-#include "common/watch/link.hpp"
 #include "device/inject/gpu/caller.hpp"
 #include "device/inject/timing/timing_file.hpp"
 
@@ -29,6 +24,7 @@ struct ActivityFunctions {
   decltype(cuptiActivityFlushAll)* flush = nullptr;
 };
 constinit ActivityFunctions activity;
+constinit std::size_t buffer_size = 1U << 22U;
 
 /// Runs the library's own work on one of the program's threads, or on CUPTI's.
 template <typename Action>
@@ -93,7 +89,7 @@ void add_activity(const CUpti_Activity* record) {
 }
 
 void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
-  *size = 1U << 22U;
+  *size = buffer_size;
   *buffer = static_cast<std::uint8_t*>(std::malloc(*size));
   *most_records = 0;
 }
@@ -118,26 +114,6 @@ void flush_at_exit() {
   });
 }
 
-void* flush_until_exit(void* /*nothing*/) {
-  this_thread = {.is_inside = true, .is_ignored = true};
-  for (;;) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    if (load(trace().exited) != 0) return nullptr;
-    activity.flush(0);
-  }
-}
-
-void start_flushing() {
-  // The new thread inherits this mask, and so takes none of the program's signals.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  if (pthread_t thread{}; STREAMJAM_NEXT(pthread_create)(&thread, nullptr, flush_until_exit, nullptr) == 0)
-    pthread_detach(thread);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-}
-
 void subscribe_to_work(const Cupti& cupti) {
   CUpti_SubscriberHandle handle = nullptr;
   cupti.check(STREAMJAM_IN_CUPTI(cupti, cuptiSubscribe)(&handle, note_call, nullptr));
@@ -160,13 +136,17 @@ void start_activity() {
   activity = {STREAMJAM_IN_CUPTI(cupti, cuptiActivityGetNextRecord),
               STREAMJAM_IN_CUPTI(cupti, cuptiActivityGetNumDroppedRecords),
               STREAMJAM_IN_CUPTI(cupti, cuptiActivityFlushAll)};
+  if (std::getenv(early_timing_variable) != nullptr) {
+    // CUPTI hands over only full buffers before the process exits.
+    buffer_size = 1U << 15U;
+    cupti.check(STREAMJAM_IN_CUPTI(cupti, cuptiActivityFlushPeriod)(100));
+  }
   cupti.check(STREAMJAM_IN_CUPTI(cupti, cuptiActivityRegisterTimestampCallback)(stamp_now));
   cupti.check(STREAMJAM_IN_CUPTI(cupti, cuptiActivityRegisterCallbacks)(lend_buffer, take_buffer));
   for (const auto kind : {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                           CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET})
     cupti.check(STREAMJAM_IN_CUPTI(cupti, cuptiActivityEnable)(kind));
   std::atexit(flush_at_exit);
-  if (std::getenv(early_timing_variable) != nullptr) start_flushing();
 }
 
 #else
