@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/output/write_file.hpp"
 #include "common/text/format.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/terminal.hpp"
@@ -16,6 +17,8 @@ constexpr std::string_view suite_name = "streamjam bench";
 void prepare_bench_files(const BenchCommand& command, const std::optional<Scenario>& loaded) {
   CommandFiles files = files_of(command.run);
   files.inputs.push_back(command.compare);
+  files.reports.push_back(command.report);
+  if (!command.program.empty()) files.add_program(command.program);
   files.add_scenario(command.file, loaded);
   files.prepare();
 }
@@ -49,10 +52,21 @@ void empty_reports(const BenchCommand& command) {
   prepare_bench_files(command, std::nullopt);
 }
 
+void put_bench_report(const BenchCommand& command, const std::string& report) {
+  if (!command.report.empty()) {
+    write_file(command.report, report);
+  } else {
+    print(command.run.format == Format::json ? report : coloured_for(STDOUT_FILENO, report));
+  }
+}
+
 int bench_mappings(const BenchCommand& command) {
+  if (!command.program.empty()) return bench_program_command(command);
   SweepOptions options = command.sweep;
   std::vector<EarlierRow> earlier;
   auto refusal = refusal_of([&] {
+    if (command.repeats || command.duration)
+      throw InputError("--repeats and --duration are for a program, as in 'streamjam bench -- ./app'");
     if (!command.file.empty()) options.file = load_scenario(command.file);
     if (!command.compare.empty()) earlier = read_earlier_rows(command.compare);
   });
@@ -67,8 +81,7 @@ int bench_mappings(const BenchCommand& command) {
   }
   show_progress("");
   if (!command.compare.empty()) compare_rows(swept.rows, earlier);
-  print(command.run.format == Format::json ? json_report(swept)
-                                           : coloured_for(STDOUT_FILENO, text_report(swept)));
+  put_bench_report(command, command.run.format == Format::json ? json_report(swept) : text_report(swept));
   TestSuite suite{std::string(suite_name), cases_of(swept)};
   const bool compares_nothing = !swept.was_interrupted && !command.compare.empty() &&
                                 std::ranges::none_of(swept.rows, [](const Row& row) {

@@ -1,15 +1,10 @@
 // `bench -- COMMAND`.
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <iostream>
 
-#include "common/output/write_file.hpp"
 #include "common/text/format.hpp"
 #include "host/cli/commands.hpp"
 #include "host/cli/terminal.hpp"
-#include "host/process/start_process.hpp"
 #include "host/report/bench_json.hpp"
 #include "host/report/program_bench_report.hpp"
 
@@ -38,27 +33,18 @@ ProgramOptions options_for_runs(const BenchCommand& command) {
   return options;
 }
 
-void put_report(const BenchCommand& command, const BenchedProgram& benched, const std::string& program) {
-  const bool is_json = command.run.format == Format::json;
-  const std::string report = is_json ? json_report(benched, program, Timelines::left_out) : text_report(benched, program);
-  if (command.report.empty()) {
-    print(is_json ? report : coloured_for(STDOUT_FILENO, report));
-  } else {
-    write_file(command.report, report);
-  }
-}
-
-/// Why the machine is at fault for a run that gave no figures, or an empty string.
-std::string obstacle_to(const ProgramRun& run) {
+/// Why the machine is at fault for a run that gave no figures, if it is.
+std::optional<CannotRunHere> obstacle_to(const ProgramRun& run) {
   if (run.rules || run.has_hung()) return {};
-  if (!run.watched.problems.empty()) return run.watched.problems.front();
-  return has_gpu_device() ? "" : "this machine has no NVIDIA GPU, and bench needs one";
+  if (!has_gpu_device()) return CannotRunHere::for_want_of_a_gpu("this machine has no NVIDIA device");
+  return run.watched.problems.empty() ? std::nullopt : std::optional(CannotRunHere(run.watched.problems.front()));
 }
 
 }  // namespace
 
 int bench_program_command(const BenchCommand& command) {
   empty_reports(command);
+  if (!command.file.empty()) throw InputError("bench takes a scenario or a program, but not both");
   const std::string program = name_of_program(command.program);
   ProgramBenchOptions options{.axes = command.sweep.axes, .needs_timelines = command.run.files.need_timelines()};
   options.repeats = command.repeats.value_or(options.repeats);
@@ -68,10 +54,10 @@ int bench_program_command(const BenchCommand& command) {
   show_progress("");
 
   if (!command.compare.empty()) compare_rows(benched.rows, program, earlier);
-  put_report(command, benched, program);
+  put_bench_report(command, command.run.format == Format::json ? json_report(benched, program, Timelines::left_out) : text_report(benched, program));
   TestSuite suite{"streamjam bench", cases_of(benched, program)};
-  const std::string obstacle = benched.failed_run ? obstacle_to(*benched.failed_run) : "";
-  if (!obstacle.empty()) suite.cases = {case_not_run(program, "", CannotRunHere(obstacle))};
+  const auto obstacle = benched.failed_run ? obstacle_to(*benched.failed_run) : std::nullopt;
+  if (obstacle) suite.cases = {case_not_run(program, "", *obstacle)};
   const auto is_compared = [](const ProgramRow& row) { return row.comparison && row.comparison->ratio; };
   const bool compares_nothing = !command.compare.empty() && !benched.failed_run && benched.interruption == 0 && std::ranges::none_of(benched.rows, is_compared);
   const auto complaint = text("nothing was compared: '{}' has none of these rows", command.compare);
@@ -79,7 +65,7 @@ int bench_program_command(const BenchCommand& command) {
   command.run.files.write(benched, program, suite);
 
   if (benched.interruption != 0) return exit_status::interrupted + benched.interruption;
-  if (!obstacle.empty()) throw CannotRunHere(obstacle);
+  if (obstacle) throw CannotRunHere(*obstacle);
   if (compares_nothing) throw InputError(complaint);
   return suite.count(TestCase::Status::failed) > 0 ? exit_status::unexpected : exit_status::as_expected;
 }

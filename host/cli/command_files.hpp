@@ -22,6 +22,9 @@ struct CommandFiles {
   /// refused.
   void add_scenario(const std::string& file, const std::optional<Scenario>& loaded);
 
+  /// Adds a command's program, its standard input, and each argument that may name a file.
+  void add_program(const std::vector<std::string>& command);
+
   /// Call this before anything runs or is logged. It throws InputError for an output that cannot be written,
   /// or that is an input or another output. Even then it empties each earlier report, so that none
   /// can pass for this command's, however the command ends. The result guards outputs that come later.

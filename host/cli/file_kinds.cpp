@@ -7,6 +7,8 @@
 #include "common/input/yaml.hpp"
 #include "common/scenario/scenario.hpp"
 #include "host/cli/commands.hpp"
+#include "host/cli/commands.hpp"
+#include "host/process/start_process.hpp"
 
 namespace streamjam {
 namespace {
@@ -31,6 +33,15 @@ bool begins_with_any(const std::string& path, const Words& starts) {
 bool is_a_report(const std::string& path) {
   return begins_with_any(
       path, {"<!DOCTYPE html>", "<?xml", R"({"traceEvents")", "{\n  \"schema\"", "scenario,", "streamjam: "});
+}
+
+bool names_a_command(const std::string& word) {
+  const auto is_executable = [](const std::string& path) {
+    std::error_code error;
+    return std::filesystem::is_regular_file(path, error) && access(path.c_str(), X_OK) == 0;
+  };
+  return std::ranges::any_of(paths_for_program(word), is_executable) && !word.ends_with(".yaml") && !word.ends_with(".yml") &&
+         refusal_of([&] { load_scenario(word); });
 }
 
 bool is_a_program(const std::string& path) {

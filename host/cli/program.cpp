@@ -6,6 +6,7 @@
 #include "device/cuda/cuda_driver.hpp"
 #include "host/cli/command_flags.hpp"
 #include "host/cli/completion.hpp"
+#include "host/cli/file_kinds.hpp"
 #include "host/cli/watch_flags.hpp"
 #include "host/report/scenario_schema.hpp"
 #include "host/validate/generator.hpp"
@@ -123,8 +124,9 @@ class Program {
     // The parser would take brackets and commas in the program's arguments for lists.
     char** const end = arguments + count;
     if (char** const dashes = std::find(arguments, end, std::string_view("--"));
-        first == "watch" && dashes != end) {
+        dashes != end && (first == "watch" || (first == "bench" && dashes + 1 != end && names_a_command(dashes[1])))) {
       watched_command_.assign(dashes + 1, end);
+      *benched_command_ = watched_command_;
       count = static_cast<int>(dashes - arguments);
     }
     try {
@@ -151,6 +153,7 @@ class Program {
     const auto command = std::make_shared<Command>();
     add_flags(*app_.add_subcommand(name, description), *command);
     actions_[name] = [command, act] { return act(*command); };
+    if constexpr (std::is_same_v<Command, BenchCommand>) benched_command_ = &command->program;
     if constexpr (std::is_same_v<Command, WatchCommand>) {
       report_emptiers_[name] = [this, command] { empty_reports(*command, watched_command_); };
     } else if constexpr (requires { empty_reports(*command); }) {
@@ -175,6 +178,7 @@ class Program {
   std::map<std::string, std::function<int()>> actions_;
   std::map<std::string, std::function<void()>> report_emptiers_;
   std::vector<std::string> watched_command_;
+  std::vector<std::string>* benched_command_ = nullptr;
   CLI::App app_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/bench/program_bench.hpp"
 #include "host/report/junit_report.hpp"
 #include "host/sweep/sweep.hpp"
 
@@ -19,6 +20,7 @@ struct ReportFiles {
   void write(const std::vector<Result>& results, const std::vector<Refusal>& refusals,
              const TestSuite& suite) const;
   void write(const Swept& swept, const TestSuite& suite) const;
+  void write(const BenchedProgram& benched, const std::string& program, const TestSuite& suite) const;
 };
 
 }  // namespace streamjam

@@ -102,4 +102,27 @@ std::string csv_report(const Swept& swept) {
   return table;
 }
 
+std::string csv_report(const BenchedProgram& benched, const std::string& program) {
+  std::string table;
+  for (const ProgramRow& row : benched.rows) {
+    Line line;
+    const auto add = [&](std::string_view column, double figure) {
+      line.add(column, row.has_figures() ? std::optional(figure) : std::nullopt);
+    };
+    line.add("scenario", program);
+    line.add("gpu", benched.gpu);
+    line.add("mapping", row.variation.title());
+    add("kernels_per_second", row.kernels_per_second.value);
+    add("noise", row.kernels_per_second.noise);
+    add("seconds", row.seconds);
+    add("whole_run_seconds", row.whole_seconds);
+    line.add("gain", row.gain ? row.gain->ratio : std::nullopt);
+    line.add("skipped", row.skipped);
+    line.add("changed", row.changed);
+    line.add("change", row.comparison ? name_of(row.comparison->change) : "");
+    line.append_to(table);
+  }
+  return table;
+}
+
 }  // namespace streamjam

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/sweep/sweep.hpp"
+#include "host/bench/program_bench.hpp"
 
 // CSV with one line for each result or row. Text that a spreadsheet would run as a formula is prefixed with
 // an apostrophe.
@@ -8,5 +8,6 @@ namespace streamjam {
 
 std::string csv_report(const std::vector<Result>& results);
 std::string csv_report(const Swept& swept);
+std::string csv_report(const BenchedProgram& benched, const std::string& program);
 
 }  // namespace streamjam

@@ -60,6 +60,11 @@ target_link_libraries(streamjam_record_trace PRIVATE streamjam_host_watch nlohma
 streamjam_compile_together(streamjam_record_trace -O0)
 set_target_properties(streamjam_record_trace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+add_executable(streamjam_record_execution record_execution.cpp)
+target_link_libraries(streamjam_record_execution PRIVATE streamjam_host_bench nlohmann_json::nlohmann_json)
+streamjam_compile_together(streamjam_record_execution -O0)
+set_target_properties(streamjam_record_execution PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
 # Programs with no CUDA in them.
 if(TARGET streamjam_inject)
   find_package(OpenMP QUIET COMPONENTS CXX)

@@ -14,13 +14,15 @@ addEventListener('DOMContentLoaded', () => {
   document.title = `streamjam: ${summary}`;
   document.body.classList.toggle('curves-only', location.hash === '#curves-only');
   addRefusals(page, report.refused);
-  if (report.command === 'bench') addBench(page, report);
+  if (report.command === 'bench' && report.program) addProgramBench(page, report);
+  else if (report.command === 'bench') addBench(page, report);
   else if (report.command === 'watch') addWatch(page, report);
   else addResults(page, report.results);
   document.documentElement.dataset.ready = 'true';
 });
 
-function summaryOf({command, gpu, results, refused}) {
+function summaryOf({command, program, gpu, results, refused}) {
+  if (command === 'bench' && program) return summaryOfProgramBench({program, gpu});
   if (command === 'bench') return `bench${gpu ? ` on ${gpu}` : ''}, ${plural(results.length, 'row')}`;
   if (command === 'watch') return summaryOfWatch({results});
   const notRun = refused?.length ? `, ${refused.length} not run` : '';
