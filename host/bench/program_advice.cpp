@@ -23,7 +23,7 @@ std::vector<std::string> measured_advice(const ProgramRow& best, const BenchedPr
   std::vector<std::string> advice{text("Use {}: measured at {:.2f} times as fast, with {:.1f}% of noise. {}", best.variation.title(),
                                        gain_of(best), 100 * noise, best.variation.lasting_change(benched.is_python))};
   if (!best.reliances.empty())
-    advice.push_back(text("Check first that no data depends on the order that it takes away: {}.", in_words(best.reliances.front())));
+    advice.push_back(text("Check first that no data depends on the order that it takes away: {}.", reliance_in_words(best.reliances.front())));
   // Eager loading only moves its cost to start-up.
   if (best.whole_seconds > 1.25 * plain.whole_seconds)
     advice.push_back(text("The whole run took longer, though: {} against {}.", shown_seconds(best.whole_seconds), shown_seconds(plain.whole_seconds)));
@@ -77,7 +77,7 @@ std::string_view fix_for(blame::Delay delay, bool is_python) {
   return is_python && !row.python_fix.empty() ? row.python_fix : row.fix;
 }
 
-std::string in_words(const blame::Reliance& reliance) {
+std::string reliance_in_words(const blame::Reliance& reliance) {
   const bool is_legacy_order = reliance.kind == blame::Reliance::Kind::legacy_order;
   return text("only {} makes {} wait for {}{}", is_legacy_order ? "the legacy stream" : "their shared stream", place_of(reliance.later),
               place_of(reliance.earlier), is_legacy_order ? "" : ", in another thread");

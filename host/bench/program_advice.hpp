@@ -13,6 +13,6 @@ std::vector<std::string> advice_for(const BenchedProgram& benched);
 
 std::string_view fix_for(blame::Delay delay, bool is_python);
 /// A phrase that names both lines.
-std::string in_words(const blame::Reliance& reliance);
+std::string reliance_in_words(const blame::Reliance& reliance);
 
 }  // namespace streamjam

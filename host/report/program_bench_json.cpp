@@ -44,7 +44,7 @@ Json of_blame(const blame::Blame& blame, bool is_python) {
 }
 
 Json of_reliance(const blame::Reliance& reliance) {
-  return {{"message", in_words(reliance)}, {"earlier", of_site(reliance.earlier)}, {"later", of_site(reliance.later)}};
+  return {{"message", reliance_in_words(reliance)}, {"earlier", of_site(reliance.earlier)}, {"later", of_site(reliance.later)}};
 }
 
 Json of_program_row(const ProgramRow& row, const BenchedProgram& benched, const std::string& program, Timelines timelines) {

@@ -60,7 +60,7 @@ std::string rows_in_words(std::span<const ProgramRow> rows) {
     if (row.has_figures()) figures.push_back(cells_of(row, compares));
     if (!row.skipped.empty()) remarks.push_back({title, "skipped: " + row.skipped});
     if (!row.changed.empty()) remarks.push_back({title, "changed the result: " + row.changed});
-    if (!row.reliances.empty()) remarks.push_back({title, "warning: " + in_words(row.reliances.front())});
+    if (!row.reliances.empty()) remarks.push_back({title, "warning: " + reliance_in_words(row.reliances.front())});
   }
   return (figures.size() > 1 ? draw(figures, 2) + "\n" : "") + (remarks.empty() ? "" : draw(remarks, 2) + "\n");
 }
