@@ -63,11 +63,38 @@ drew timeline-spans sm-cells
 has 'data-cycle-edges="2"'
 has '<strong>Predicted, not measured'
 has '<li>create side with cudaStreamNonBlocking'
+has '<li><strong>or </strong>build chain'
+has '<i class="queued">'
+
+cat >"$work/late.yaml" <<EOF
+streams: {side: blocking}
+threads:
+  t:
+    steps: [{launch: slow, stream: side, takes: 300ms}, {launch: next}, {copy: to-host}, {callback: [{spin: 0}]}]
+EOF
+"$streamjam" run "$work/late.yaml" forum-race --engine model --html "$work/late.html" >/dev/null
+load late
+drew late-lines
+has 'the legacy stream put it after kernel slow'
+has '<i class="copy inferred">'
+has '<i class="callback">'
+has '>Expected</button>'
+
+{
+  echo '{"results": [{"scenario": "many", "verdict": "completes", "timeline": {"unit": "us", "sm_count": 1,'
+  echo '"tracks": [{"name": "a", "kind": "stream"}, {"name": "b", "kind": "stream"}], "spans": ['
+  awk 'BEGIN { for (n = 0; n < 1000000; ++n) printf "%s{\"track\":%d,\"name\":\"k\",\"begin\":%d,\"end\":%d}\n", n ? "," : "", n % 2, 2 * n, 2 * n + 1 }'
+  echo ']}}]}'
+} | with_data >"$work/million.html"
+load million
+has 'data-timeline-spans="1000000"'
 
 "$streamjam" check forum-race --html "$work/check.html" >/dev/null
 load check
 drew cycle-edges timeline-spans
 has '<td>launch consume in side</td>'
+has '<tr><td class="number">1</td>'
+has '<i class="queued">'
 
 echo 'threads: {' >"$work/torn.yaml"
 "$streamjam" check "$work/torn.yaml" --html "$work/refused.html" 2>/dev/null || true
@@ -107,6 +134,13 @@ with_data <"$here/../stored/bench.v1.json" >"$work/bench.html"
 load bench
 drew curve-points timeline-spans sm-cells
 has '<tr[^>]* aria-current="true"'
+
+{
+  cat "$work/bench.html"
+  echo "<script>$(cat "$here/use_page.js")</script>"
+} >"$work/used.html"
+load used
+has '<html[^>]* data-used="true"'
 
 sed -E "s#(\"(mapping|recommendation|evidence)\": *\")#\\1$markup\\2 #g" "$here/../stored/bench.v1.json" | with_data >"$work/bench-names.html"
 load bench-names

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "common/text/format.hpp"
 #include "host/report/catalogue.hpp"
 #include "tests/support/engines.hpp"
 
@@ -28,6 +29,16 @@ Replay replay_of(const Result& result) {
   return *result.replay;
 }
 
+/// Left to itself, the second thread would end the run with an error at once.
+std::string deadlock_beside_a_race(int rounds) {
+  return text(R"(
+streams: {{a: non-blocking, b: non-blocking}}
+buffers: {{data: device}}
+threads:
+  stuck: {{steps: [{{launch: resident, waits: stop}}, {{sync: default}}, {{set: stop}}]}}
+  racer: {{repeat: {}, steps: [{{launch: w, stream: a, takes: 1ms, writes: data}}, {{launch: r, stream: b, reads: data}}, {{sync: a}}, {{sync: b}}]}})", rounds);
+}
+
 std::vector<Case> all_that_go_wrong() {
   std::vector<Case> cases{{"a race that a long sleep all but rules out", R"(
 streams: {side: blocking}
@@ -38,6 +49,8 @@ threads:
 streams: {a: non-blocking, b: non-blocking}
 buffers: {data: device}
 threads: {t: {steps: [{launch: w, stream: a, writes: data}, {sleep: 500ms}, {launch: r, stream: b, reads: data}]}})"},
+                          {"a deadlock beside a race", deadlock_beside_a_race(2)},
+                          {"a deadlock beside a race that outlasts any replay", deadlock_beside_a_race(2000)},
                           {"mutexes that are held for no time", R"(
 threads: {t: {count: 3, steps: [{lock: m$i}, {lock: m$next}, {unlock: m$next}, {unlock: m$i}]}})"}};
   for (const CatalogueEntry& entry : catalogue()) {

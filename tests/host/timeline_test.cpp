@@ -88,8 +88,8 @@ TEST(RunTimeline, SaysWhyAKernelWasLate) {
     return span_named(timeline, "late", Span::Kind::kernel).late.value_or(Timeline::Late{.cause = "not late"});
   };
   const std::string two = "streams: {a: non-blocking, b: non-blocking}";
-  const auto legacy = late_in("streams: {a: blocking}", "stream: a", "{launch: late}");
-  EXPECT_EQ(std::tie(legacy.cause, legacy.reason, legacy.is_inferred),
+  const auto ordered = late_in("streams: {a: blocking}", "stream: a", "{launch: late}");
+  EXPECT_EQ(std::tie(ordered.cause, ordered.reason, ordered.is_inferred),
             std::tuple("legacy-stream", "the legacy stream put it after kernel slow of thread t", false));
   EXPECT_EQ(late_in(two, "stream: a, grid: 264, block: 1024", "{launch: late, stream: b}").cause, "occupancy");
   EXPECT_EQ(late_in("env: {CUDA_DEVICE_MAX_CONNECTIONS: 1}\n" + two, "stream: a", "{launch: next, stream: a}, {launch: late, stream: b}").cause, "queue-aliasing");
