@@ -28,7 +28,7 @@ ProgramOptions options_for_runs(const BenchCommand& command) {
   const RunOptions& given = command.run.options;
   if (given.pool.pin || given.device != 0 || command.has_row_time)
     throw InputError("--pin, --device and --row-time are for scenarios; a program chooses its own CPUs and GPU, and gets --repeats");
-  ProgramOptions options{.command = command.program, .profile = load_profile(given.profile)};
+  ProgramOptions options{.command = command.program, .profile = load_profile(given.profile.empty() ? std::string(default_profile) : given.profile)};
   if (given.watchdog.timeout) options.timeout = *given.watchdog.timeout;
   return options;
 }
