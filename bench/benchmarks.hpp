@@ -11,6 +11,8 @@ void register_launch_rates();
 void register_watchdog_targets();
 /// What `watch` costs a plain CUDA program.
 void register_watch_cost();
+/// How long `bench` takes to analyse a million kernels of a program.
+void register_blame_speed();
 
 inline double quantile(std::vector<double> samples, double share) {
   std::ranges::sort(samples);

@@ -18,6 +18,7 @@ int main(int count, char** arguments) {
   // First, so that their runs share the GPU with no context of this process.
   bench::register_watchdog_targets();
   bench::register_watch_cost();
+  bench::register_blame_speed();
   bench::register_launch_rates();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

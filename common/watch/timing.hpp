@@ -9,7 +9,7 @@ namespace streamjam::watched {
 
 /// The variable that names the folder for these files. Without it nothing is timed.
 inline constexpr const char* timing_variable = "STREAMJAM_TIMING";
-/// If this is set too, records are written several times a second, since the process is going to be killed.
+/// If this is set too, records are written in small batches, since the process is going to be killed.
 inline constexpr const char* early_timing_variable = "STREAMJAM_TIMING_EARLY";
 
 struct TimingRecord {

@@ -35,7 +35,8 @@ std::string why_no_mapping(const BenchedProgram& benched) {
   const auto ratio_of = [](const ProgramRow& row) { return row.gain ? row.gain->ratio.value_or(0) : 0; };
   const auto best = std::ranges::max_element(rows, {}, ratio_of);
   if (best == rows.end() || !best->gain) return "No other mapping was measured.";
-  if (ratio_of(*best) <= 1.05) return "No mapping that was tried is more than 5% faster.";
+  const double noise = best->kernels_per_second.noise + benched.rows.front().kernels_per_second.noise;
+  if (ratio_of(*best) <= 1.05) return text("No mapping measured more than 5% faster. The best was {}, at {:.2f} with {:.1f}% of noise.", best->variation.title(), ratio_of(*best), 100 * noise);
   return text("The best mapping, {}, measured {:.2f} times as fast, but that is within the noise. More --repeats may settle it.",
               best->variation.title(), ratio_of(*best));
 }
@@ -50,7 +51,7 @@ std::string estimated_advice(const blame::Blame& blame, double measured_gain, bo
   if (measured_gain > 0 && gain.value_or(0) < 1.5 * measured_gain) return {};
   if (!gain) return start + " That was not measured.";
   if (*gain < 1.05) return start + " An estimate, not measured: that would gain under 5%.";
-  return start + text(" An estimate, not measured: up to {:.1f} times as fast.", *gain);
+  return start + text(" An estimate, not measured: about {:.1f} times as fast.", *gain);
 }
 
 }  // namespace

@@ -147,5 +147,19 @@ load bench-names
 drew curve-points
 stayed_text mapping recommendation evidence
 
+# The document of a program's bench on a GPU, with its timelines cut short.
+with_data <"$here/../stored/bench-program.v1.json" >"$work/program.html"
+load program
+drew timeline-spans late-lines
+has '<title>streamjam: bench of late'
+has '>recommended</span>'
+has 'late.cu:[0-9]+ in lambda in callback'
+has '<i class="callback">'
+has '<strong>no-callbacks</strong>'
+
+sed -E "s#(\"(program|recommendation|function|skipped)\": *\")#\\1$markup\\2 #g" "$here/../stored/bench-program.v1.json" | with_data >"$work/program-names.html"
+load program-names
+stayed_text program recommendation function skipped
+
 if ((failures > 0)); then exit 1; fi
 echo "All pages were drawn."

@@ -24,7 +24,8 @@ struct ActivityFunctions {
   decltype(cuptiActivityFlushAll)* flush = nullptr;
 };
 constinit ActivityFunctions activity;
-constinit std::size_t buffer_size = 1U << 22U;
+/// CUPTI clears a buffer in the call that first needs it, so a larger one would delay that call.
+constinit std::size_t buffer_size = 1U << 18U;
 
 /// Runs the library's own work on one of the program's threads, or on CUPTI's.
 template <typename Action>
@@ -130,17 +131,24 @@ void subscribe_to_work(const Cupti& cupti) {
   }
 }
 
+/// Before the process exits, CUPTI hands over only full buffers. So all threads share a small one.
+void ask_for_early_records(const Cupti& cupti) {
+  buffer_size = 1U << 15U;
+  // CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER. A CUPTI that refuses it has no such buffers.
+  constexpr int per_thread_buffers = 9;
+  std::uint8_t is_on = 0;
+  std::size_t size = sizeof is_on;
+  STREAMJAM_IN_CUPTI(cupti, cuptiActivitySetAttribute)(static_cast<CUpti_ActivityAttribute>(per_thread_buffers), &size, &is_on);
+  cupti.check(STREAMJAM_IN_CUPTI(cupti, cuptiActivityFlushPeriod)(100));
+}
+
 void start_activity() {
   const Cupti cupti(nullptr);
   subscribe_to_work(cupti);
   activity = {STREAMJAM_IN_CUPTI(cupti, cuptiActivityGetNextRecord),
               STREAMJAM_IN_CUPTI(cupti, cuptiActivityGetNumDroppedRecords),
               STREAMJAM_IN_CUPTI(cupti, cuptiActivityFlushAll)};
-  if (std::getenv(early_timing_variable) != nullptr) {
-    // CUPTI hands over only full buffers before the process exits.
-    buffer_size = 1U << 15U;
-    cupti.check(STREAMJAM_IN_CUPTI(cupti, cuptiActivityFlushPeriod)(100));
-  }
+  if (std::getenv(early_timing_variable) != nullptr) ask_for_early_records(cupti);
   cupti.check(STREAMJAM_IN_CUPTI(cupti, cuptiActivityRegisterTimestampCallback)(stamp_now));
   cupti.check(STREAMJAM_IN_CUPTI(cupti, cuptiActivityRegisterCallbacks)(lend_buffer, take_buffer));
   for (const auto kind : {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,

@@ -69,11 +69,12 @@ class Blamer {
     const Interval ran{nodes.front().start, std::ranges::max(nodes, {}, &Execution::Work::end).end};
     Stream& stream = streams_[step.stream];
     stream.end = std::max(stream.end, ran.end);
-    if (step.queued == WorkKind::callback) return;
     Lane& lane = lanes_[{step.thread, step.stream}];
+    const bool is_measured = step.begin >= phase_.begin && step.begin <= phase_.end;
+    if (is_measured) lane.busy += ran.length();
+    if (step.queued == WorkKind::callback) return;
     Stamp ready = std::max({lane.end, stream.awaited, phase_.begin});
     if (std::exchange(stream.awaits_value, false)) ready = ran.begin;
-    const bool is_measured = step.begin >= phase_.begin && step.begin <= phase_.end;
     // A copy that blocks its call is in the queue for all of that call.
     const Stamp queued = std::min(step.is_blocking_copy() ? step.begin : step.end, ran.begin);
     ledger_.clear();
@@ -82,7 +83,6 @@ class Blamer {
     if (!is_measured) return;
     gpu_.explain(first, std::max(ready, queued), ledger_);
     blame_.idle += idle;
-    lane.busy += ran.length();
     book(first, lane);
     for (const auto& node : nodes) count(node);
   }

@@ -41,7 +41,8 @@ DelayRow row_of(Delay delay) {
       return {"waits for the GIL", "run less Python for each kernel, with larger batches or a CUDA graph", "", false};
     case Delay::host_lock: return {"waits for a lock", "release the lock before waiting for the GPU"};
     case Delay::host_sync:
-      return {"waits for the GPU before it queues more work", "queue the next work before waiting for the last"};
+      return {"waits for the GPU before it queues more work", "queue the next work before waiting for the last",
+ "keep results on the GPU, and call .item(), .cpu() or synchronize() after the next work is queued"};
     case Delay::host_steps:
       return {"is reached late, since the thread is busy on the host",
               "do less on the host between launches, or give each kernel more work"};

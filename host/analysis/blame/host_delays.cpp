@@ -14,10 +14,28 @@ bool waits_for_gpu(const Execution::Step& step) {
   return !step.wait && (is_sync(step.call) || step.is_poll || step.is_blocking_copy());
 }
 
+Delay delay_by_sharing(const Execution::Stream& stream) {
+  return stream.kind == StreamKind::legacy ? Delay::legacy_stream : Delay::stream_order;
+}
+
+/// Whether each stream got work from one thread, then from another, and then from the first again.
+std::vector<bool> find_shared_streams(const Execution& execution) {
+  std::vector<bool> is_shared(execution.streams.size());
+  std::vector<std::vector<Index>> users(execution.streams.size());
+  for (const auto& step : execution.steps) {
+    if (!step.queued || is_shared[step.stream]) continue;
+    auto& threads = users[step.stream];
+    if (!threads.empty() && threads.back() == step.thread) continue;
+    is_shared[step.stream] = std::ranges::count(threads, step.thread) > 0;
+    threads.push_back(step.thread);
+  }
+  return is_shared;
+}
+
 }  // namespace
 
 HostDelays::HostDelays(const Execution& execution, const Rules& rules, const GpuDelays& gpu)
-    : execution_(execution), rules_(rules), gpu_(gpu), threads_(execution.threads.size()) {
+    : execution_(execution), rules_(rules), gpu_(gpu), threads_(execution.threads.size()), is_shared_(find_shared_streams(execution)) {
   std::map<Index, std::vector<Periods::Load>> submissions;
   std::vector<Stamp> launches;
   for (Index index = 0; index < execution.steps.size(); ++index) {
@@ -130,7 +148,7 @@ void HostDelays::explain_call(Thread& thread, const Execution::Step& step, Inter
     Reason reason{delay_by_blocking(*holder).value_or(Delay::unexplained), holder->site};
     // The copy blocks this call only because the two share a stream.
     if (holder->stream == step.stream && step.stream != no_index)
-      reason = {execution_.streams[step.stream].kind == StreamKind::legacy ? Delay::legacy_stream : Delay::stream_order, step.site};
+      reason = {delay_by_sharing(execution_.streams[step.stream]), step.site};
     ledger.charge(reason, time, true);
     late.begin += time;
   }
@@ -150,14 +168,18 @@ void HostDelays::explain_call(Thread& thread, const Execution::Step& step, Inter
 }
 
 void HostDelays::explain_submission(Thread& thread, const Execution::Step& step, Interval late, Ledger& ledger) const {
-  const Delay own = step.queued == WorkKind::callback ? Delay::host_callback : Delay::launch_rate;
+  if (step.queued == WorkKind::callback) {
+    ledger.charge({Delay::host_callback, step.site}, late.length(), true);
+    return;
+  }
   const Stamp usual = std::min(late.length(), usual_launch_);
   const Stamp contended = std::min(late.length() - usual, contended_.at(execution_.process_of(step)).time_within(late));
   const Stamp rest = late.length() - usual - contended;
   // A graph's launch takes longer the more nodes it has.
   const Stamp slow = step.call == Call::graph_launch ? rest : std::min(rest, shortest_block);
-  charge_host_work(thread, {own, step.site}, usual + slow, ledger);
-  charge_host_work(thread, {Delay::driver_lock, step.site}, contended, ledger);
+  charge_host_work(thread, {Delay::launch_rate, step.site}, usual + slow, ledger);
+  // Threads that share a stream also take turns at its lock.
+  charge_host_work(thread, {is_shared_[step.stream] ? delay_by_sharing(execution_.streams[step.stream]) : Delay::driver_lock, step.site}, contended, ledger);
   ledger.charge({Delay::unexplained, step.site}, rest - slow, true);
 }
 

@@ -41,6 +41,8 @@ class HostDelays {
   const Rules& rules_;
   const GpuDelays& gpu_;
   std::vector<Thread> threads_;
+  /// By stream.
+  std::vector<bool> is_shared_;
   /// The calls that blocked with a lock of the driver, in the order of their ends.
   std::vector<Index> holders_;
   /// By process: when at least two of its threads were in calls that queue work.
