@@ -9,8 +9,7 @@
 namespace streamjam::bench {
 namespace {
 
-/// The time from the program's exit until its blame and timeline are ready. The run takes over this process's
-/// signals, so the benchmark is run by itself.
+/// The time from the program's exit until its blame and timeline are ready.
 void analyse_a_million_kernels(benchmark::State& state) {
   ProgramRunner runner({.command = {"sh", "-c", text("echo | {} 8 0 125000", shell_word(STREAMJAM_LAUNCH_LOOP))}, .profile = testing::h100()}, {});
   while (state.KeepRunning()) {

@@ -18,8 +18,9 @@ int main(int count, char** arguments) {
   // First, so that their runs share the GPU with no context of this process.
   bench::register_watchdog_targets();
   bench::register_watch_cost();
-  bench::register_blame_speed();
   bench::register_launch_rates();
+  // Last, since it takes over this process's signals and children.
+  bench::register_blame_speed();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return 0;

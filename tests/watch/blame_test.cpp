@@ -25,7 +25,7 @@ blame::Blame blame_of(const Execution& execution) {
 
 class RecordedBlame : public ::testing::TestWithParam<LateCase> {};
 INSTANTIATE_TEST_SUITE_P(recorded, RecordedBlame, ::testing::ValuesIn(late_cases),
-                         [](const auto& info) { return as_test_name(info.param.name); });
+                         [](const auto& test) { return as_test_name(test.param.name); });
 
 TEST_P(RecordedBlame, NamesTheCauseAndTheLine) {
   const Execution execution = recorded_execution(GetParam().name);
@@ -181,7 +181,7 @@ threads:
 
 class ModelBlame : public ::testing::TestWithParam<ModelCase> {};
 INSTANTIATE_TEST_SUITE_P(model, ModelBlame, ::testing::ValuesIn(model_cases),
-                         [](const auto& info) { return as_test_name(info.param.cause); });
+                         [](const auto& test) { return as_test_name(test.param.cause); });
 
 TEST_P(ModelBlame, NamesTheRuleThatTheModelApplied) {
   const blame::Blame blame = blame_of(execution_on_model(GetParam().yaml));

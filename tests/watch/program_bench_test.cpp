@@ -165,7 +165,7 @@ class BenchOnGpu : public Watching, public ::testing::WithParamInterface<LateCas
     if (find_gpu_in_child(launcher(), 0).status == GpuReport::Status::absent) GTEST_SKIP() << "no GPU";
   }
 };
-INSTANTIATE_TEST_SUITE_P(cuda, BenchOnGpu, ::testing::ValuesIn(late_cases), [](const auto& info) { return as_test_name(info.param.name); });
+INSTANTIATE_TEST_SUITE_P(cuda, BenchOnGpu, ::testing::ValuesIn(late_cases), [](const auto& test) { return as_test_name(test.param.name); });
 
 TEST_P(BenchOnGpu, NamesTheCauseAndKeepsTheResult) {
   const LateCase& late = GetParam();
