@@ -15,8 +15,9 @@ enum class HistoryDetail : std::uint8_t {
   /// Each site's first steps, and then at most one in a millisecond, or fewer in a long run.
   sampled,
   all,
-  /// These two are for timing a program, so they cost little, and no step can be held. `calls` has every call of
-  /// the driver and every callback. `blocked` also has a `wait` for each time that a thread blocked, on a lock too.
+  /// These two are for timing a program, so they cost little, and no step can be held. `calls` has every call
+  /// of the driver and every callback. `blocked` also has a `wait` for each time that a thread blocked, on a
+  /// lock too.
   calls,
   blocked,
 };

@@ -20,13 +20,16 @@ std::string shown_seconds(double seconds) {
 std::vector<std::string> measured_advice(const ProgramRow& best, const BenchedProgram& benched) {
   const ProgramRow& plain = benched.rows.front();
   const double noise = best.kernels_per_second.noise + plain.kernels_per_second.noise;
-  std::vector<std::string> advice{text("Use {}: measured at {:.2f} times as fast, with {:.1f}% of noise. {}", best.variation.title(),
-                                       gain_of(best), 100 * noise, best.variation.lasting_change(benched.is_python))};
+  std::vector<std::string> advice{text("Use {}: measured at {:.2f} times as fast, with {:.1f}% of noise. {}",
+                                       best.variation.title(), gain_of(best), 100 * noise,
+                                       best.variation.lasting_change(benched.is_python))};
   if (!best.reliances.empty())
-    advice.push_back(text("Check first that no data depends on the order that it takes away: {}.", reliance_in_words(best.reliances.front())));
+    advice.push_back(text("Check first that no data depends on the order that it takes away: {}.",
+                          reliance_in_words(best.reliances.front())));
   // Eager loading only moves its cost to start-up.
   if (best.whole_seconds > 1.25 * plain.whole_seconds)
-    advice.push_back(text("The whole run took longer, though: {} against {}.", shown_seconds(best.whole_seconds), shown_seconds(plain.whole_seconds)));
+    advice.push_back(text("The whole run took longer, though: {} against {}.",
+                          shown_seconds(best.whole_seconds), shown_seconds(plain.whole_seconds)));
   return advice;
 }
 
@@ -36,18 +39,24 @@ std::string why_no_mapping(const BenchedProgram& benched) {
   const auto best = std::ranges::max_element(rows, {}, ratio_of);
   if (best == rows.end() || !best->gain) return "No other mapping was measured.";
   const double noise = best->kernels_per_second.noise + benched.rows.front().kernels_per_second.noise;
-  if (ratio_of(*best) <= 1.05) return text("No mapping measured more than 5% faster. The best was {}, at {:.2f} with {:.1f}% of noise.", best->variation.title(), ratio_of(*best), 100 * noise);
-  return text("The best mapping, {}, measured {:.2f} times as fast, but that is within the noise. More --repeats may settle it.",
-              best->variation.title(), ratio_of(*best));
+  if (ratio_of(*best) <= 1.05)
+    return text("No mapping measured more than 5% faster. The best was {}, at {:.2f} with {:.1f}% of noise.",
+                best->variation.title(), ratio_of(*best), 100 * noise);
+  return text(
+      "The best mapping, {}, measured {:.2f} times as fast, but that is within the noise. More --repeats may "
+      "settle it.",
+      best->variation.title(), ratio_of(*best));
 }
 
 /// What to do about the delay that costs most, unless a mapping has already gained about as much.
 std::string estimated_advice(const blame::Blame& blame, double measured_gain, bool is_python) {
-  if (blame.late_kernels == 0 && blame.mean_concurrency > 0.9) return "No kernel started late, so only faster kernels can help.";
+  if (blame.late_kernels == 0 && blame.mean_concurrency > 0.9)
+    return "No kernel started late, so only faster kernels can help.";
   if (blame.totals.empty() || blame.totals.front().delay == blame::Delay::unexplained) return {};
   const auto& [delay, lost, gain] = blame.totals.front();
   const auto& line = *std::ranges::find(blame.lines, delay, &blame::Blame::Line::delay);
-  const std::string start = text("Most time is lost to {}, at {}: {}.", name_of(delay), place_of(line.site), fix_for(delay, is_python));
+  const std::string start = text("Most time is lost to {}, at {}: {}.", name_of(delay), place_of(line.site),
+                                 fix_for(delay, is_python));
   if (measured_gain > 0 && gain.value_or(0) < 1.5 * measured_gain) return {};
   if (!gain) return start + " That was not measured.";
   if (*gain < 1.05) return start + " An estimate, not measured: that would gain under 5%.";
@@ -59,7 +68,8 @@ std::string estimated_advice(const blame::Blame& blame, double measured_gain, bo
 const ProgramRow* recommended_row(const BenchedProgram& benched) {
   const auto fastest = std::ranges::max_element(benched.rows, {}, gain_of);
   if (fastest == benched.rows.end() || gain_of(*fastest) == 0) return nullptr;
-  return &*std::ranges::find_if(benched.rows, [&](const ProgramRow& row) { return gain_of(row) >= 0.95 * gain_of(*fastest); });
+  return &*std::ranges::find_if(
+      benched.rows, [&](const ProgramRow& row) { return gain_of(row) >= 0.95 * gain_of(*fastest); });
 }
 
 std::vector<std::string> advice_for(const BenchedProgram& benched) {
@@ -67,7 +77,8 @@ std::vector<std::string> advice_for(const BenchedProgram& benched) {
   const ProgramRow* best = recommended_row(benched);
   auto advice = best != nullptr ? measured_advice(*best, benched) : std::vector{why_no_mapping(benched)};
   if (const auto& blame = benched.rows.front().blame) {
-    if (auto more = estimated_advice(*blame, best != nullptr ? gain_of(*best) : 0, benched.is_python); !more.empty())
+    if (auto more = estimated_advice(*blame, best != nullptr ? gain_of(*best) : 0, benched.is_python);
+        !more.empty())
       advice.push_back(std::move(more));
   }
   return advice;
@@ -80,8 +91,9 @@ std::string_view fix_for(blame::Delay delay, bool is_python) {
 
 std::string reliance_in_words(const blame::Reliance& reliance) {
   const bool is_legacy_order = reliance.kind == blame::Reliance::Kind::legacy_order;
-  return text("only {} makes {} wait for {}{}", is_legacy_order ? "the legacy stream" : "their shared stream", place_of(reliance.later),
-              place_of(reliance.earlier), is_legacy_order ? "" : ", in another thread");
+  return text("only {} makes {} wait for {}{}", is_legacy_order ? "the legacy stream" : "their shared stream",
+              place_of(reliance.later), place_of(reliance.earlier),
+              is_legacy_order ? "" : ", in another thread");
 }
 
 }  // namespace streamjam

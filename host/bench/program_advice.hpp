@@ -4,8 +4,8 @@
 
 namespace streamjam {
 
-/// Of the rows that are faster than the program as it is written, and about as fast as the fastest, the first.
-/// Rows come in the order of the effort to adopt them. nullptr if none is faster.
+/// Of the rows that are faster than the program as it is written, and about as fast as the fastest, the
+/// first. Rows come in the order of the effort to adopt them. nullptr if none is faster.
 const ProgramRow* recommended_row(const BenchedProgram& benched);
 
 /// Whole sentences. Each piece of advice has the figure that was measured, or is called an estimate.

@@ -24,7 +24,9 @@ struct TimedLaunches {
       : all(static_cast<Index>(std::ranges::count_if(execution.steps, &blame::Execution::Step::launches))) {
     Index last = no_index;
     for (const auto& work : execution.work) {
-      if (execution.step_of(work).launches() && work.kind != WorkKind::callback && std::exchange(last, work.step) != work.step) ++timed;
+      if (execution.step_of(work).launches() && work.kind != WorkKind::callback &&
+          std::exchange(last, work.step) != work.step)
+        ++timed;
     }
   }
 
@@ -39,7 +41,8 @@ class ProgramBench {
 
   BenchedProgram run() && {
     const auto variations = variations_for(options_.axes);
-    // The first run has no CUPTI in it, so that a hang gets the whole of watch's report. It also warms the caches.
+    // The first run has no CUPTI in it, so that a hang gets the whole of watch's report. It also warms the
+    // caches.
     if (run_plainly(Detail::timed)) {
       if (const auto traced = run_plainly(Detail::traced)) measure(variations, *traced);
     }
@@ -88,13 +91,16 @@ class ProgramBench {
   void measure(const std::vector<Variation>& variations, const ProgramRun& traced) {
     plan_rows(variations, traced);
     for (Index pass = 0; pass < options_.repeats; ++pass) {
-      for (Index turn = 0; turn < samples_.size() && !has_stopped(); ++turn) take_sample((pass + turn) % samples_.size(), pass);
+      for (Index turn = 0; turn < samples_.size() && !has_stopped(); ++turn)
+        take_sample((pass + turn) % samples_.size(), pass);
     }
     compare_outputs();
     sum_up();
     for (ProgramRow& row : std::span(benched_.rows).subspan(1)) {
-      if (!options_.needs_timelines || !row.has_figures() || !benched_.rows.front().blame || has_stopped()) continue;
-      if (const auto run = run_once(row.variation, Detail::traced); run && run->failure().empty()) explain(row, *run);
+      if (!options_.needs_timelines || !row.has_figures() || !benched_.rows.front().blame || has_stopped())
+        continue;
+      if (const auto run = run_once(row.variation, Detail::traced); run && run->failure().empty())
+        explain(row, *run);
     }
   }
 
@@ -109,13 +115,16 @@ class ProgramBench {
     const StreamUse use(execution);
     const auto is_chosen = [](const Axis& axis) { return axis.name != "pool"; };
     if (std::ranges::none_of(options_.axes, is_chosen) && traced.rules)
-      std::ranges::copy(promising_variables(use, plain.blame ? &*plain.blame : nullptr, *traced.rules), std::back_inserter(variations));
+      std::ranges::copy(promising_variables(use, plain.blame ? &*plain.blame : nullptr, *traced.rules),
+                        std::back_inserter(variations));
     const auto reliances = blame::find_reliances(execution);
     benched_.rows.push_back(std::move(plain));
     for (const Variation& variation : std::span(variations).subspan(1)) {
-      ProgramRow& row = benched_.rows.emplace_back(ProgramRow{variation, reason_to_skip(variation.remapping, use)});
+      ProgramRow& row =
+          benched_.rows.emplace_back(ProgramRow{variation, reason_to_skip(variation.remapping, use)});
       if (row.skipped.empty())
-        std::ranges::copy_if(reliances, std::back_inserter(row.reliances), [&](const auto& reliance) { return variation.endangers(reliance); });
+        std::ranges::copy_if(reliances, std::back_inserter(row.reliances),
+                             [&](const auto& reliance) { return variation.endangers(reliance); });
     }
     samples_.resize(benched_.rows.size());
   }
@@ -126,9 +135,14 @@ class ProgramBench {
     if (blame != nullptr && launches.timed == launches.all)
       kernels_per_launch_ = static_cast<double>(blame->kernels) / static_cast<double>(phase.launches);
     if (launches.timed < launches.all && traced.gaps.empty())
-      note(text("CUPTI did not time {} of {} launches, as happens if the program has its own profiler, or ends with _exit",
-                launches.all - launches.timed, launches.all));
-    if (blame == nullptr) note("with no times from the GPU, no line is blamed, no order is checked, and a graph counts as one kernel");
+      note(
+          text("CUPTI did not time {} of {} launches, as happens if the program has its own profiler, or "
+               "ends with _exit",
+               launches.all - launches.timed, launches.all));
+    if (blame == nullptr)
+      note(
+          "with no times from the GPU, no line is blamed, no order is checked, and a graph counts as one "
+          "kernel");
     awaits_its_work_ = phase.unawaited_step == no_index;
     if (!awaits_its_work_ && !was_cut_short_)
       note("the program does not wait for its last kernels, so the times end before they do");
@@ -140,7 +154,8 @@ class ProgramBench {
     if (launches.timed * 10 < launches.all * 9 || launches.timed == 0 || !traced.rules) return;
     const auto phase = blame::measured_phase(traced.execution, benched_.start_up);
     blame::Blame found = blame::find_blame(traced.execution, phase, *traced.rules);
-    if (options_.needs_timelines) row.timeline = blame::timeline_of(traced.execution, phase, found, most_spans_in_a_timeline);
+    if (options_.needs_timelines)
+      row.timeline = blame::timeline_of(traced.execution, phase, found, most_spans_in_a_timeline);
     found.of_work = {};
     row.blame = std::move(found);
   }
@@ -156,7 +171,8 @@ class ProgramBench {
       row.changed = "it " + run->failure();
     } else if (phase.launches == 0) {
       row.changed = "it launched no kernel";
-    } else if (number != 0 && awaits_its_work_ && !run->watched.was_killed && phase.unawaited_step != no_index) {
+    } else if (number != 0 && awaits_its_work_ && !run->watched.was_killed &&
+               phase.unawaited_step != no_index) {
       row.changed = "it ended without waiting for some of its kernels";
     }
     if (!row.changed.empty()) return;
@@ -196,7 +212,8 @@ class ProgramBench {
       row.seconds = median_of(samples.seconds);
       row.whole_seconds = median_of(samples.whole_seconds);
       if (number != 0 && plain.has_figures())
-        row.gain = compare_rates(row.kernels_per_second, plain.kernels_per_second.value, plain.kernels_per_second.noise);
+        row.gain = compare_rates(row.kernels_per_second, plain.kernels_per_second.value,
+                                 plain.kernels_per_second.noise);
     }
   }
 
@@ -215,11 +232,13 @@ class ProgramBench {
 
 }  // namespace
 
-BenchedProgram bench_program(const ProgramBenchOptions& options, const RunProgram& run, const SweepProgress& progress) {
+BenchedProgram bench_program(const ProgramBenchOptions& options, const RunProgram& run,
+                             const SweepProgress& progress) {
   return ProgramBench(options, run, progress).run();
 }
 
-void compare_rows(std::vector<ProgramRow>& rows, const std::string& program, const std::vector<EarlierRow>& earlier) {
+void compare_rows(std::vector<ProgramRow>& rows, const std::string& program,
+                  const std::vector<EarlierRow>& earlier) {
   for (ProgramRow& row : rows) {
     if (!row.has_figures()) continue;
     Settings settings = row.variation.settings();
@@ -227,7 +246,9 @@ void compare_rows(std::vector<ProgramRow>& rows, const std::string& program, con
     const auto old = std::ranges::find_if(earlier, [&](const EarlierRow& other) {
       return other.scenario == program && other.settings == settings && other.kernels_per_second > 0;
     });
-    row.comparison = old == earlier.end() ? Row::Comparison() : compare_rates(row.kernels_per_second, old->kernels_per_second, old->noise);
+    row.comparison = old == earlier.end()
+                         ? Row::Comparison()
+                         : compare_rates(row.kernels_per_second, old->kernels_per_second, old->noise);
   }
 }
 

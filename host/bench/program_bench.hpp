@@ -19,7 +19,8 @@ struct ProgramRow {
   Variation variation;
   /// Why it was not run, or empty.
   std::string skipped;
-  /// How the result differed from that of the plain runs, or empty. A row with a different one has no figures.
+  /// How the result differed from that of the plain runs, or empty. A row with a different one has no
+  /// figures.
   std::string changed;
   /// The orders that it takes away, and that the program may rely on.
   std::vector<blame::Reliance> reliances;
@@ -60,9 +61,11 @@ using RunProgram = std::function<ProgramRun(const Variation&, ProgramRunner::Det
 
 /// Traces the program, and then times each variation. Their runs take turns, so that a drift in the machine's
 /// speed falls on all alike. Throws InputError for a bad axis, before anything runs.
-BenchedProgram bench_program(const ProgramBenchOptions& options, const RunProgram& run, const SweepProgress& progress);
+BenchedProgram bench_program(const ProgramBenchOptions& options, const RunProgram& run,
+                             const SweepProgress& progress);
 
 /// Compares each measured row with the one that an earlier bench of a program of this name had.
-void compare_rows(std::vector<ProgramRow>& rows, const std::string& program, const std::vector<EarlierRow>& earlier);
+void compare_rows(std::vector<ProgramRow>& rows, const std::string& program,
+                  const std::vector<EarlierRow>& earlier);
 
 }  // namespace streamjam

@@ -28,7 +28,8 @@ struct ProgramRun {
 /// Runs a command under the watchdog, as often as it is asked to. See watch_program for what that takes over.
 class ProgramRunner {
  public:
-  /// A traced run also times the GPU's work, follows the waits on the host and looks up lines. That slows it down.
+  /// A traced run also times the GPU's work, follows the waits on the host and looks up lines. That slows it
+  /// down.
   enum class Detail : std::uint8_t { timed, traced };
 
   /// With `length`, each run is ended that long after it has started CUDA.

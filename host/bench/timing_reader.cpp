@@ -11,7 +11,8 @@ ProcessTiming read_timing(const std::filesystem::path& file) {
   ProcessTiming timing;
   std::unordered_map<std::uint32_t, std::pair<watched::Id, Stamp>> calls;
   std::ifstream input(file, std::ios::binary);
-  for (watched::TimingRecord record; input.read(reinterpret_cast<char*>(&record), sizeof record) && record.text_bytes <= longest_text;) {
+  for (watched::TimingRecord record;
+       input.read(reinterpret_cast<char*>(&record), sizeof record) && record.text_bytes <= longest_text;) {
     std::string words(record.text_bytes, '\0');
     input.read(words.data(), record.text_bytes);
     switch (record.kind) {
@@ -22,7 +23,8 @@ ProcessTiming read_timing(const std::filesystem::path& file) {
       case kernel:
       case copy:
       case memset:
-        if (const auto known = calls.find(record.correlation); known != calls.end() && record.begin != 0 && record.end >= record.begin)
+        if (const auto known = calls.find(record.correlation);
+            known != calls.end() && record.begin != 0 && record.end >= record.begin)
           timing.work.push_back({record, known->second.first, known->second.second});
     }
   }

@@ -16,13 +16,16 @@ bool is_digit(char letter) {
 
 /// Whether the text after a number begins with a unit of time or a rate, such as "ms" or "frames/s".
 bool begins_with_time_unit(std::string_view rest) {
-  constexpr std::array units{"ns", "us", "µs", "ms", "s", "sec", "secs", "seconds", "msec", "usec", "milliseconds", "microseconds", "fps", "qps", "hz", "gflops", "tflops"};
+  constexpr std::array units{"ns",    "us",   "µs",           "ms",           "s",   "sec", "secs", "seconds",
+                             "msec",  "usec", "milliseconds", "microseconds", "fps", "qps", "hz",   "gflops",
+                             "tflops"};
   rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size()));
   std::string word(rest.substr(0, rest.find_first_of(" \t\r,.;:)]")));
   const bool is_per_second = rest.substr(word.size()).starts_with(" per sec");
   std::ranges::transform(word, word.begin(), [](unsigned char letter) { return std::tolower(letter); });
   const std::string_view numerator = std::string_view(word).substr(0, word.find('/'));
-  return is_per_second || word.ends_with("/s") || word.ends_with("/sec") || std::ranges::count(units, numerator) > 0;
+  return is_per_second || word.ends_with("/s") || word.ends_with("/sec") ||
+         std::ranges::count(units, numerator) > 0;
 }
 
 std::size_t length_of_number(std::string_view rest) {
@@ -48,24 +51,28 @@ UsualOutput::ByForm UsualOutput::split(const std::string& output) {
       const std::size_t length = is_number ? length_of_number(rest) : 1;
       // Columns are padded to the width of their numbers.
       if (rest.front() != ' ') form += is_number ? '0' : rest.front();
-      if (is_number && !begins_with_time_unit(rest.substr(length))) numbers.emplace_back(rest.substr(0, length));
+      if (is_number && !begins_with_time_unit(rest.substr(length)))
+        numbers.emplace_back(rest.substr(0, length));
       rest.remove_prefix(length);
     }
     Lines& lines = all[form];
     if (lines.count++ == 0) lines.example = line;
     lines.numbers.resize(std::max(lines.numbers.size(), numbers.size()));
-    for (std::size_t place = 0; place < numbers.size(); ++place) lines.numbers[place].push_back(numbers[place]);
+    for (std::size_t place = 0; place < numbers.size(); ++place)
+      lines.numbers[place].push_back(numbers[place]);
   }
   for (auto& [form, lines] : all) std::ranges::for_each(lines.numbers, std::ranges::sort);
   return all;
 }
 
-UsualOutput::UsualOutput(const std::vector<std::string>& plain_outputs) : usual_(split(plain_outputs.front())) {
+UsualOutput::UsualOutput(const std::vector<std::string>& plain_outputs)
+    : usual_(split(plain_outputs.front())) {
   for (const std::string& output : plain_outputs) {
     const ByForm other = split(output);
     std::erase_if(usual_, [&](const auto& entry) {
       const auto same = other.find(entry.first);
-      const bool varies = same == other.end() || same->second.count != entry.second.count || same->second.numbers.size() != entry.second.numbers.size();
+      const bool varies = same == other.end() || same->second.count != entry.second.count ||
+                          same->second.numbers.size() != entry.second.numbers.size();
       has_varying_lines_ |= varies;
       return varies;
     });
@@ -83,24 +90,28 @@ UsualOutput::UsualOutput(const std::vector<std::string>& plain_outputs) : usual_
 std::string UsualOutput::difference_of(const std::string& output) const {
   const ByForm other = split(output);
   for (const auto& [form, lines] : other) {
-    if (!has_varying_lines_ && !usual_.contains(form)) return text("it printed {}, and no plain run did", quoted(lines.example));
+    if (!has_varying_lines_ && !usual_.contains(form))
+      return text("it printed {}, and no plain run did", quoted(lines.example));
   }
   for (const auto& [form, lines] : usual_) {
     const auto same = other.find(form);
     if (same == other.end()) return text("it did not print {}", quoted(lines.example));
     if (same->second.count != lines.count)
-      return text("it printed {} lines like {}, and not {}", same->second.count, quoted(lines.example), lines.count);
+      return text("it printed {} lines like {}, and not {}", same->second.count, quoted(lines.example),
+                  lines.count);
     const auto agrees = [](const auto& usual, const auto& given) { return usual.empty() || usual == given; };
     if (std::ranges::equal(lines.numbers, same->second.numbers, agrees)) continue;
-    return lines.count == 1 ? text("it printed {} in place of {}", quoted(same->second.example), quoted(lines.example))
-                            : text("it printed other numbers in lines like {}", quoted(lines.example));
+    return lines.count == 1
+               ? text("it printed {} in place of {}", quoted(same->second.example), quoted(lines.example))
+               : text("it printed other numbers in lines like {}", quoted(lines.example));
   }
   return {};
 }
 
 std::string UsualOutput::weakness() const {
   if (has_varying_lines_) return "some lines of its output differ between plain runs, and were not compared";
-  if (has_varying_numbers_) return "some numbers in its output differ between plain runs, and were not compared";
+  if (has_varying_numbers_)
+    return "some numbers in its output differ between plain runs, and were not compared";
   return usual_.empty() ? "it prints nothing to standard output, so only its exit status was compared" : "";
 }
 

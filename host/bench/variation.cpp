@@ -13,16 +13,19 @@ using MappingKind = Remapping::Kind;
 
 std::string change_for(Remapping remapping, bool is_python) {
   constexpr std::string_view in_python =
-      "run each thread's work under a stream of its own, as in 'with torch.cuda.stream(torch.cuda.Stream())' or "
+      "run each thread's work under a stream of its own, as in 'with torch.cuda.stream(torch.cuda.Stream())' "
+      "or "
       "'with cupy.cuda.Stream(non_blocking=True)'";
   switch (remapping.kind) {
     case MappingKind::as_written: break;
     case MappingKind::per_thread:
-      return std::string(is_python ? in_python
-                                   : "build with nvcc --default-stream per-thread, and give cudaStreamPerThread to "
-                                     "any library that you do not build");
+      return std::string(is_python
+                             ? in_python
+                             : "build with nvcc --default-stream per-thread, and give cudaStreamPerThread to "
+                               "any library that you do not build");
     case MappingKind::non_blocking:
-      return is_python ? "create the streams as non-blocking" : "create the streams with cudaStreamNonBlocking";
+      return is_python ? "create the streams as non-blocking"
+                       : "create the streams with cudaStreamNonBlocking";
     case MappingKind::own_stream:
       return std::string(is_python ? in_python : "give each thread a non-blocking stream of its own");
     case MappingKind::shared: return "put all the work in one stream";
@@ -33,15 +36,19 @@ std::string change_for(Remapping remapping, bool is_python) {
   return {};
 }
 
-std::vector<Remapping> remappings_for(const std::vector<std::string>& names, const std::vector<std::string>& pools) {
+std::vector<Remapping> remappings_for(const std::vector<std::string>& names,
+                                      const std::vector<std::string>& pools) {
   std::vector<Remapping> remappings;
   for (const std::string& name : names) {
     const auto kind = from_name<MappingKind>(name);
-    if (!kind) throw InputError("--mapping: " + unknown("mapping for a program", name, words_of(enum_names<MappingKind>)));
+    if (!kind)
+      throw InputError("--mapping: " +
+                       unknown("mapping for a program", name, words_of(enum_names<MappingKind>)));
     if (kind != MappingKind::pool) remappings.push_back({*kind});
     for (const std::string& size : kind == MappingKind::pool ? pools : std::vector<std::string>()) {
       const auto pool = watched::parse_remapping("pool=" + size);
-      if (!pool) throw InputError(text("--pool: '{}' is not a number from 1 to {}", size, Remapping::largest_pool));
+      if (!pool)
+        throw InputError(text("--pool: '{}' is not a number from 1 to {}", size, Remapping::largest_pool));
       remappings.push_back(*pool);
     }
   }
@@ -80,7 +87,8 @@ bool Variation::endangers(const blame::Reliance& reliance) const {
 std::string Variation::lasting_change(bool is_python) const {
   std::vector<std::string> changes;
   if (remapping.kind != MappingKind::as_written) changes.push_back(change_for(remapping, is_python));
-  for (const auto& [name, value] : variables) changes.push_back(text("set {}={} before the program starts", name, value));
+  for (const auto& [name, value] : variables)
+    changes.push_back(text("set {}={} before the program starts", name, value));
   return text("To keep it, {}.", join(changes, ", and "));
 }
 
@@ -103,13 +111,14 @@ StreamUse::StreamUse(const blame::Execution& execution) {
 }
 
 std::string reason_to_skip(Remapping remapping, const StreamUse& use) {
-  const auto unless = [](bool applies, std::string_view reason) { return std::string(applies ? "" : reason); };
+  const auto unless = [](bool applies, std::string_view reason) {
+    return std::string(applies ? "" : reason);
+  };
   const bool meets_legacy = use.legacy_threads > 0 && use.uses_blocking_streams;
   switch (remapping.kind) {
     case MappingKind::as_written: return {};
     case MappingKind::per_thread:
-      return unless(use.legacy_threads > 1 || meets_legacy,
-                    "nothing takes turns in the legacy stream");
+      return unless(use.legacy_threads > 1 || meets_legacy, "nothing takes turns in the legacy stream");
     case MappingKind::non_blocking: return unless(meets_legacy, "no blocking stream meets the legacy stream");
     case MappingKind::no_callbacks: return unless(use.has_callbacks, "the program queues no callback");
     case MappingKind::own_stream:
@@ -117,9 +126,11 @@ std::string reason_to_skip(Remapping remapping, const StreamUse& use) {
     case MappingKind::pool: break;
   }
   if (use.uses_green_contexts) return "it would move work out of a green context";
-  if (remapping.kind == MappingKind::own_stream) return unless(use.shares_a_stream, "no two threads share a stream");
+  if (remapping.kind == MappingKind::own_stream)
+    return unless(use.shares_a_stream, "no two threads share a stream");
   if (use.captures) return "other threads' work would fall into the program's captures";
-  if (remapping.kind == MappingKind::shared) return unless(use.streams > 1, "the program has one stream already");
+  if (remapping.kind == MappingKind::shared)
+    return unless(use.streams > 1, "the program has one stream already");
   return unless(use.lanes > remapping.pool, "the program has too few threads and streams to fill it");
 }
 
@@ -135,7 +146,8 @@ std::vector<Variation> variations_for(const std::vector<Axis>& axes) {
     } else if (is_variable(axis.name)) {
       variables.push_back(axis);
     } else {
-      throw InputError(text("'{}' describes a scenario's work, so it cannot be set for a program", axis.name));
+      throw InputError(
+          text("'{}' describes a scenario's work, so it cannot be set for a program", axis.name));
     }
   }
   std::vector<Variation> all(1);
@@ -149,7 +161,8 @@ std::vector<Variation> variations_for(const std::vector<Axis>& axes) {
   return all;
 }
 
-std::vector<Variation> promising_variables(const StreamUse& use, const blame::Blame* blame, const Rules& rules) {
+std::vector<Variation> promising_variables(const StreamUse& use, const blame::Blame* blame,
+                                           const Rules& rules) {
   std::vector<Variation> all;
   const auto queues = rules.queue_count(QueueKind::compute);
   if (use.lanes > queues && queues < most_connections) {

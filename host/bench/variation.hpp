@@ -40,11 +40,12 @@ struct StreamUse {
 /// Why the mapping would change nothing, or would break the program. Empty if it should be tried.
 std::string reason_to_skip(watched::Remapping remapping, const StreamUse& use);
 
-/// The variations that the axes `mapping` and `pool` and the CUDA variables ask for, after the program as it is
-/// written. Throws InputError for any other axis, or a bad value.
+/// The variations that the axes `mapping` and `pool` and the CUDA variables ask for, after the program as it
+/// is written. Throws InputError for any other axis, or a bad value.
 std::vector<Variation> variations_for(const std::vector<Axis>& axes);
 
 /// The settings of CUDA's variables that might help this program. `blame` may be null.
-std::vector<Variation> promising_variables(const StreamUse& use, const blame::Blame* blame, const Rules& rules);
+std::vector<Variation> promising_variables(const StreamUse& use, const blame::Blame* blame,
+                                           const Rules& rules);
 
 }  // namespace streamjam

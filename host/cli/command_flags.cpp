@@ -101,12 +101,14 @@ void add_check_flags(CLI::App& app, RunCommand& command) {
 
 void add_bench_flags(CLI::App& app, BenchCommand& command) {
   auto& axes = command.sweep.axes;
-  app.add_option(
-         "FILE", command.file,
-         "A scenario to measure as it is written. With --mapping, its one thread's steps are the chain. Or, after --, a program and its arguments")
+  app.add_option("FILE", command.file,
+                 "A scenario to measure as it is written. With --mapping, its one thread's steps are the "
+                 "chain. Or, after --, a program and its arguments")
       ->type_name("");
   for (const auto& [name, help] : std::vector<std::pair<std::string, std::string>>{
-           {"mapping", "How threads use streams: " + join(every_mapping().values, ", ") + ". For a program: " + join(enum_names<watched::Remapping::Kind>, ", ") + " (default: all)"},
+           {"mapping", "How threads use streams: " + join(every_mapping().values, ", ") +
+                           ". For a program: " + join(enum_names<watched::Remapping::Kind>, ", ") +
+                           " (default: all)"},
            {"threads", "Host threads (default: 1,4,16)"},
            {"streams", "Chains that each thread issues before it syncs (default: 1)"},
            {"order", "The order of a thread's launches: by-stream (default) or first-kernels-first"},
@@ -138,12 +140,17 @@ void add_bench_flags(CLI::App& app, BenchCommand& command) {
       ->group("Axes");
   add_flag_value(app, "--row-time", "TIME",
                  "The longest time to spend sampling one row of results (default: 400ms)",
-                 [&](const Node& node) { command.sweep.time_per_row = positive_time(node); command.has_row_time = true; });
+                 [&](const Node& node) {
+                   command.sweep.time_per_row = positive_time(node);
+                   command.has_row_time = true;
+                 });
   add_flag_value(app, "--repeats", "N", "How many times a program is timed under each mapping (default: 5)",
                  [&](const Node& node) { command.repeats = Values().integer(node, 2, 1000); });
-  add_flag_value(app, "--duration", "TIME", "End each run of a program this long after it starts CUDA, as a server needs",
+  add_flag_value(app, "--duration", "TIME",
+                 "End each run of a program this long after it starts CUDA, as a server needs",
                  [&](const Node& node) { command.duration = positive_time(node); });
-  app.add_option("--report", command.report, "Write the report here, and not to standard output")->type_name("FILE");
+  app.add_option("--report", command.report, "Write the report here, and not to standard output")
+      ->type_name("FILE");
   app.add_option("--compare", command.compare,
                  "Compare each row with an earlier result, saved from --format json")
       ->type_name("FILE");

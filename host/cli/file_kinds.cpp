@@ -7,7 +7,6 @@
 #include "common/input/yaml.hpp"
 #include "common/scenario/scenario.hpp"
 #include "host/cli/commands.hpp"
-#include "host/cli/commands.hpp"
 #include "host/process/start_process.hpp"
 
 namespace streamjam {
@@ -40,8 +39,8 @@ bool names_a_command(const std::string& word) {
     std::error_code error;
     return std::filesystem::is_regular_file(path, error) && access(path.c_str(), X_OK) == 0;
   };
-  return std::ranges::any_of(paths_for_program(word), is_executable) && !word.ends_with(".yaml") && !word.ends_with(".yml") &&
-         refusal_of([&] { load_scenario(word); });
+  return std::ranges::any_of(paths_for_program(word), is_executable) && !word.ends_with(".yaml") &&
+         !word.ends_with(".yml") && refusal_of([&] { load_scenario(word); });
 }
 
 bool is_a_program(const std::string& path) {

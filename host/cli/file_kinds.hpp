@@ -11,7 +11,8 @@ namespace streamjam {
 bool is_a_report(const std::string& path);
 /// Whether it is an executable, a library or a script.
 bool is_a_program(const std::string& path);
-/// Whether a word after `--` is a command to run: a shell would find an executable file, and it is no scenario.
+/// Whether a word after `--` is a command to run: a shell would find an executable file, and it is no
+/// scenario.
 bool names_a_command(const std::string& word);
 /// Whether it is a scenario, a profile or a replay, or is named as a YAML file and is not empty.
 bool is_a_yaml_input(const std::string& path);

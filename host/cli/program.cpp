@@ -124,7 +124,8 @@ class Program {
     // The parser would take brackets and commas in the program's arguments for lists.
     char** const end = arguments + count;
     if (char** const dashes = std::find(arguments, end, std::string_view("--"));
-        dashes != end && (first == "watch" || (first == "bench" && dashes + 1 != end && (dashes + 2 != end || names_a_command(dashes[1]))))) {
+        dashes != end && (first == "watch" || (first == "bench" && dashes + 1 != end &&
+                                               (dashes + 2 != end || names_a_command(dashes[1]))))) {
       watched_command_.assign(dashes + 1, end);
       *benched_command_ = watched_command_;
       count = static_cast<int>(dashes - arguments);

@@ -59,10 +59,12 @@ void ReportFiles::write(const Swept& swept, const TestSuite& suite) const {
               {csv, [&] { return csv_report(swept); }}});
 }
 
-void ReportFiles::write(const BenchedProgram& benched, const std::string& program, const TestSuite& suite) const {
+void ReportFiles::write(const BenchedProgram& benched, const std::string& program,
+                        const TestSuite& suite) const {
   TitledTimelines timelines;
   for (const ProgramRow& row : benched.rows) {
-    if (row.timeline) timelines.emplace_back(text("{} ({})", row.variation.title(), benched.gpu), &*row.timeline);
+    if (row.timeline)
+      timelines.emplace_back(text("{} ({})", row.variation.title(), benched.gpu), &*row.timeline);
   }
   write_each({{junit, [&] { return junit_report(suite); }},
               {html, [&] { return html_report(json_report(benched, program, Timelines::included)); }},

@@ -26,12 +26,18 @@ Json of_change(const Row::Comparison& comparison) {
 Json of_blame(const blame::Blame& blame, bool is_python) {
   const auto seconds = [](Stamp time) { return seconds_of(Duration(time)); };
   const auto of_line = [&](const blame::Blame::Line& line) {
-    Json entry{{"cause", name_of(line.delay)}, {"reason", blame::row_of(line.delay).reason}, {"seconds_lost", seconds(line.lost)}, {"late", line.late}};
+    Json entry{{"cause", name_of(line.delay)},
+               {"reason", blame::row_of(line.delay).reason},
+               {"seconds_lost", seconds(line.lost)},
+               {"late", line.late}};
     entry.update(of_site(line.site));
     return entry;
   };
   const auto of_total = [&](const blame::Blame::Total& total) -> Json {
-    return {{"cause", name_of(total.delay)}, {"seconds_lost", seconds(total.lost)}, {"estimated_gain", json::or_null(total.estimated_gain)}, {"fix", fix_for(total.delay, is_python)}};
+    return {{"cause", name_of(total.delay)},
+            {"seconds_lost", seconds(total.lost)},
+            {"estimated_gain", json::or_null(total.estimated_gain)},
+            {"fix", fix_for(total.delay, is_python)}};
   };
   return {{"kernels", blame.kernels},
           {"late_kernels", blame.late_kernels},
@@ -44,10 +50,13 @@ Json of_blame(const blame::Blame& blame, bool is_python) {
 }
 
 Json of_reliance(const blame::Reliance& reliance) {
-  return {{"message", reliance_in_words(reliance)}, {"earlier", of_site(reliance.earlier)}, {"later", of_site(reliance.later)}};
+  return {{"message", reliance_in_words(reliance)},
+          {"earlier", of_site(reliance.earlier)},
+          {"later", of_site(reliance.later)}};
 }
 
-Json of_program_row(const ProgramRow& row, const BenchedProgram& benched, const std::string& program, Timelines timelines) {
+Json of_program_row(const ProgramRow& row, const BenchedProgram& benched, const std::string& program,
+                    Timelines timelines) {
   Json entry{{"scenario", program},
              {"mapping", name_of(row.variation.remapping.kind)},
              {"settings", row.variation.settings()},

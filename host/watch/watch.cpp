@@ -27,7 +27,8 @@ class Watcher {
       roster_.add_problem("cannot watch: " + injection.problem);
       if (options_.must_attach) return std::move(all_);
     }
-    if (tools_.dumps && is_preloaded_ && options_.injection.cupti.empty() && !options_.variables.contains(timing_variable))
+    if (tools_.dumps && is_preloaded_ && options_.injection.cupti.empty() &&
+        !options_.variables.contains(timing_variable))
       injection.variables.merge(tools_.dumps->variables());
     injection.variables.insert(options_.variables.begin(), options_.variables.end());
     injection.variables[history_variable] = name_of(options_.history);

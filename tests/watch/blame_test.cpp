@@ -12,7 +12,8 @@ namespace {
 using blame::Execution;
 
 Execution recorded_execution(const std::string& name) {
-  return execution_from(json::parse(std::ifstream(fs::path(STREAMJAM_SOURCE_DIR) / "tests/watch/executions" / (name + ".json"))));
+  return execution_from(json::parse(
+      std::ifstream(fs::path(STREAMJAM_SOURCE_DIR) / "tests/watch/executions" / (name + ".json"))));
 }
 
 blame::Phase phase_of(const Execution& execution) {
@@ -52,8 +53,14 @@ TEST_P(RecordedBlame, PutsItsReasonOnEachLateKernel) {
 
 // Each figure is what the case's twin gained on the GPU that recorded the execution.
 TEST(RecordedEstimates, AreWithinAFifthOfWhatTheFixGains) {
-  for (const auto& [name, gain] : {std::pair{"processes", 4.27}, {"free", 1.90}, {"first-launch", 1.79}, {"pageable-copy", 3.99}, {"callback", 2.59}, {"lock", 3.94}})
-    EXPECT_NEAR(blame_of(recorded_execution(name)).totals.front().estimated_gain.value_or(0), gain, gain / 5) << name;
+  for (const auto& [name, gain] : {std::pair{"processes", 4.27},
+                                   {"free", 1.90},
+                                   {"first-launch", 1.79},
+                                   {"pageable-copy", 3.99},
+                                   {"callback", 2.59},
+                                   {"lock", 3.94}})
+    EXPECT_NEAR(blame_of(recorded_execution(name)).totals.front().estimated_gain.value_or(0), gain, gain / 5)
+        << name;
 }
 
 TEST(RecordedPhase, LeavesOutTheWarmUp) {
@@ -78,10 +85,14 @@ TEST(RecordedReliance, IsFoundWhereAThreadLeavesItsWorkToAnother) {
     if (step.thread == leaver && step.call == Call::stream_sync) step.call = Call::information;
   }
   // The others' syncs come last.
-  execution.steps.push_back({.begin = execution.work.back().start, .end = execution.work.back().end, .site = execution.step_of(execution.work.back()).site,
-                             .stream = execution.step_of(execution.work.back()).stream, .call = Call::stream_sync});
-  EXPECT_THAT(blame::find_reliances(execution),
-              ::testing::Contains(::testing::Field(&blame::Reliance::kind, blame::Reliance::Kind::legacy_hand_over)));
+  execution.steps.push_back({.begin = execution.work.back().start,
+                             .end = execution.work.back().end,
+                             .site = execution.step_of(execution.work.back()).site,
+                             .stream = execution.step_of(execution.work.back()).stream,
+                             .call = Call::stream_sync});
+  EXPECT_THAT(
+      blame::find_reliances(execution),
+      ::testing::Contains(::testing::Field(&blame::Reliance::kind, blame::Reliance::Kind::legacy_hand_over)));
 }
 
 /// A scenario with one step on each line, in which the model holds kernels back for a known reason.
@@ -94,17 +105,20 @@ struct ModelCase {
 /// With one connection, all work is known to be in one queue.
 Execution execution_on_model(const std::string& yaml) {
   const Plan plan = plan_of(yaml);
-  const Result result = Runner({.engine = Engine::model, .records_timeline = true}, launcher()).run(scenario_of(yaml));
+  const Result result =
+      Runner({.engine = Engine::model, .records_timeline = true}, launcher()).run(scenario_of(yaml));
   const Timeline timeline = result.outcome.timeline.value_or(Timeline());
   const auto stamp = [](double microseconds) { return static_cast<Stamp>(microseconds * 1e3) + 1; };
   const auto op_of = [&](const Timeline::Span& call) -> const Op& {
-    return *std::ranges::find_if(plan.ops, [&](const Op& op) { return op.position.line == call.line && op.actor == call.track; });
+    return *std::ranges::find_if(
+        plan.ops, [&](const Op& op) { return op.position.line == call.line && op.actor == call.track; });
   };
   Execution execution{.threads = std::vector<Execution::Thread>(timeline.tracks.size())};
   for (const auto& stream : plan.streams) execution.streams.push_back({stream.name, stream.traits.kind});
   std::vector<Index> calls;
   for (Index index = 0; index < timeline.spans.size(); ++index) {
-    if (!timeline.spans[index].is_in_stream() && calls_cuda(op_of(timeline.spans[index]).kind)) calls.push_back(index);
+    if (!timeline.spans[index].is_in_stream() && calls_cuda(op_of(timeline.spans[index]).kind))
+      calls.push_back(index);
   }
   std::ranges::stable_sort(calls, {}, [&](Index index) { return timeline.spans[index].begin; });
   for (const Index index : calls) {
@@ -112,12 +126,19 @@ Execution execution_on_model(const std::string& yaml) {
     const Op& op = op_of(call);
     for (const Timeline::Span& kernel : timeline.spans) {
       if (kernel.from != index) continue;
-      execution.work.push_back({.start = stamp(kernel.begin), .end = stamp(kernel.end), .step = execution.steps.size(),
+      execution.work.push_back({.start = stamp(kernel.begin),
+                                .end = stamp(kernel.end),
+                                .step = execution.steps.size(),
                                 .queue = plan.rules.queue_count(QueueKind::compute) == 1 ? 0 : no_index,
                                 .share = std::min(static_cast<float>(op.work.shape.grid) / 4224, 1.0F)});
     }
-    execution.steps.push_back({.begin = stamp(call.begin), .end = stamp(call.end), .thread = call.track, .site = execution.sites.size(),
-                               .stream = op.stream, .call = op.call, .queued = op.kernels > 0 ? std::optional(WorkKind::kernel) : std::nullopt});
+    execution.steps.push_back({.begin = stamp(call.begin),
+                               .end = stamp(call.end),
+                               .thread = call.track,
+                               .site = execution.sites.size(),
+                               .stream = op.stream,
+                               .call = op.call,
+                               .queued = op.kernels > 0 ? std::optional(WorkKind::kernel) : std::nullopt});
     execution.sites.push_back({.file = "test.yaml", .line = call.line});
   }
   return execution;
@@ -193,17 +214,20 @@ TEST_P(ModelBlame, NamesTheRuleThatTheModelApplied) {
 /// One thread launches a kernel of 1 ms, and 5 ms later another that could have followed it at once.
 Execution with_a_gap(Execution::Step between) {
   const Execution::Step launch{.stream = 0, .call = Call::launch, .queued = WorkKind::kernel};
-  Execution execution{.sites = {{.line = 1}}, .threads = {{}}, .streams = {{}}, .steps = {launch, between, launch}};
+  Execution execution{
+      .sites = {{.line = 1}}, .threads = {{}}, .streams = {{}}, .steps = {launch, between, launch}};
   std::tie(execution.steps[0].begin, execution.steps[0].end) = std::pair{1'000, 4'000};
   std::tie(execution.steps[1].begin, execution.steps[1].end) = std::pair{5'000, 5'990'000};
   std::tie(execution.steps[2].begin, execution.steps[2].end) = std::pair{6'000'000, 6'003'000};
-  execution.work = {{.start = 6'000, .end = 1'000'000, .step = 0}, {.start = 6'005'000, .end = 7'000'000, .step = 2}};
+  execution.work = {{.start = 6'000, .end = 1'000'000, .step = 0},
+                    {.start = 6'005'000, .end = 7'000'000, .step = 2}};
   return execution;
 }
 
 TEST(BlameOfWaits, CountsTheGilAndLocksButNotAWaitForWork) {
   EXPECT_EQ(name_of(blame_of(with_a_gap({.site = 0, .wait = WaitKind::gil})).lines.at(0).delay), "gil");
-  EXPECT_EQ(name_of(blame_of(with_a_gap({.site = 0, .wait = WaitKind::python_lock})).lines.at(0).delay), "host-lock");
+  EXPECT_EQ(name_of(blame_of(with_a_gap({.site = 0, .wait = WaitKind::python_lock})).lines.at(0).delay),
+            "host-lock");
   const blame::Blame idle = blame_of(with_a_gap({.site = 0, .wait = WaitKind::condition}));
   EXPECT_EQ(idle.idle, 4'990'000);
   EXPECT_LT(idle.lost, 30'000);

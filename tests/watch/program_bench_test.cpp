@@ -19,7 +19,8 @@ TEST(OutputOfARun, MayDifferInTimesAndInTheOrderOfLines) {
 
 TEST(OutputOfARun, MayNotDifferInANumberOrALine) {
   const UsualOutput usual({"sum 820 in 3 ms\nok\n"});
-  EXPECT_EQ(usual.difference_of("sum 780 in 3 ms\nok\n"), "it printed 'sum 780 in 3 ms' in place of 'sum 820 in 3 ms'");
+  EXPECT_EQ(usual.difference_of("sum 780 in 3 ms\nok\n"),
+            "it printed 'sum 780 in 3 ms' in place of 'sum 820 in 3 ms'");
   EXPECT_EQ(usual.difference_of("sum 820 in 3 ms\n"), "it did not print 'ok'");
   EXPECT_THAT(usual.difference_of("sum 820 in 3 ms\nok\nbad\n"), HasSubstr("'bad'"));
   EXPECT_THAT(usual.difference_of("sum 820 in 3 ms\nok\nok\n"), HasSubstr("2 lines like 'ok'"));
@@ -35,16 +36,25 @@ TEST(OutputOfARun, IsComparedOnlyWhereThePlainRunsAgree) {
 
 /// Two threads launch in the legacy stream and synchronize it, which takes this long.
 ProgramRun run_that_takes(double milliseconds, bool is_timed_by_cupti) {
-  ProgramRun run{.elapsed = std::chrono::seconds(1), .output = "sum 1\n", .gpu = "a GPU", .rules = Rules(h100(), {})};
+  ProgramRun run{
+      .elapsed = std::chrono::seconds(1), .output = "sum 1\n", .gpu = "a GPU", .rules = Rules(h100(), {})};
   run.watched.status = 0;
   const auto end = static_cast<Stamp>(milliseconds * 1e6);
   run.execution = {.threads = {{}, {}}, .streams = {{"legacy", StreamKind::legacy}}};
   for (const Index thread : {0, 1}) {
-    run.execution.steps.push_back({.begin = thread + 1, .end = 100, .thread = thread, .stream = 0, .call = Call::launch, .queued = WorkKind::kernel});
-    if (is_timed_by_cupti) run.execution.work.push_back({.start = 100 + (thread * end / 2), .end = (thread + 1) * end / 2, .step = thread});
+    run.execution.steps.push_back({.begin = thread + 1,
+                                   .end = 100,
+                                   .thread = thread,
+                                   .stream = 0,
+                                   .call = Call::launch,
+                                   .queued = WorkKind::kernel});
+    if (is_timed_by_cupti)
+      run.execution.work.push_back(
+          {.start = 100 + (thread * end / 2), .end = (thread + 1) * end / 2, .step = thread});
   }
   for (const Index thread : {0, 1})
-    run.execution.steps.push_back({.begin = 200, .end = end + 1, .thread = thread, .stream = 0, .call = Call::stream_sync});
+    run.execution.steps.push_back(
+        {.begin = 200, .end = end + 1, .thread = thread, .stream = 0, .call = Call::stream_sync});
   return run;
 }
 
@@ -59,7 +69,8 @@ class MadeUpProgram : public ::testing::Test {
       if (!gap.empty()) plain.gaps = {gap};
       return plain;
     };
-    return bench_program({.axes = {{"mapping", {"per-thread", "no-callbacks"}}}, .repeats = 3}, run, [](const auto&) {});
+    return bench_program({.axes = {{"mapping", {"per-thread", "no-callbacks"}}}, .repeats = 3}, run,
+                         [](const auto&) {});
   }
 
   std::vector<std::string> order;
@@ -68,18 +79,23 @@ class MadeUpProgram : public ::testing::Test {
 
 TEST_F(MadeUpProgram, GetsTheFasterMappingAfterRunsThatTakeTurns) {
   const BenchedProgram benched = bench([] { return run_that_takes(50, false); });
-  EXPECT_THAT(text_report(benched, "app"),
-              ::testing::AllOf(HasSubstr("streamjam: legacy-stream: 1 of 2 kernels started late, in app (a GPU)"), HasSubstr("faster (2.00)"),
-                               HasSubstr("skipped: the program queues no callback"), HasSubstr("--default-stream per-thread")));
-  EXPECT_THAT(order, ::testing::ElementsAre("as-written", "as-written", "as-written", "per-thread", "per-thread", "as-written", "as-written", "per-thread"));
+  EXPECT_THAT(
+      text_report(benched, "app"),
+      ::testing::AllOf(HasSubstr("streamjam: legacy-stream: 1 of 2 kernels started late, in app (a GPU)"),
+                       HasSubstr("faster (2.00)"), HasSubstr("skipped: the program queues no callback"),
+                       HasSubstr("--default-stream per-thread")));
+  EXPECT_THAT(order, ::testing::ElementsAre("as-written", "as-written", "as-written", "per-thread",
+                                            "per-thread", "as-written", "as-written", "per-thread"));
 }
 
 TEST_F(MadeUpProgram, NeverGetsAMappingThatChangedItsResult) {
   const std::map<std::string, std::function<void(ProgramRun&)>> changes{
       {"it printed 'sum 2' in place of 'sum 1'", [](ProgramRun& run) { run.output = "sum 2\n"; }},
       {"it exited with status 3", [](ProgramRun& run) { run.watched.status = 3 << 8; }},
-      {"it hung", [](ProgramRun& run) { run.watched.processes.emplace_back().finding.verdict = Verdict::deadlock; }},
-      {"it ended without waiting for some of its kernels", [](ProgramRun& run) { run.execution.steps.resize(2); }}};
+      {"it hung",
+       [](ProgramRun& run) { run.watched.processes.emplace_back().finding.verdict = Verdict::deadlock; }},
+      {"it ended without waiting for some of its kernels",
+       [](ProgramRun& run) { run.execution.steps.resize(2); }}};
   for (const auto& entry : changes) {
     int runs = 0;
     const BenchedProgram benched = bench([&] {
@@ -97,7 +113,8 @@ TEST_F(MadeUpProgram, IsToldThatAGainIsWithinTheNoise) {
   double time = 60;
   const BenchedProgram benched = bench([&] { return run_that_takes(time += 15, false); });
   EXPECT_EQ(recommended_row(benched), nullptr);
-  EXPECT_THAT(advice_for(benched), ::testing::ElementsAre(HasSubstr("within the noise"), HasSubstr("An estimate, not measured")));
+  EXPECT_THAT(advice_for(benched),
+              ::testing::ElementsAre(HasSubstr("within the noise"), HasSubstr("An estimate, not measured")));
 }
 
 TEST_F(MadeUpProgram, IsStillTimedIfCuptiIsTaken) {
@@ -109,7 +126,8 @@ TEST_F(MadeUpProgram, IsStillTimedIfCuptiIsTaken) {
 
 TEST_F(MadeUpProgram, IsComparedOnlyWithTheSameRowOfTheSameProgram) {
   BenchedProgram benched = bench([] { return run_that_takes(50, false); });
-  compare_rows(benched.rows, "app", {{"app", {{"mapping", "as-written"}}, 40, 0}, {"other", {{"mapping", "per-thread"}}, 40, 0}});
+  compare_rows(benched.rows, "app",
+               {{"app", {{"mapping", "as-written"}}, 40, 0}, {"other", {{"mapping", "per-thread"}}, 40, 0}});
   const json results = json::parse(json_report(benched, "app", Timelines::left_out))["results"];
   EXPECT_EQ(results[0]["comparison"]["change"], "slower");
   EXPECT_EQ(results[1]["comparison"]["change"], "new");
@@ -122,11 +140,13 @@ TEST_F(BenchOfAProgram, GivesTheReportOfWatchForAHang) {
   const Exit exit = with_programs("timeout 60 streamjam bench --report report -- fake callback");
   EXPECT_EQ(exit.status, 1) << exit.err;
   EXPECT_EQ(exit.out, "");
-  EXPECT_THAT(read("report"), ::testing::AllOf(HasSubstr("deadlock: host-callback"), HasSubstr("fake hung, so there are no figures")));
+  EXPECT_THAT(read("report"), ::testing::AllOf(HasSubstr("deadlock: host-callback"),
+                                               HasSubstr("fake hung, so there are no figures")));
 }
 
 TEST_F(BenchOfAProgram, GivesNoFiguresIfItFails) {
-  const Exit exit = with_programs("timeout 60 streamjam bench --format json -- sh -c 'calls launches; echo broken >&2; exit 7'");
+  const Exit exit = with_programs(
+      "timeout 60 streamjam bench --format json -- sh -c 'calls launches; echo broken >&2; exit 7'");
   EXPECT_EQ(exit.status, 1) << exit.err;
   const json report = json::parse(exit.out);
   EXPECT_EQ(report["results"], json::array());
@@ -145,13 +165,16 @@ TEST_F(BenchOfAProgram, ReadsItsOwnJsonBackAndGivesEachRunTheInputFile) {
 }
 
 TEST_F(BenchOfAProgram, EndsAServerAfterItsDuration) {
-  const Exit exit = with_programs("timeout 60 streamjam bench --repeats 2 --mapping as-written --duration 200ms -- sh -c 'calls launches; sleep 100'");
+  const Exit exit = with_programs(
+      "timeout 60 streamjam bench --repeats 2 --mapping as-written --duration 200ms -- sh -c 'calls "
+      "launches; sleep 100'");
   EXPECT_EQ(exit.status, 0) << exit.out << exit.err;
   EXPECT_THAT(exit.out, HasSubstr("ended early"));
 }
 
 TEST_F(BenchOfAProgram, RefusesWhatIsOnlyForScenariosBeforeItRuns) {
-  for (const char* flags : {"--threads 4", "--mapping graph", "--pool 0", "--pin", "--repeats 1", "forum-race"}) {
+  for (const char* flags :
+       {"--threads 4", "--mapping graph", "--pool 0", "--pin", "--repeats 1", "forum-race"}) {
     EXPECT_EQ(shell(text("streamjam bench {} -- touch ran", flags)).status, 2) << flags;
     EXPECT_NE(shell("test -e ran").status, 0) << flags;
   }
@@ -165,13 +188,17 @@ class BenchOnGpu : public Watching, public ::testing::WithParamInterface<LateCas
     if (find_gpu_in_child(launcher(), 0).status == GpuReport::Status::absent) GTEST_SKIP() << "no GPU";
   }
 };
-INSTANTIATE_TEST_SUITE_P(cuda, BenchOnGpu, ::testing::ValuesIn(late_cases), [](const auto& test) { return as_test_name(test.param.name); });
+INSTANTIATE_TEST_SUITE_P(cuda, BenchOnGpu, ::testing::ValuesIn(late_cases),
+                         [](const auto& test) { return as_test_name(test.param.name); });
 
 TEST_P(BenchOnGpu, NamesTheCauseAndKeepsTheResult) {
   const LateCase& late = GetParam();
   const bool is_variable = late.mapping.starts_with("CUDA_");
-  const std::string flags = late.mapping.empty() || is_variable ? "--mapping as-written" : "--mapping " + late.mapping;
-  const Exit exit = with_programs(text("timeout 100 streamjam bench --repeats 2 --format json {} {} -- late {}", flags, is_variable ? "--env " + late.mapping : "", late.name));
+  const std::string flags =
+      late.mapping.empty() || is_variable ? "--mapping as-written" : "--mapping " + late.mapping;
+  const Exit exit =
+      with_programs(text("timeout 100 streamjam bench --repeats 2 --format json {} {} -- late {}", flags,
+                         is_variable ? "--env " + late.mapping : "", late.name));
   ASSERT_EQ(exit.status, 0) << exit.out << exit.err;
   const json results = json::parse(exit.out)["results"];
   EXPECT_EQ(results[0]["blame"]["lines"][0]["cause"], late.cause);

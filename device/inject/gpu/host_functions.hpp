@@ -22,7 +22,8 @@ class CallbackRun {
 
  private:
   const Entry& queued_;
-  Stamp began_ = history_detail != HistoryDetail::none || light_history != HistoryDetail::none ? stamp_now() : 0;
+  Stamp began_ =
+      history_detail != HistoryDetail::none || light_history != HistoryDetail::none ? stamp_now() : 0;
   bool was_inside_ = this_thread.is_inside;
 };
 

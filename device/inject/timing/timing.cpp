@@ -82,7 +82,8 @@ TimingRecord of_kernel(const CUpti_Activity* given) {
 void add_activity(const CUpti_Activity* record) {
   using enum TimingRecord::Kind;
   if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) timing_file->add(of_kernel(record));
-  if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) timing_file->add(times_of<CUpti_ActivityMemcpy5>(record, copy));
+  if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
+    timing_file->add(times_of<CUpti_ActivityMemcpy5>(record, copy));
   if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2)
     timing_file->add(times_of<CUpti_ActivityMemcpyPtoP4>(record, copy));
   if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET)
@@ -102,7 +103,8 @@ void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t*
       add_activity(record);
     std::size_t dropped = 0;
     if (activity.count_dropped(context, stream, &dropped) == CUPTI_SUCCESS && dropped > 0)
-      timing_file->add({.correlation = static_cast<std::uint32_t>(dropped), .kind = TimingRecord::Kind::dropped});
+      timing_file->add(
+          {.correlation = static_cast<std::uint32_t>(dropped), .kind = TimingRecord::Kind::dropped});
     timing_file->write();
   });
   std::free(buffer);
@@ -138,7 +140,8 @@ void ask_for_early_records(const Cupti& cupti) {
   constexpr int per_thread_buffers = 9;
   std::uint8_t is_on = 0;
   std::size_t size = sizeof is_on;
-  STREAMJAM_IN_CUPTI(cupti, cuptiActivitySetAttribute)(static_cast<CUpti_ActivityAttribute>(per_thread_buffers), &size, &is_on);
+  STREAMJAM_IN_CUPTI(cupti, cuptiActivitySetAttribute)(
+      static_cast<CUpti_ActivityAttribute>(per_thread_buffers), &size, &is_on);
   cupti.check(STREAMJAM_IN_CUPTI(cupti, cuptiActivityFlushPeriod)(100));
 }
 

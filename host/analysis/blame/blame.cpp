@@ -95,7 +95,8 @@ class Blamer {
     for (const auto& [reason, time, is_on_host] : charges) {
       tallies_[reason].lost += time;
       lateness.lost += time;
-      (is_on_host ? lost_by_thread_[step.thread] : lane.lost_on_gpu).at(static_cast<Index>(reason.delay)) += time;
+      (is_on_host ? lost_by_thread_[step.thread] : lane.lost_on_gpu).at(static_cast<Index>(reason.delay)) +=
+          time;
     }
     lateness.reason = std::ranges::max(charges, {}, &Ledger::Charge::time).reason;
     blame_.lost += lateness.lost;
@@ -122,7 +123,8 @@ class Blamer {
       const auto length = static_cast<double>(Interval{phase_.begin, lane.end}.length());
       if (lane.busy == 0) continue;
       const auto place = static_cast<Index>(delay);
-      const auto saved = static_cast<double>(lane.lost_on_gpu.at(place) + lost_by_thread_[key.first].at(place));
+      const auto saved =
+          static_cast<double>(lane.lost_on_gpu.at(place) + lost_by_thread_[key.first].at(place));
       before = std::max(before, length);
       after = std::max({after, length - saved, static_cast<double>(lane.busy)});
     }
@@ -135,17 +137,22 @@ class Blamer {
     std::map<Delay, Stamp> totals;
     for (const auto& [reason, tally] : tallies_) {
       const auto site = reason.site != no_index ? execution_.sites[reason.site] : Execution::Site();
-      auto& line = lines.try_emplace({reason.delay, site.file, site.line, site.function}, Blame::Line{reason.delay, site}).first->second;
+      auto& line = lines
+                       .try_emplace({reason.delay, site.file, site.line, site.function},
+                                    Blame::Line{reason.delay, site})
+                       .first->second;
       line.lost += tally.lost;
       line.late += tally.late;
       totals[reason.delay] += tally.lost;
     }
     for (auto& [key, line] : lines) blame_.lines.push_back(std::move(line));
     for (const auto& [delay, lost] : totals)
-      blame_.totals.push_back({delay, lost, row_of(delay).is_removable ? std::optional(estimate_gain(delay)) : std::nullopt});
+      blame_.totals.push_back(
+          {delay, lost, row_of(delay).is_removable ? std::optional(estimate_gain(delay)) : std::nullopt});
     std::ranges::stable_sort(blame_.lines, std::greater(), &Blame::Line::lost);
     std::ranges::stable_sort(blame_.totals, std::greater(), &Blame::Total::lost);
-    if (phase_.end > phase_.begin) blame_.mean_concurrency = kernel_time_ / static_cast<double>(phase_.end - phase_.begin);
+    if (phase_.end > phase_.begin)
+      blame_.mean_concurrency = kernel_time_ / static_cast<double>(phase_.end - phase_.begin);
   }
 
   const Execution& execution_;

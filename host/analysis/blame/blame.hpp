@@ -8,9 +8,9 @@
 
 namespace streamjam::blame {
 
-/// The time that work lost, and why. Work is late from the moment that its thread's earlier work in its stream,
-/// and every event that the stream waits for, have finished. Streams lose time side by side, so the sum can
-/// exceed the length of the run.
+/// The time that work lost, and why. Work is late from the moment that its thread's earlier work in its
+/// stream, and every event that the stream waits for, have finished. Streams lose time side by side, so the
+/// sum can exceed the length of the run.
 struct Blame {
   /// One line of the program, and one delay.
   struct Line {

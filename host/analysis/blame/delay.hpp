@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/scenario/verdict.hpp"
 #include "common/journal/records.hpp"
+#include "common/scenario/verdict.hpp"
 
 namespace streamjam::blame {
 

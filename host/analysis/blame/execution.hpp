@@ -58,7 +58,8 @@ struct Execution {
     [[nodiscard]] bool launches() const { return queued == WorkKind::kernel; }
     /// Whether it is a copy whose call returns only after the stream's earlier work has finished.
     [[nodiscard]] bool is_blocking_copy() const {
-      return queued == WorkKind::copy && (call == Call::copy || (is_pageable && direction == Direction::to_host));
+      return queued == WorkKind::copy &&
+             (call == Call::copy || (is_pageable && direction == Direction::to_host));
     }
   };
 

@@ -47,7 +47,8 @@ void GpuDelays::index_devices() {
     std::vector<Periods::Load> copies;
     std::map<Index, std::vector<Periods::Load>> by_process;
   };
-  const bool has_one_process = std::ranges::all_of(execution_.threads, [](const auto& thread) { return thread.process == 0; });
+  const bool has_one_process =
+      std::ranges::all_of(execution_.threads, [](const auto& thread) { return thread.process == 0; });
   std::map<std::uint16_t, Loads> all;
   for (const Work& work : execution_.work) {
     Loads& loads = all[work.device];
@@ -82,7 +83,8 @@ void GpuDelays::index_queues() {
 /// Work that was queued after `step` cannot have held it up.
 const Work* GpuDelays::last_ended(const ByEnd& list, const Execution::Step& step, Stamp moment) const {
   constexpr int most_tries = 8;
-  auto after = std::ranges::upper_bound(list, moment + clock_error, {}, [&](Index index) { return execution_.work[index].end; });
+  auto after = std::ranges::upper_bound(list, moment + clock_error, {},
+                                        [&](Index index) { return execution_.work[index].end; });
   for (int tries = 0; after != list.begin() && tries < most_tries; ++tries) {
     const Work& work = execution_.work[*--after];
     const auto& queuing = execution_.step_of(work);
@@ -101,8 +103,9 @@ GpuDelays::Hindrance GpuDelays::ordered_before(const Execution::Step& step, Stam
       latest = {{Delay::host_callback, queuing.site}, std::min(moment, earlier->end + callback_latency)};
     } else if (queuing.thread != step.thread) {
       // A sync is not to blame for waiting: the work that it waits for is.
-      latest = {{is_legacy ? Delay::legacy_stream : Delay::stream_order, step.queued ? step.site : queuing.site},
-                earlier->end};
+      latest = {
+          {is_legacy ? Delay::legacy_stream : Delay::stream_order, step.queued ? step.site : queuing.site},
+          earlier->end};
     }
   }
   // A sync of a blocking stream does not wait for the legacy stream.
@@ -116,11 +119,13 @@ GpuDelays::Hindrance GpuDelays::ordered_before(const Execution::Step& step, Stam
 
 bool GpuDelays::has_full_queue(const Execution::Step& step) const {
   const ByEnd& list = by_stream_[step.stream];
-  const auto unfinished = std::ranges::upper_bound(list, step.begin, {}, [&](Index index) { return execution_.work[index].end; });
+  const auto unfinished =
+      std::ranges::upper_bound(list, step.begin, {}, [&](Index index) { return execution_.work[index].end; });
   const auto later = std::partition_point(unfinished, list.end(), [&](Index index) {
     return execution_.step_of(execution_.work[index]).begin < step.begin;
   });
-  return rules_.is_queue_full({.launches = static_cast<std::uint64_t>(later - unfinished)}, Margin::an_eighth);
+  return rules_.is_queue_full({.launches = static_cast<std::uint64_t>(later - unfinished)},
+                              Margin::an_eighth);
 }
 
 GpuDelays::Hindrance GpuDelays::in_shared_queue(Index work) const {
@@ -129,7 +134,9 @@ GpuDelays::Hindrance GpuDelays::in_shared_queue(Index work) const {
   const auto& step = execution_.step_of(execution_.work[work]);
   const auto& queuing = execution_.step_of(ahead);
   const bool was_waiting = queuing.begin < step.end && ahead.start > step.end + usual_latency;
-  return queuing.stream != step.stream && was_waiting ? Hindrance{{Delay::queue_aliasing, step.site}, ahead.start} : Hindrance();
+  return queuing.stream != step.stream && was_waiting
+             ? Hindrance{{Delay::queue_aliasing, step.site}, ahead.start}
+             : Hindrance();
 }
 
 /// The first launch itself counts too.
@@ -147,9 +154,10 @@ GpuDelays::Hindrance GpuDelays::behind_first_launch(Index work) const {
 
 bool GpuDelays::is_time_sliced(const Work& work, Interval wait) const {
   const Index own = execution_.process_of(execution_.step_of(work));
-  return wait.length() > usual_latency && std::ranges::any_of(devices_.at(work.device).used_by_process, [&](const auto& entry) {
-    return entry.first != own && entry.second.time_within(wait) > 0;
-  });
+  return wait.length() > usual_latency &&
+         std::ranges::any_of(devices_.at(work.device).used_by_process, [&](const auto& entry) {
+           return entry.first != own && entry.second.time_within(wait) > 0;
+         });
 }
 
 void GpuDelays::explain(Index work, Stamp since, Ledger& ledger) const {

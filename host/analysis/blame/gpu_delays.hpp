@@ -42,7 +42,8 @@ class GpuDelays {
   void index_streams();
   void index_devices();
   void index_queues();
-  [[nodiscard]] const Execution::Work* last_ended(const ByEnd& list, const Execution::Step& step, Stamp moment) const;
+  [[nodiscard]] const Execution::Work* last_ended(const ByEnd& list, const Execution::Step& step,
+                                                  Stamp moment) const;
   [[nodiscard]] Hindrance in_shared_queue(Index work) const;
   [[nodiscard]] Hindrance behind_first_launch(Index work) const;
   [[nodiscard]] bool is_time_sliced(const Execution::Work& work, Interval wait) const;

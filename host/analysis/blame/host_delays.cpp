@@ -35,7 +35,11 @@ std::vector<bool> find_shared_streams(const Execution& execution) {
 }  // namespace
 
 HostDelays::HostDelays(const Execution& execution, const Rules& rules, const GpuDelays& gpu)
-    : execution_(execution), rules_(rules), gpu_(gpu), threads_(execution.threads.size()), is_shared_(find_shared_streams(execution)) {
+    : execution_(execution),
+      rules_(rules),
+      gpu_(gpu),
+      threads_(execution.threads.size()),
+      is_shared_(find_shared_streams(execution)) {
   std::map<Index, std::vector<Periods::Load>> submissions;
   std::vector<Stamp> launches;
   for (Index index = 0; index < execution.steps.size(); ++index) {
@@ -43,8 +47,10 @@ HostDelays::HostDelays(const Execution& execution, const Rules& rules, const Gpu
     if (step.wait) continue;
     const Stamp time = time_of(step).length();
     if (step.launches()) launches.push_back(time);
-    if (step.queued && !step.is_blocking_copy()) submissions[execution.process_of(step)].push_back({time_of(step)});
-    if (time > shortest_block && claim_of(step).holds != Lock::none && delay_by_blocking(step)) holders_.push_back(index);
+    if (step.queued && !step.is_blocking_copy())
+      submissions[execution.process_of(step)].push_back({time_of(step)});
+    if (time > shortest_block && claim_of(step).holds != Lock::none && delay_by_blocking(step))
+      holders_.push_back(index);
   }
   std::ranges::sort(holders_, {}, [&](Index index) { return execution.steps[index].end; });
   for (const auto& [process, loads] : submissions) contended_[process] = {loads, 2};
@@ -55,7 +61,8 @@ HostDelays::HostDelays(const Execution& execution, const Rules& rules, const Gpu
 }
 
 Claim HostDelays::claim_of(const Execution::Step& step) const {
-  const StreamKind kind = step.stream != no_index ? execution_.streams[step.stream].kind : StreamKind::non_blocking;
+  const StreamKind kind =
+      step.stream != no_index ? execution_.streams[step.stream].kind : StreamKind::non_blocking;
   return rules_.claim_of(step.call, step.stream, kind);
 }
 
@@ -64,11 +71,14 @@ std::optional<Delay> HostDelays::delay_by_blocking(const Execution::Step& step) 
   const CallRow& row = row_of(step.call);
   if (rules_.blocks_after_launch(step.call)) return Delay::launch_blocking;
   if (is_first_use(step.call) && time_of(step).length() > shortest_block) return Delay::lazy_loading;
-  if (row.waits_for == SyncScope::device || row.role == CallRole::frees_memory || row.role == CallRole::sets_limit)
+  if (row.waits_for == SyncScope::device || row.role == CallRole::frees_memory ||
+      row.role == CallRole::sets_limit)
     return Delay::implicit_sync;
-  if (step.is_blocking_copy() || (step.queued == WorkKind::copy && step.is_pageable)) return Delay::blocking_copy;
+  if (step.is_blocking_copy() || (step.queued == WorkKind::copy && step.is_pageable))
+    return Delay::blocking_copy;
   if (waits_for_gpu(step)) return Delay::host_sync;
-  if (step.queued && time_of(step).length() > shortest_block && gpu_.has_full_queue(step)) return Delay::launch_queue_full;
+  if (step.queued && time_of(step).length() > shortest_block && gpu_.has_full_queue(step))
+    return Delay::launch_queue_full;
   return std::nullopt;
 }
 
@@ -83,7 +93,8 @@ const Execution::Step* HostDelays::holder_against(const Execution::Step& step, I
   for (int tries = 0; after != holders_.begin() && tries < most_tries; ++tries) {
     const auto& holder = execution_.steps[*--after];
     if (holder.end <= late.begin) break;
-    const bool stops_it = holder.thread != step.thread && holder.context == step.context && claim.is_stopped_by(claim_of(holder));
+    const bool stops_it = holder.thread != step.thread && holder.context == step.context &&
+                          claim.is_stopped_by(claim_of(holder));
     // Of two calls that could both block, the one that came first has the lock.
     const bool came_first = holder.begin < (delay_by_blocking(step) ? step.begin : late.end);
     if (stops_it && came_first && (earliest == nullptr || holder.begin < earliest->begin)) earliest = &holder;
@@ -103,7 +114,8 @@ Stamp HostDelays::explain(Index step, Interval late, Ledger& ledger) {
   Stamp reached = late.begin;
   for (const Index index : thread.steps) {
     const auto& earlier = execution_.steps[index];
-    charge_host_work(thread, {Delay::host_steps, queuing.site}, late.within({reached, earlier.begin}).length(), ledger);
+    charge_host_work(thread, {Delay::host_steps, queuing.site},
+                     late.within({reached, earlier.begin}).length(), ledger);
     const Interval part = late.within({std::max(reached, earlier.begin), earlier.end});
     if (earlier.wait) {
       idle += explain_wait(thread, earlier, part.length(), ledger);
@@ -129,10 +141,12 @@ void HostDelays::charge_host_work(Thread& thread, Reason reason, Stamp time, Led
   ledger.charge(reason, time - hidden, true);
 }
 
-Stamp HostDelays::explain_wait(Thread& thread, const Execution::Step& step, Stamp time, Ledger& ledger) const {
+Stamp HostDelays::explain_wait(Thread& thread, const Execution::Step& step, Stamp time,
+                               Ledger& ledger) const {
   const WaitKind kind = step.wait.value_or(WaitKind::sleep);
   if (kind == WaitKind::sleep || kind == WaitKind::gil) {
-    charge_host_work(thread, {kind == WaitKind::gil ? Delay::gil : Delay::host_steps, step.site}, time, ledger);
+    charge_host_work(thread, {kind == WaitKind::gil ? Delay::gil : Delay::host_steps, step.site}, time,
+                     ledger);
   } else if (row_of(kind).ender == Ender::holder) {
     ledger.charge({Delay::host_lock, step.site}, time, true);
   } else {
@@ -142,7 +156,8 @@ Stamp HostDelays::explain_wait(Thread& thread, const Execution::Step& step, Stam
   return 0;
 }
 
-void HostDelays::explain_call(Thread& thread, const Execution::Step& step, Interval late, Ledger& ledger) const {
+void HostDelays::explain_call(Thread& thread, const Execution::Step& step, Interval late,
+                              Ledger& ledger) const {
   if (const auto* holder = holder_against(step, late)) {
     const Stamp time = late.within({late.begin, holder->end + usual_latency}).length();
     Reason reason{delay_by_blocking(*holder).value_or(Delay::unexplained), holder->site};
@@ -167,19 +182,25 @@ void HostDelays::explain_call(Thread& thread, const Execution::Step& step, Inter
   }
 }
 
-void HostDelays::explain_submission(Thread& thread, const Execution::Step& step, Interval late, Ledger& ledger) const {
+void HostDelays::explain_submission(Thread& thread, const Execution::Step& step, Interval late,
+                                    Ledger& ledger) const {
   if (step.queued == WorkKind::callback) {
     ledger.charge({Delay::host_callback, step.site}, late.length(), true);
     return;
   }
   const Stamp usual = std::min(late.length(), usual_launch_);
-  const Stamp contended = std::min(late.length() - usual, contended_.at(execution_.process_of(step)).time_within(late));
+  const Stamp contended =
+      std::min(late.length() - usual, contended_.at(execution_.process_of(step)).time_within(late));
   const Stamp rest = late.length() - usual - contended;
   // A graph's launch takes longer the more nodes it has.
   const Stamp slow = step.call == Call::graph_launch ? rest : std::min(rest, shortest_block);
   charge_host_work(thread, {Delay::launch_rate, step.site}, usual + slow, ledger);
   // Threads that share a stream also take turns at its lock.
-  charge_host_work(thread, {is_shared_[step.stream] ? delay_by_sharing(execution_.streams[step.stream]) : Delay::driver_lock, step.site}, contended, ledger);
+  charge_host_work(
+      thread,
+      {is_shared_[step.stream] ? delay_by_sharing(execution_.streams[step.stream]) : Delay::driver_lock,
+       step.site},
+      contended, ledger);
   ledger.charge({Delay::unexplained, step.site}, rest - slow, true);
 }
 

@@ -13,7 +13,8 @@ class HostDelays {
   /// Call it with each step, in order.
   void add(Index step);
   /// For the step that was just added, which queues work: charges what its thread did during `late`, as far
-  /// back as its previous such step. Returns the time in which the thread had nothing to do, which is not lost.
+  /// back as its previous such step. Returns the time in which the thread had nothing to do, which is not
+  /// lost.
   Stamp explain(Index step, Interval late, Ledger& ledger);
 
  private:

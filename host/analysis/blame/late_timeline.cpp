@@ -35,11 +35,13 @@ class TimelineMaker {
     for (auto& [owner, track] : tracks_) {
       const auto [is_stream, number] = owner;
       track = timeline_.tracks.size();
-      timeline_.tracks.push_back({is_stream ? execution_.streams[number].name : execution_.threads[number].name, is_stream});
+      timeline_.tracks.push_back(
+          {is_stream ? execution_.streams[number].name : execution_.threads[number].name, is_stream});
     }
     origin_ = execution_.steps[first].begin;
     for (Index index = first; index < last; ++index) add_step(execution_.steps[index]);
-    auto next = static_cast<Index>(std::ranges::lower_bound(work, first, {}, &Execution::Work::step) - work.begin());
+    auto next =
+        static_cast<Index>(std::ranges::lower_bound(work, first, {}, &Execution::Work::step) - work.begin());
     for (; next < work.size() && work[next].step < last; ++next) add_work(next, work[next].step - first);
     return std::move(timeline_);
   }
@@ -99,13 +101,15 @@ std::string place_of(const Execution::Site& site) {
 
 Timeline timeline_of(const Execution& execution, const Phase& phase, const Blame& blame, Index most_spans) {
   const auto step_at = [&](Stamp time) {
-    return static_cast<Index>(std::ranges::lower_bound(execution.steps, time, {}, &Execution::Step::begin) - execution.steps.begin());
+    return static_cast<Index>(std::ranges::lower_bound(execution.steps, time, {}, &Execution::Step::begin) -
+                              execution.steps.begin());
   };
   const Index first = step_at(phase.begin);
   const Index steps = step_at(std::max(phase.begin, phase.end)) - first;
   if (steps == 0) return {};
   const Index shown = std::clamp<Index>(steps * most_spans / (steps + blame.kernels), 1, steps);
-  Timeline timeline = TimelineMaker(execution, blame).make(first + ((steps - shown) / 2), first + ((steps + shown) / 2));
+  Timeline timeline =
+      TimelineMaker(execution, blame).make(first + ((steps - shown) / 2), first + ((steps + shown) / 2));
   timeline.is_partial = shown < steps;
   return timeline;
 }

@@ -19,8 +19,9 @@ class Ledger {
 
   void charge(Reason reason, Stamp time, bool is_on_host) {
     if (time == 0) return;
-    const auto same = std::ranges::find_if(
-        charges_, [&](const Charge& other) { return other.reason == reason && other.is_on_host == is_on_host; });
+    const auto same = std::ranges::find_if(charges_, [&](const Charge& other) {
+      return other.reason == reason && other.is_on_host == is_on_host;
+    });
     if (same == charges_.end()) {
       charges_.push_back({reason, time, is_on_host});
     } else {

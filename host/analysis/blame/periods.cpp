@@ -25,7 +25,8 @@ Periods::Periods(const std::vector<Load>& loads, double limit) {
 }
 
 Stamp Periods::time_before(Stamp moment) const {
-  const auto count = static_cast<Index>(std::ranges::upper_bound(periods_, moment, {}, &Interval::begin) - periods_.begin());
+  const auto count =
+      static_cast<Index>(std::ranges::upper_bound(periods_, moment, {}, &Interval::begin) - periods_.begin());
   return count == 0 ? 0 : earlier_[count - 1] + periods_[count - 1].within({0, moment}).length();
 }
 

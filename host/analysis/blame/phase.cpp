@@ -32,7 +32,8 @@ class Unawaited {
     if (step.launches()) by_stream_[step.stream] = {index, index};
     if (step.queued == WorkKind::record) records_[step.end] = index;
     if (step.queued == WorkKind::wait_event) hand_on(step, index);
-    if (step.queued == WorkKind::copy && by_stream_.contains(step.stream)) by_stream_[step.stream].last = index;
+    if (step.queued == WorkKind::copy && by_stream_.contains(step.stream))
+      by_stream_[step.stream].last = index;
     const CallRow& row = row_of(step.call);
     if (row.waits_for == SyncScope::device || row.role == CallRole::frees_memory)
       return drop([&](Index stream) { return execution_.streams[stream].context == step.context; });
@@ -48,7 +49,9 @@ class Unawaited {
     });
   }
 
-  [[nodiscard]] Index any_launch() const { return by_stream_.empty() ? no_index : by_stream_.begin()->second.launch; }
+  [[nodiscard]] Index any_launch() const {
+    return by_stream_.empty() ? no_index : by_stream_.begin()->second.launch;
+  }
 
  private:
   struct Pending {
@@ -100,7 +103,8 @@ Index launches_in_start_up(const Execution& execution) {
     is_setting_up |= is_idle && sets_up(step);
     if (step.launches()) ++launches;
     if (step.queued) busy_until = std::max(busy_until, step.end);
-    for (; work != execution.work.end() && work->step == index; ++work) busy_until = std::max(busy_until, work->end);
+    for (; work != execution.work.end() && work->step == index; ++work)
+      busy_until = std::max(busy_until, work->end);
   }
   return start_up;
 }

@@ -2,7 +2,8 @@
 
 #include "host/analysis/blame/execution.hpp"
 
-// Which part of a run is measured. It leaves out the program's start-up and its exit, which no mapping changes.
+// Which part of a run is measured. It leaves out the program's start-up and its exit, which no mapping
+// changes.
 namespace streamjam::blame {
 
 /// How many launches belong to start-up. That is at most a quarter of them, and ends with the last load,

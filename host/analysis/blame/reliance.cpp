@@ -18,7 +18,10 @@ bool awaits_own_work(const Execution::Step& step) {
 class RelianceFinder {
  public:
   explicit RelianceFinder(const Execution& execution)
-      : execution_(execution), last_wait_(execution.threads.size()), of_thread_(execution.threads.size()), abandoned_(execution.streams.size()) {
+      : execution_(execution),
+        last_wait_(execution.threads.size()),
+        of_thread_(execution.threads.size()),
+        abandoned_(execution.streams.size()) {
     for (const auto& step : execution.steps) {
       if (awaits_own_work(step)) last_wait_[step.thread] = step.begin;
     }
@@ -58,7 +61,8 @@ class RelianceFinder {
     if (kind == StreamKind::blocking && step.queued) add(legacy_order, of_thread_[step.thread].legacy, step);
     const auto* left = abandoned_[step.stream];
     // Threads that all launch and leave the waiting to a device sync do not depend on each other.
-    if (left != nullptr && execution_.step_of(*left).thread != step.thread && last_wait_[step.thread] >= step.begin)
+    if (left != nullptr && execution_.step_of(*left).thread != step.thread &&
+        last_wait_[step.thread] >= step.begin)
       add(kind == StreamKind::legacy ? legacy_hand_over : stream_hand_over, left, step);
   }
 
@@ -66,10 +70,13 @@ class RelianceFinder {
     constexpr std::ptrdiff_t most_of_a_kind = 3;
     if (earlier == nullptr || earlier->end <= later.begin) return;
     const Index site = execution_.step_of(*earlier).site;
-    if (site == no_index || later.site == no_index || std::ranges::count(found_, kind, &Reliance::kind) >= most_of_a_kind) return;
+    if (site == no_index || later.site == no_index ||
+        std::ranges::count(found_, kind, &Reliance::kind) >= most_of_a_kind)
+      return;
     const auto& first = execution_.sites[site];
     const auto& second = execution_.sites[later.site];
-    if (lines_.insert({first.file, first.line, second.file, second.line}).second) found_.push_back({kind, first, second});
+    if (lines_.insert({first.file, first.line, second.file, second.line}).second)
+      found_.push_back({kind, first, second});
   }
 
   const Execution& execution_;

@@ -153,7 +153,8 @@ void large_kernels(bool fixed) {
 void many_kernels(bool /*fixed*/) {
   const auto streams = new_streams(200);
   timed([&] {
-    for (const cudaStream_t stream : streams) take<<<1, 32, 0, stream>>>(20'000 * microsecond);  // many-kernels
+    for (const cudaStream_t stream : streams)
+      take<<<1, 32, 0, stream>>>(20'000 * microsecond);  // many-kernels
   });
 }
 
