@@ -19,4 +19,6 @@ if(STREAMJAM_HAS_CUDA)
   target_link_libraries(streamjam_bench PRIVATE streamjam_test_support streamjam_cudart benchmark::benchmark)
   streamjam_compile_together(streamjam_bench -O2)
   add_dependencies(streamjam_bench streamjam streamjam_lock_loop)
+  # It looks for the injected library beside itself.
+  file(CREATE_LINK ../libstreamjam-watch.so ${CMAKE_CURRENT_BINARY_DIR}/libstreamjam-watch.so SYMBOLIC)
 endif()
