@@ -26,7 +26,7 @@ std::vector<std::string> measured_advice(const ProgramRow& best, const BenchedPr
   if (!best.reliances.empty())
     advice.push_back(text("Check first that no data depends on the order that it takes away: {}.",
                           reliance_in_words(best.reliances.front())));
-  // Eager loading only moves its cost to start-up.
+  // Eager loading, and more connections, make start-up longer.
   if (best.whole_seconds > 1.25 * plain.whole_seconds)
     advice.push_back(text("The whole run took longer, though: {} against {}.",
                           shown_seconds(best.whole_seconds), shown_seconds(plain.whole_seconds)));
@@ -48,16 +48,20 @@ std::string why_no_mapping(const BenchedProgram& benched) {
       best->variation.title(), ratio_of(*best));
 }
 
-/// What to do about the delay that costs most, unless a mapping has already gained about as much.
-std::string estimated_advice(const blame::Blame& blame, double measured_gain, bool is_python) {
-  if (blame.late_kernels == 0 && blame.mean_concurrency > 0.9)
-    return "No kernel started late, so only faster kernels can help.";
-  if (blame.totals.empty() || blame.totals.front().delay == blame::Delay::unexplained) return {};
-  const auto& [delay, lost, gain] = blame.totals.front();
-  const auto& line = *std::ranges::find(blame.lines, delay, &blame::Blame::Line::delay);
-  const std::string start = text("Most time is lost to {}, at {}: {}.", name_of(delay), place_of(line.site),
-                                 fix_for(delay, is_python));
-  if (measured_gain > 0 && gain.value_or(0) < 1.5 * measured_gain) return {};
+/// What to do about the delay that costs most, of those whose removal has not been measured.
+std::string estimated_advice(const blame::Blame& blame, const BenchedProgram& benched) {
+  if (blame.is_slight()) return "The kernels hardly wait, so only faster kernels or more threads and streams can help.";
+  const auto is_open = [&](const blame::Blame::Total& total) {
+    return total.delay != blame::Delay::unexplained && std::ranges::none_of(benched.rows, [&](const ProgramRow& row) {
+      return row.has_figures() && row.variation.removes(total.delay);
+    });
+  };
+  const auto total = std::ranges::find_if(blame.totals, is_open);
+  if (total == blame.totals.end() || total->lost < blame.lost / 4) return {};
+  const auto& line = *std::ranges::find(blame.lines, total->delay, &blame::Blame::Line::delay);
+  const std::string start = text("{} time is lost to {}, chiefly at {}: {}.", total == blame.totals.begin() ? "Most" : "More",
+                                 name_of(total->delay), place_of(line.site), fix_for(total->delay, benched.is_python));
+  const auto gain = total->estimated_gain;
   if (!gain) return start + " That was not measured.";
   if (*gain < 1.05) return start + " An estimate, not measured: that would gain under 5%.";
   return start + text(" An estimate, not measured: about {:.1f} times as fast.", *gain);
@@ -77,7 +81,7 @@ std::vector<std::string> advice_for(const BenchedProgram& benched) {
   const ProgramRow* best = recommended_row(benched);
   auto advice = best != nullptr ? measured_advice(*best, benched) : std::vector{why_no_mapping(benched)};
   if (const auto& blame = benched.rows.front().blame) {
-    if (auto more = estimated_advice(*blame, best != nullptr ? gain_of(*best) : 0, benched.is_python);
+    if (auto more = estimated_advice(*blame, benched);
         !more.empty())
       advice.push_back(std::move(more));
   }

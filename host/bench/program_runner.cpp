@@ -1,21 +1,23 @@
 #include "host/bench/program_runner.hpp"
 
-#include <fcntl.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <cstring>
-#include <fstream>
 
 #include "common/text/format.hpp"
 #include "host/bench/execution_builder.hpp"
+#include "host/watch/trial_streams.hpp"
 
 namespace streamjam {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Holds one run's output and timing files, and only this user can read it.
+constexpr std::size_t most_output = 16U << 20U;
+constexpr std::size_t most_errors = 2000;
+
+/// Holds one run's timing files, and only this user can read it.
 class RunFolder {
  public:
   RunFolder() {
@@ -31,31 +33,12 @@ class RunFolder {
     fs::remove_all(path, ignored);
   }
 
-  [[nodiscard]] Descriptor create(const char* name) const {
-    Descriptor file(
-        open((path / name).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR));
-    if (file.get() < 0)
-      throw std::system_error(errno, std::generic_category(), "cannot write in " + path.string());
-    return file;
-  }
-
-  /// At most its last `most` bytes, from the start of a line.
-  [[nodiscard]] std::string read_end(const char* name, std::uintmax_t most) const {
-    std::ifstream file(path / name, std::ios::binary);
-    if (const auto size = fs::file_size(path / name); size > most)
-      file.seekg(static_cast<std::streamoff>(size - most))
-          .ignore(static_cast<std::streamsize>(most / 2), '\n');
-    return {std::istreambuf_iterator<char>(file), {}};
-  }
-
   fs::path path;
 };
 
-/// Each run reads a file from its start. A pipe or a terminal could serve only one run, so none gets it.
-Descriptor open_input() {
-  std::error_code error;
-  return Descriptor(open(fs::is_regular_file("/proc/self/fd/0", error) ? "/proc/self/fd/0" : "/dev/null",
-                         O_RDONLY | O_CLOEXEC));
+/// The end of a stream may begin in the middle of a line.
+std::string whole_lines(std::string tail, std::size_t most) {
+  return tail.size() < most ? tail : tail.erase(0, tail.find('\n') + 1);
 }
 
 void note_gap(ProgramRun& run, std::string gap) {
@@ -115,9 +98,9 @@ ProgramRunner::ProgramRunner(ProgramOptions options, std::optional<Duration> len
 ProgramRun ProgramRunner::run(const Variation& variation, Detail detail) {
   const bool is_traced = detail == Detail::traced;
   const RunFolder folder;
-  const std::array streams{open_input(), folder.create("output"), folder.create("errors")};
+  const TrialStreams streams(true);
   ProgramOptions options = options_;
-  options.trial = {.streams = {streams[0].get(), streams[1].get(), streams[2].get()},
+  options.trial = {.streams = streams.descriptors(),
                    .symbols = &symbols_,
                    .length = length_};
   options.history = is_traced ? watched::HistoryDetail::blocked : watched::HistoryDetail::calls;
@@ -158,8 +141,8 @@ ProgramRun ProgramRunner::run(const Variation& variation, Detail detail) {
   run.elapsed = Clock::now() - began - reading;
   run.execution = std::move(builder).finish();
   if (is_traced && run.watched.was_killed) drop_untimed_end(run.execution);
-  run.output = folder.read_end("output", 16U << 20U);
-  run.errors = folder.read_end("errors", 2000);
+  run.output = whole_lines(streams.output(most_output), most_output);
+  run.errors = whole_lines(streams.errors(most_errors), most_errors);
   for (const std::string& problem : run.watched.problems) note_gap(run, problem);
   return run;
 }

@@ -16,6 +16,8 @@ struct Variation {
   [[nodiscard]] Settings settings() const;
   /// Such as "pool=4" or "per-thread CUDA_DEVICE_MAX_CONNECTIONS=32".
   [[nodiscard]] std::string title() const;
+  /// Whether it is a way to remove that delay.
+  [[nodiscard]] bool removes(blame::Delay delay) const;
   /// Whether it takes that order away.
   [[nodiscard]] bool endangers(const blame::Reliance& reliance) const;
   /// What to change in the source or the build to get the same effect for good. It is a whole sentence.

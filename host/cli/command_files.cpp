@@ -35,11 +35,11 @@ void CommandFiles::add_scenario(const std::string& file, const std::optional<Sce
   });
 }
 
-void CommandFiles::add_program(const std::vector<std::string>& command) {
-  if (!command.empty()) std::ranges::copy(paths_for_program(command.front()), std::back_inserter(inputs));
+void CommandFiles::add_program(const std::vector<std::string>& words) {
+  if (!words.empty()) std::ranges::move(paths_for_program(words.front()), std::back_inserter(inputs));
   inputs.emplace_back("/dev/stdin");
-  // Any argument may name one of the program's files, perhaps as in --input=FILE.
-  for (const auto& word : command) inputs.insert(inputs.end(), {word, word.substr(word.find('=') + 1)});
+  // A word may be as in --input=FILE.
+  for (const auto& word : words) inputs.insert(inputs.end(), {word, word.substr(word.find('=') + 1)});
 }
 
 OverwriteGuard CommandFiles::prepare() const {

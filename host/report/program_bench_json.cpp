@@ -43,6 +43,7 @@ Json of_blame(const blame::Blame& blame, bool is_python) {
           {"late_kernels", blame.late_kernels},
           {"mean_concurrency", blame.mean_concurrency},
           {"seconds_lost", seconds(blame.lost)},
+          {"seconds_busy", seconds(blame.busy)},
           {"seconds_idle", seconds(blame.idle)},
           {"explained", blame.explained_share()},
           {"causes", json::array_of(blame.totals, of_total)},

@@ -21,8 +21,8 @@ std::string headline_of(const BenchedProgram& benched, const std::string& progra
   const auto& blame = benched.rows.front().blame;
   const std::string where = text("in {}{}", program, benched.gpu.empty() ? "" : text(" ({})", benched.gpu));
   if (!blame) return text("streamjam: the kernels were not traced, {}", where);
-  if (blame->late_kernels == 0)
-    return text("streamjam: none of {} kernels started late, {}", blame->kernels, where);
+  if (blame->is_slight() || blame->totals.empty())
+    return text("streamjam: {} kernels lost under 5% of their time, {}", blame->kernels, where);
   return text("streamjam: {}: {} of {} kernels started late, {}", name_of(blame->totals.front().delay),
               blame->late_kernels, blame->kernels, where);
 }
@@ -104,7 +104,7 @@ std::string text_report(const BenchedProgram& benched, const std::string& progra
   if (benched.rows.empty()) return "interrupted before the first row\n";
   const auto& blame = benched.rows.front().blame;
   std::string report = printable(headline_of(benched, program)) + "\n\n" +
-                       (blame ? lines_in_words(*blame) : "") + rows_in_words(benched.rows);
+                       (blame && !blame->is_slight() ? lines_in_words(*blame) : "") + rows_in_words(benched.rows);
   if (benched.start_up > 0)
     report +=
         text("  note: TIME leaves out start-up, which is taken to end with launch {}\n", benched.start_up);

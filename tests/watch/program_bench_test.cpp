@@ -114,7 +114,14 @@ TEST_F(MadeUpProgram, IsToldThatAGainIsWithinTheNoise) {
   const BenchedProgram benched = bench([&] { return run_that_takes(time += 15, false); });
   EXPECT_EQ(recommended_row(benched), nullptr);
   EXPECT_THAT(advice_for(benched),
-              ::testing::ElementsAre(HasSubstr("within the noise"), HasSubstr("An estimate, not measured")));
+              ::testing::ElementsAre(HasSubstr("within the noise")));
+}
+
+TEST_F(MadeUpProgram, GetsAnEstimateOnlyWhereNothingWasMeasured) {
+  BenchedProgram benched = bench([] { return run_that_takes(50, false); });
+  EXPECT_THAT(advice_for(benched), ::testing::ElementsAre(HasSubstr("measured at 2.00 times")));
+  benched.rows.resize(1);
+  EXPECT_THAT(advice_for(benched).back(), HasSubstr("An estimate, not measured: about 2.0 times"));
 }
 
 TEST_F(MadeUpProgram, IsStillTimedIfCuptiIsTaken) {
@@ -205,6 +212,14 @@ TEST_P(BenchOnGpu, NamesTheCauseAndKeepsTheResult) {
   EXPECT_EQ(results[0]["blame"]["lines"][0]["line"], line_marked("programs/late.cu", late.name));
   EXPECT_EQ(results.size(), late.mapping.empty() ? 1 : 2);
   EXPECT_EQ(results.back()["passed"], true) << results.back();
+}
+
+using RelianceOnGpu = BenchOnGpu;
+INSTANTIATE_TEST_SUITE_P(cuda, RelianceOnGpu, ::testing::Values(LateCase{"relies-on-legacy"}));
+
+TEST_P(RelianceOnGpu, KeepsAFasterMappingFromBeingRecommended) {
+  const Exit exit = with_programs("timeout 100 streamjam bench --repeats 2 --mapping per-thread -- late " + GetParam().name);
+  EXPECT_THAT(exit.out, ::testing::AllOf(HasSubstr("in place of 'sum 820'"), HasSubstr("warning: only the legacy stream"), ::testing::Not(HasSubstr("Use per-thread"))));
 }
 
 }  // namespace

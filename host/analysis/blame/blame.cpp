@@ -145,6 +145,7 @@ class Blamer {
       line.late += tally.late;
       totals[reason.delay] += tally.lost;
     }
+    for (const auto& [key, lane] : lanes_) blame_.busy += lane.busy;
     for (auto& [key, line] : lines) blame_.lines.push_back(std::move(line));
     for (const auto& [delay, lost] : totals)
       blame_.totals.push_back(

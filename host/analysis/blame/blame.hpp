@@ -38,6 +38,8 @@ struct Blame {
   std::vector<Line> lines;
   std::vector<Total> totals;
   Stamp lost = 0;
+  /// The time for which the work itself ran, summed in the same way.
+  Stamp busy = 0;
   /// The time that threads spent waiting to be given something to do.
   Stamp idle = 0;
   Index kernels = 0;
@@ -47,6 +49,7 @@ struct Blame {
   /// For each piece of the execution's work.
   std::vector<Lateness> of_work;
 
+  [[nodiscard]] bool is_slight() const { return lost < busy / 20; }
   /// The part of the time lost that has a cause.
   [[nodiscard]] double explained_share() const;
 };

@@ -17,6 +17,7 @@ addEventListener('DOMContentLoaded', () => {
   if (report.command === 'bench' && report.program) addProgramBench(page, report);
   else if (report.command === 'bench') addBench(page, report);
   else if (report.command === 'watch') addWatch(page, report);
+  else if (isProvoked(report)) addProvoked(page, report);
   else addResults(page, report.results);
   document.documentElement.dataset.ready = 'true';
 });

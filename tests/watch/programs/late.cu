@@ -20,7 +20,7 @@ __global__ void rare_step() {}
 
 __global__ void write_late(int* value, int written) {
   const auto start = nanoseconds();
-  while (nanoseconds() - start < 500 * microsecond) {
+  while (nanoseconds() - start < 1500 * microsecond) {
   }
   *value = written;
 }
