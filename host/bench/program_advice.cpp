@@ -50,17 +50,20 @@ std::string why_no_mapping(const BenchedProgram& benched) {
 
 /// What to do about the delay that costs most, of those whose removal has not been measured.
 std::string estimated_advice(const blame::Blame& blame, const BenchedProgram& benched) {
-  if (blame.is_slight()) return "The kernels hardly wait, so only faster kernels or more threads and streams can help.";
+  if (blame.is_slight())
+    return "The kernels hardly wait, so only faster kernels or more threads and streams can help.";
   const auto is_open = [&](const blame::Blame::Total& total) {
-    return total.delay != blame::Delay::unexplained && std::ranges::none_of(benched.rows, [&](const ProgramRow& row) {
-      return row.has_figures() && row.variation.removes(total.delay);
-    });
+    return total.delay != blame::Delay::unexplained &&
+           std::ranges::none_of(benched.rows, [&](const ProgramRow& row) {
+             return row.has_figures() && row.variation.removes(total.delay);
+           });
   };
   const auto total = std::ranges::find_if(blame.totals, is_open);
   if (total == blame.totals.end() || total->lost < blame.lost / 4) return {};
   const auto& line = *std::ranges::find(blame.lines, total->delay, &blame::Blame::Line::delay);
-  const std::string start = text("{} time is lost to {}, chiefly at {}: {}.", total == blame.totals.begin() ? "Most" : "More",
-                                 name_of(total->delay), place_of(line.site), fix_for(total->delay, benched.is_python));
+  const std::string start =
+      text("{} time is lost to {}, chiefly at {}: {}.", total == blame.totals.begin() ? "Most" : "More",
+           name_of(total->delay), place_of(line.site), fix_for(total->delay, benched.is_python));
   const auto gain = total->estimated_gain;
   if (!gain) return start + " That was not measured.";
   if (*gain < 1.05) return start + " An estimate, not measured: that would gain under 5%.";
@@ -81,9 +84,7 @@ std::vector<std::string> advice_for(const BenchedProgram& benched) {
   const ProgramRow* best = recommended_row(benched);
   auto advice = best != nullptr ? measured_advice(*best, benched) : std::vector{why_no_mapping(benched)};
   if (const auto& blame = benched.rows.front().blame) {
-    if (auto more = estimated_advice(*blame, benched);
-        !more.empty())
-      advice.push_back(std::move(more));
+    if (auto more = estimated_advice(*blame, benched); !more.empty()) advice.push_back(std::move(more));
   }
   return advice;
 }

@@ -100,9 +100,7 @@ ProgramRun ProgramRunner::run(const Variation& variation, Detail detail) {
   const RunFolder folder;
   const TrialStreams streams(true);
   ProgramOptions options = options_;
-  options.trial = {.streams = streams.descriptors(),
-                   .symbols = &symbols_,
-                   .length = length_};
+  options.trial = {.streams = streams.descriptors(), .symbols = &symbols_, .length = length_};
   options.history = is_traced ? watched::HistoryDetail::blocked : watched::HistoryDetail::calls;
   options.variables.insert(variation.variables.begin(), variation.variables.end());
   options.variables[watched::remapping_variable] = to_string(variation.remapping);

@@ -73,8 +73,11 @@ std::string Variation::title() const {
 bool Variation::removes(blame::Delay delay) const {
   using enum blame::Delay;
   const MappingKind kind = remapping.kind;
-  if (delay == legacy_stream) return kind == MappingKind::per_thread || kind == MappingKind::non_blocking || kind == MappingKind::own_stream;
-  return (delay == stream_order && kind == MappingKind::own_stream) || (delay == host_callback && kind == MappingKind::no_callbacks) ||
+  if (delay == legacy_stream)
+    return kind == MappingKind::per_thread || kind == MappingKind::non_blocking ||
+           kind == MappingKind::own_stream;
+  return (delay == stream_order && kind == MappingKind::own_stream) ||
+         (delay == host_callback && kind == MappingKind::no_callbacks) ||
          (delay == queue_aliasing && variables.contains(variable::connections)) ||
          (delay == lazy_loading && variables.contains(variable::module_loading));
 }

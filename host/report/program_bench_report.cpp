@@ -104,7 +104,8 @@ std::string text_report(const BenchedProgram& benched, const std::string& progra
   if (benched.rows.empty()) return "interrupted before the first row\n";
   const auto& blame = benched.rows.front().blame;
   std::string report = printable(headline_of(benched, program)) + "\n\n" +
-                       (blame && !blame->is_slight() ? lines_in_words(*blame) : "") + rows_in_words(benched.rows);
+                       (blame && !blame->is_slight() ? lines_in_words(*blame) : "") +
+                       rows_in_words(benched.rows);
   if (benched.start_up > 0)
     report +=
         text("  note: TIME leaves out start-up, which is taken to end with launch {}\n", benched.start_up);

@@ -31,8 +31,10 @@ std::string tail_of(const Descriptor& file, std::size_t most) {
 TrialStreams::TrialStreams(bool keeps_errors_apart)
     : input_(open_input()),
       output_(memfd_create("streamjam-output", MFD_CLOEXEC)),
-      errors_(keeps_errors_apart ? memfd_create("streamjam-errors", MFD_CLOEXEC) : fcntl(output_.get(), F_DUPFD_CLOEXEC, 0)) {
-  if (input_.get() < 0 || fcntl(output_.get(), F_SETFL, O_APPEND) != 0 || fcntl(errors_.get(), F_SETFL, O_APPEND) != 0)
+      errors_(keeps_errors_apart ? memfd_create("streamjam-errors", MFD_CLOEXEC)
+                                 : fcntl(output_.get(), F_DUPFD_CLOEXEC, 0)) {
+  if (input_.get() < 0 || fcntl(output_.get(), F_SETFL, O_APPEND) != 0 ||
+      fcntl(errors_.get(), F_SETFL, O_APPEND) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot make the program's input and output");
 }
 

@@ -113,8 +113,7 @@ TEST_F(MadeUpProgram, IsToldThatAGainIsWithinTheNoise) {
   double time = 60;
   const BenchedProgram benched = bench([&] { return run_that_takes(time += 15, false); });
   EXPECT_EQ(recommended_row(benched), nullptr);
-  EXPECT_THAT(advice_for(benched),
-              ::testing::ElementsAre(HasSubstr("within the noise")));
+  EXPECT_THAT(advice_for(benched), ::testing::ElementsAre(HasSubstr("within the noise")));
 }
 
 TEST_F(MadeUpProgram, GetsAnEstimateOnlyWhereNothingWasMeasured) {
@@ -218,8 +217,11 @@ using RelianceOnGpu = BenchOnGpu;
 INSTANTIATE_TEST_SUITE_P(cuda, RelianceOnGpu, ::testing::Values(LateCase{"relies-on-legacy"}));
 
 TEST_P(RelianceOnGpu, KeepsAFasterMappingFromBeingRecommended) {
-  const Exit exit = with_programs("timeout 100 streamjam bench --repeats 2 --mapping per-thread -- late " + GetParam().name);
-  EXPECT_THAT(exit.out, ::testing::AllOf(HasSubstr("in place of 'sum 820'"), HasSubstr("warning: only the legacy stream"), ::testing::Not(HasSubstr("Use per-thread"))));
+  const Exit exit = with_programs("timeout 100 streamjam bench --repeats 2 --mapping per-thread -- late " +
+                                  GetParam().name);
+  EXPECT_THAT(exit.out, ::testing::AllOf(HasSubstr("in place of 'sum 820'"),
+                                         HasSubstr("warning: only the legacy stream"),
+                                         ::testing::Not(HasSubstr("Use per-thread"))));
 }
 
 }  // namespace

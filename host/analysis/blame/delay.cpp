@@ -54,7 +54,8 @@ DelayRow row_of(Delay delay) {
           "keep results on the GPU, and call .item(), .cpu() or synchronize() after the next work is queued"};
     case Delay::host_steps:
       return {"is reached late, since the thread is busy on the host",
-              "do less on the host between launches, or give each kernel more work", "run less Python for each kernel, with larger batches or a CUDA graph"};
+              "do less on the host between launches, or give each kernel more work",
+              "run less Python for each kernel, with larger batches or a CUDA graph"};
     case Delay::driver_lock:
       return {"waits for other threads' calls in the driver", "launch each chain as one CUDA graph", "",
               false};
