@@ -11,12 +11,13 @@ function addProgramBench(parent, report) {
   if (report.interrupted) add(top, 'p', 'notice warn', 'It was interrupted. These figures come from the runs that had finished.');
   for (const note of report.notes) add(top, 'p', 'muted', `Note: ${note}.`);
   const rows = report.results;
-  if (!rows.length) return;
+  if (!rows.length || rows[0].skipped) return;
 
   const listing = add(parent, 'section', 'card', element('h2', '', 'Mappings'));
   add(listing, 'p', 'hint', 'Choose a row to see why its kernels started late. Click a heading to sort. ' +
       `Time leaves out start-up, which is taken to be the first ${formatCount(report.start_up_launches)} of the launches.`);
-  const mark = addChoosableTable(listing, programColumns(rows[report.recommended]), rows, show);
+  const mark = addChoosableTable(listing, programColumns(rows[report.recommended]), rows.filter((row) => !row.skipped), show);
+  for (const row of rows.filter(({skipped}) => skipped)) add(listing, 'p', 'hint', `${titleOfVariation(row)} was skipped: ${row.skipped}.`);
   const details = add(parent, 'section', 'card');
   const runs = rows.map((row) => ({title: titleOfVariation(row), timeline: row.timeline}));
 
@@ -37,12 +38,12 @@ function addFailedRun(parent, top, {program, failure}) {
 }
 
 function titleOfVariation({mapping, settings}) {
-  return [mapping, formatSettings(Object.entries(settings))].filter(Boolean).join(', ');
+  const words = formatSettings(Object.entries(settings));
+  return words && (mapping === 'as-written' || mapping === 'pool') ? words : [mapping, words].filter(Boolean).join(', ');
 }
 
-function remarksOn({skipped, changed, reliances}) {
-  return [skipped && `Skipped: ${skipped}.`, changed && `Changed the result: ${changed}.`,
-          ...reliances.map(({message}) => `Warning: ${message}.`)].filter(Boolean);
+function remarksOn({changed, reliances}) {
+  return [changed && `Changed the result: ${changed}.`, ...reliances.map(({message}) => `Warning: ${message}.`)].filter(Boolean);
 }
 
 function programColumns(recommended) {
@@ -54,7 +55,6 @@ function programColumns(recommended) {
     ['Gain', (row) => comparisonBadge(row.gain), 'word', (row) => row.gain?.ratio],
     ['Change', (row) => comparisonBadge(row.comparison), 'word', (row) => row.comparison?.ratio],
     ['Whole run', (row) => formatSeconds(row.whole_run_seconds), 'number', (row) => row.whole_run_seconds],
-    ['Main cause', (row) => row.blame?.causes[0]?.cause, 'word'],
     ['Remarks', (row) => remarksOn(row)[0], 'sentence'],
   ];
 }
