@@ -126,6 +126,7 @@ class BareLoop {
 }  // namespace
 
 Duration run_bare_loop(const Plan& plan, const std::function<void()>& when_ready) {
+  check(cudaSetDevice(0));
   return BareLoop(plan).run(when_ready);
 }
 

@@ -19,7 +19,6 @@ int pairs() {
   const char* wanted = std::getenv("STREAMJAM_BENCH_PAIRS");  // NOLINT(concurrency-mt-unsafe): read before any thread starts.
   return wanted == nullptr ? 41 : std::stoi(wanted);
 }
-bool is_timed() { return getenv("SJ_CHECKED") == nullptr; } // TEMP
 
 /// The default work of `streamjam bench`, with rounds enough for some tens of milliseconds.
 Job job_for(Mapping mapping, std::int64_t threads, std::int64_t streams = 1) {
@@ -31,7 +30,7 @@ Job job_for(Mapping mapping, std::int64_t threads, std::int64_t streams = 1) {
   Job job{.scenario = workload_for(combinations(axes).front(), {}, testing::h100()).scenario,
           .profile = testing::h100(),
           .engine = Engine::cuda,
-          .is_timed = is_timed()};
+          .is_timed = true};
   const bool is_graph = mapping == Mapping::graph || mapping == Mapping::graph_pdl;
   const std::int64_t chains = is_graph ? 160 * std::min<std::int64_t>(threads * streams, 8) : 64;
   job.scenario.set_param(rounds_param, std::to_string(chains / threads / streams));
@@ -102,7 +101,7 @@ void of_processes(benchmark::State& state) {
 void in_legacy_stream(benchmark::State& state, const std::string& chain) {
   const auto yaml = text("threads: {{worker: {{count: {}, repeat: {}, steps: [{}, {{sync: default}}]}}}}",
                          state.range(0), 64 / state.range(0), chain);
-  of_plan(state, plan_of({.scenario = testing::scenario_of(yaml), .profile = testing::h100(), .engine = Engine::cuda, .is_timed = is_timed()}));
+  of_plan(state, plan_of({.scenario = testing::scenario_of(yaml), .profile = testing::h100(), .engine = Engine::cuda, .is_timed = true}));
 }
 
 /// A step for each kernel, in place of one with `times`.

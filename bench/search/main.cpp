@@ -94,11 +94,14 @@ void generated(benchmark::State& state, Family family) {
   const auto first_seed = static_cast<std::uint64_t>(state.range(0));
   while (state.KeepRunning()) {
     const auto began = Clock::now();
+    std::string undecided;
     for (auto seed = first_seed; seed < first_seed + count; ++seed) {
       const Plan plan = testing::plan_of(generate_scenario(seed, family));
       const Verdict verdict = explore_schedules(plan, {.aim = ExploreOptions::Aim::verdict}).finding.verdict;
       state.counters[std::string(name_of(verdict))].value += 1;
+      if (verdict == Verdict::inconclusive) undecided += text(" {}", seed);
     }
+    if (!undecided.empty()) state.SetLabel("undecided seeds:" + undecided);
     state.SetIterationTime(seconds_of(Clock::now() - began));
   }
 }

@@ -75,7 +75,12 @@ class CudaDriver final : public Driver {
     const std::uint32_t stride = streak.op_stride();
     std::uint32_t ordinal = launch->arguments.ordinal;
     std::uint32_t position = launch->arguments.position;
-    for (check(launch->in(stream, calls)); streak.goes_on(); check(launch->in(stream, calls))) {
+    while (true) {
+      // The next op's launch would otherwise miss the cache, in the gap between the two.
+      const auto* next = reinterpret_cast<const std::byte*>(launch + stride);
+      for (std::size_t line = 0; line < sizeof(Launch) * stride; line += alignof(Launch)) __builtin_prefetch(next + line, 1);
+      check(launch->in(stream, calls));
+      if (!streak.goes_on()) return;
       launch += stride;
       launch->arguments.ordinal = ordinal += 1 - stride;
       launch->arguments.position = ++position;

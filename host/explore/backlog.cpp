@@ -1,7 +1,6 @@
 #include "host/explore/backlog.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "host/explore/hazards.hpp"
@@ -42,6 +41,12 @@ std::uint64_t bound_by_precedence(const Op& op, std::uint64_t known, Precedence&
 }  // namespace
 
 Backlog::Backlog(const Plan& plan, Precedence& precedence) : plan_(plan), most_pending_(plan.ops.size()) {
+  std::map<QueueKind, std::set<Index>> users;
+  for (const Op& op : plan.ops) {
+    if (const auto queue = queues_work(op.kind) ? plan.rules.queue_of(op.work) : std::nullopt) users[*queue].insert(op.stream);
+  }
+  for (const auto& [queue, streams] : users)
+    is_shared_.at(static_cast<Index>(queue)) = streams.size() > plan.rules.queue_count(queue);
   for (const Plan::Thread& thread : plan.threads)
     bound_by_syncs(plan, plan.routines[thread.routine], most_pending_);
   if (std::ranges::none_of(plan.ops, [&](const Op& op) { return work_waits(plan, op); }) ||
@@ -53,24 +58,31 @@ Backlog::Backlog(const Plan& plan, Precedence& precedence) : plan_(plan), most_p
   }
 }
 
-bool Backlog::may_fill_a_queue(const std::vector<bool>& is_marked) const {
-  // This is an upper bound: all work of a kind shares one hardware queue, and no callbacks are merged.
-  std::array<std::uint64_t, queue_kinds> launches{};
-  std::map<Index, std::uint64_t> callbacks_in_stream;
-  QueueLoad most;
+Backlog::Fillable Backlog::fillable_by(const std::vector<bool>& is_marked) const {
+  // These are upper bounds: streams that may share a hardware queue all share one, and no callbacks are merged.
+  std::map<std::pair<QueueKind, Index>, std::uint64_t> launches;
+  std::map<Index, std::uint64_t> callbacks;
+  const Rules& rules = plan_.rules;
   for (const Op& op : plan_.ops) {
     if (!queues_work(op.kind) || !is_marked[op.id]) continue;
-    const auto queue = plan_.rules.queue_of(op.work);
+    const auto queue = rules.queue_of(op.work);
     if (!queue) continue;
-    const Staging staged = plan_.rules.staging_of(op.work);
-    if (staged.inline_bytes > 0 || staged.buffers > 0) return true;
+    const Staging staged = rules.staging_of(op.work);
+    if (staged.inline_bytes > 0 || staged.buffers > 0) return {.in_any_stream = true};
     if (takes_launch_slot(op.work.kind))
-      most.launches =
-          std::max(most.launches, launches.at(static_cast<Index>(*queue)) += most_pending_[op.id]);
-    if (row_of(op.work.kind).slot == QueueSlot::callback)
-      most.callbacks = std::max(most.callbacks, callbacks_in_stream[op.stream] += most_pending_[op.id]);
+      launches[{*queue, is_shared_.at(static_cast<Index>(*queue)) ? no_index : op.stream}] += most_pending_[op.id];
+    if (row_of(op.work.kind).slot == QueueSlot::callback) callbacks[op.stream] += most_pending_[op.id];
   }
-  return plan_.rules.overfills_queue(most);
+  Fillable fillable;
+  for (const auto& [queue, count] : launches) {
+    if (!rules.overfills_queue({count, 0})) continue;
+    if (queue.second == no_index) return {.in_any_stream = true};
+    fillable.by_launches.insert(queue.second);
+  }
+  for (const auto& [stream, count] : callbacks) {
+    if (!launches.empty() && rules.is_queue_full({0, count})) fillable.by_callbacks.insert(stream);
+  }
+  return fillable;
 }
 
 }  // namespace streamjam::explore

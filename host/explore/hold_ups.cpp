@@ -27,8 +27,12 @@ class HoldUpFinder {
         waits_(plan.ops.size()),
         is_event_held_(plan.events.size()),
         recorders_(plan.events.size()),
-        held_in_stream_(plan.streams.size()) {
+        raisers_(plan.flags.size()),
+        callback_queuers_(plan.streams.size()),
+        held_in_stream_(plan.streams.size()),
+        lockers_(plan.streams.size()) {
     for (const Op& op : plan.ops) {
+      if (op.kind == OpKind::callback) callback_queuers_[op.stream].add(op.thread);
       if (op.kind == OpKind::record) recorders_[op.object].add(op.thread);
       if (!queues_work(op.kind)) {
         found_.steps[op.id] = may_last[op.id];
@@ -44,15 +48,29 @@ class HoldUpFinder {
     constexpr int most_passes = 32;
     if (example_ == nullptr) return;
     note_what_the_waits_occupy();
+    note_loops_and_raisers();
     for (int pass = 1; std::exchange(has_learnt_, false); ++pass) {
       if (pass == most_passes) block(is_all_work_held_, "a long chain of streams");
       for (const Plan::Thread& thread : plan_.threads) follow(plan_.routines[thread.routine]);
-      if (backlog.may_fill_a_queue(found_.work)) block(found_.queues_can_fill, "a full launch queue");
+      const auto before = std::exchange(fillable_, backlog.fillable_by(found_.work));
+      has_learnt_ |= fillable_ != before;
+      if (fillable_.anywhere()) block(found_.queues_can_fill, "a full launch queue");
     }
   }
 
  private:
   using Calls = boost::container::small_vector<Call, 4>;
+
+  /// What is known at one point of a thread's steps.
+  struct Trail {
+    /// The streams in which the thread may have work that is held up.
+    std::set<Index> held;
+    /// The streams in which a call has found room, and which have had no callback since.
+    std::set<Index> below_callback_limit;
+    const Op* last_work = nullptr;
+    /// No loop has begun or ended since that work.
+    bool is_in_round_of_last_work = false;
+  };
 
   /// Returns every call that the op may turn out to be.
   [[nodiscard]] Calls calls_of(const Op& op) const {
@@ -73,7 +91,7 @@ class HoldUpFinder {
   [[nodiscard]] bool may_be_locked_out(const Op& op) const {
     return std::ranges::any_of(calls_of(op), [&](Call call) {
       const Claim claim = plan_.claim_of(op, call);
-      return claim.is_stopped_by(strongest_lock_) || locked_streams_.contains(claim.stream);
+      return claim.is_stopped_by(strongest_lock_) || (claim.stream != no_index && lockers_[claim.stream].include_other_than(op.thread));
     });
   }
 
@@ -109,32 +127,74 @@ class HoldUpFinder {
     if (contention_.sms && !leaves_room) block(are_kernels_held_, "the SMs");
   }
 
+  void note_loops_and_raisers() {
+    for (const Plan::Thread& thread : plan_.threads) {
+      const Plan::Routine& routine = plan_.routines[thread.routine];
+      for (const Index id : routine) {
+        const Op& op = plan_.ops[id];
+        if (op.kind == OpKind::loop) loop_starts_.insert(routine[op.object]);
+        for (const Raise& raise : op.raises) ++raisers_[raise.flag];
+      }
+    }
+  }
+
   /// Goes once through a thread's steps.
   void follow(const Plan::Routine& routine) {
-    // The streams in which this thread may have work that is held up.
-    std::set<Index> held;
-    const Op* last_work = nullptr;
+    Trail trail;
     for (const Index id : routine) {
       const Op& op = plan_.ops[id];
-      if (const auto carried = held_at_loop_start_.find(id); carried != held_at_loop_start_.end()) {
-        held.insert(carried->second.begin(), carried->second.end());
-        last_work = nullptr;
-      }
-      if (op.kind == OpKind::loop) {
-        for (const Index stream : held)
-          has_learnt_ |= held_at_loop_start_[routine[op.object]].insert(stream).second;
-      }
-      if (!calls_cuda(op.kind)) continue;
-      const auto link = link_to_other_threads(op);
-      if (!link.empty()) note_interference(link);
-      const bool is_behind = !link.empty() || waits_for_any(op, held);
-      if (queues_work(op.kind) && follow_work(op, is_behind)) held.insert(op.stream);
-      follow_call(op, is_behind);
-      if (op.kind == OpKind::sync_stream) held.erase(op.stream);
-      if (op.kind == OpKind::sync_device) held.clear();
-      if (last_work != nullptr && syncs_own_record(op, *last_work)) held.erase(last_work->stream);
-      if (queues_work(op.kind)) last_work = &op;
+      follow_loops(op, routine, trail);
+      if (calls_cuda(op.kind)) follow_cuda_step(op, trail);
+      const Op* work = trail.last_work;
+      if (work != nullptr && (syncs_own_record(op, *work) || (trail.is_in_round_of_last_work && awaits_own_signal(op, *work)))) trail.held.erase(work->stream);
+      if (!queues_work(op.kind)) continue;
+      trail.last_work = &op;
+      trail.is_in_round_of_last_work = true;
     }
+  }
+
+  void follow_loops(const Op& op, const Plan::Routine& routine, Trail& trail) {
+    if (loop_starts_.contains(op.id)) {
+      const auto& carried = held_at_loop_start_[op.id];
+      trail.held.insert(carried.begin(), carried.end());
+      trail.below_callback_limit.clear();
+      if (!carried.empty()) trail.last_work = nullptr;
+    }
+    if (op.kind == OpKind::loop || loop_starts_.contains(op.id)) trail.is_in_round_of_last_work = false;
+    if (op.kind != OpKind::loop) return;
+    for (const Index stream : trail.held) has_learnt_ |= held_at_loop_start_[routine[op.object]].insert(stream).second;
+  }
+
+  void follow_cuda_step(const Op& op, Trail& trail) {
+    const auto link = link_to_other_threads(op);
+    if (!link.empty()) note_interference(link);
+    const bool is_behind = !link.empty() || waits_for_any(op, trail.held);
+    if (queues_work(op.kind) && follow_work(op, is_behind)) trail.held.insert(op.stream);
+    follow_call(op, is_behind, queues_work(op.kind) && may_find_no_room(op, trail));
+    if (op.kind == OpKind::sync_stream) trail.held.erase(op.stream);
+    if (op.kind == OpKind::sync_device) trail.held.clear();
+    if (op.kind == OpKind::callback) trail.below_callback_limit.erase(op.stream);
+    if (needs_a_slot(op) && !callback_queuers_[op.stream].include_other_than(op.thread))
+      trail.below_callback_limit.insert(op.stream);
+  }
+
+  [[nodiscard]] bool needs_a_slot(const Op& op) const {
+    return queues_work(op.kind) && takes_launch_slot(op.work.kind) && plan_.rules.queue_of(op.work);
+  }
+
+  [[nodiscard]] bool may_find_no_room(const Op& op, const Trail& trail) const {
+    if (fillable_.in_any_stream) return true;
+    return needs_a_slot(op) &&
+           (fillable_.by_launches.contains(op.stream) ||
+            (fillable_.by_callbacks.contains(op.stream) && !trail.below_callback_limit.contains(op.stream)));
+  }
+
+  /// Once the await has returned, the work has begun for the last time so far. It has no wait, so it ends, and
+  /// all before it in its stream has ended.
+  [[nodiscard]] bool awaits_own_signal(const Op& op, const Op& work) const {
+    if (op.kind != OpKind::await || raisers_[op.waits] != 1 || work.kind != OpKind::callback || waits_[work.id]) return false;
+    const auto raise = std::ranges::find(work.raises, op.waits, &Raise::flag);
+    return raise != work.raises.end() && raise->amount == op.count && op.times == 1 && work.times == 1;
   }
 
   [[nodiscard]] bool syncs_own_record(const Op& op, const Op& work) const {
@@ -186,27 +246,30 @@ class HoldUpFinder {
     return true;
   }
 
-  void follow_call(const Op& op, bool is_behind) {
+  void follow_call(const Op& op, bool is_behind, bool may_lack_room) {
     const Rules& rules = plan_.rules;
     const bool drains_gpu = may_have(op, DeviceWait::call) || rules.blocks_after_launch(op.call);
     if (drains_gpu) note_interference("a call that waits for the whole GPU");
     const bool waits_for_own_copy =
         op.kind == OpKind::copy && rules.call_waits_for(op.work.transfer) && found_.work[op.id];
     const bool waits_inside = drains_gpu || waits_for_own_copy || (is_sync(op.call) && is_behind) ||
-                              (queues_work(op.kind) && found_.queues_can_fill);
+                              may_lack_room;
     found_.steps[op.id] = waits_inside || may_be_locked_out(op);
     if (!waits_inside) return;
     for (const Call call : calls_of(op)) {
-      keep_locked(plan_.claim_of(op, call));
+      keep_locked(plan_.claim_of(op, call), op.thread);
       if (rules.blocks_after_launch(call))
-        keep_locked(rules.claim_after_launch(call, op.stream, plan_.streams[op.stream].traits.kind));
+        keep_locked(rules.claim_after_launch(call, op.stream, plan_.streams[op.stream].traits.kind), op.thread);
     }
   }
 
-  void keep_locked(const Claim& claim) {
+  void keep_locked(const Claim& claim, Index thread) {
     if (claim.holds == Lock::none) return;
     note_interference("the driver's lock");
-    if (claim.stream != no_index) has_learnt_ |= locked_streams_.insert(claim.stream).second;
+    if (claim.stream != no_index) {
+      has_learnt_ |= stream_locks_.emplace(claim.stream, thread).second;
+      lockers_[claim.stream].add(thread);
+    }
     if (rank_of(claim.holds) <= rank_of(strongest_lock_)) return;
     strongest_lock_ = claim.holds;
     has_learnt_ = true;
@@ -222,6 +285,10 @@ class HoldUpFinder {
   std::vector<bool> waits_;
   std::vector<bool> is_event_held_;
   std::vector<Users> recorders_;
+  /// By flag, how many of the threads' steps raise it. By stream, the threads that queue callbacks there.
+  std::vector<Index> raisers_;
+  std::vector<Users> callback_queuers_;
+  std::set<Index> loop_starts_;
   /// By the first op of a loop: the streams that may be held up when a later round begins.
   std::map<Index, std::set<Index>> held_at_loop_start_;
 
@@ -235,10 +302,13 @@ class HoldUpFinder {
   bool are_kernels_held_ = false;
   bool are_callbacks_held_ = false;
   bool is_all_work_held_ = false;
+  Backlog::Fillable fillable_;
 
   // What the calls that may never return keep of the driver's locks.
   Lock strongest_lock_ = Lock::none;
-  std::set<Index> locked_streams_;
+  /// By stream, the threads that may keep it locked; and each such pair of a stream and a thread.
+  std::vector<Users> lockers_;
+  std::set<std::pair<Index, Index>> stream_locks_;
 };
 
 }  // namespace

@@ -45,6 +45,26 @@ TEST(Services, ThatAreGeneratedAreDecided) {
   }
 }
 
+// Each has a callback that takes a mutex which some thread holds across a launch or a sync, and cannot hang.
+TEST(Services, AreProvedSafeWhereOnlyAnotherStreamCanBeHeldUp) {
+  for (const std::uint64_t seed : {5'001'263, 5'001'651, 5'002'238, 5'002'248, 5'002'391}) {
+    const auto yaml = generate_scenario(seed, Family::services);
+    const Explored explored = explore_schedules(plan_of(yaml), {.aim = ExploreOptions::Aim::verdict});
+    EXPECT_EQ(explored.finding.verdict, Verdict::completes) << yaml;
+    EXPECT_LT(explored.exploration.states, 1000U) << yaml;
+  }
+}
+
+TEST(Services, HangOnlyIfTheCallThatMeetsTheLimitOnCallbacksHoldsTheMutex) {
+  const auto verdict_with = [](const std::string& before, const std::string& after) {
+    const Plan plan = plan_of("threads: {t: {repeat: 100, steps: [" + before + "{lock: m}, {launch: k}, {unlock: m}, " + after +
+                              "{callback: [{lock: m}, {unlock: m}]}]}}");
+    return explore_schedules(plan, {.aim = ExploreOptions::Aim::verdict}).finding.verdict;
+  };
+  EXPECT_EQ(verdict_with("{launch: first}, ", ""), Verdict::completes);
+  EXPECT_EQ(verdict_with("", "{launch: last}, "), Verdict::deadlock);
+}
+
 TEST(Services, ShowAFaultInTheFirstRoundThoughNoWholeScheduleCanBeRun) {
   const auto [finding, exploration] =
       explore_schedules(plan_of(R"(

@@ -49,6 +49,16 @@ Actor::Actor(Stage& stage, Index index, const PoolOptions& options)
     shortcuts_ = shortcuts_in(plan_, plan_.threads[index].routine);
 }
 
+void Actor::warm_up(Index routine) {
+  prepare(routine);
+  // The journal's pages are given memory when they are first written, which takes as long as a launch.
+  for (const Index id : plan_.routines[routine]) {
+    const Op& op = plan_.ops[id];
+    store(journal_.ops[id].executions, 0);
+    if (queues_work(op.kind)) store(journal_.ring(op.lane).front().count, 0);
+  }
+}
+
 void Actor::prepare(Index routine) {
   rounds_.resize(std::max(rounds_.size(), plan_.routines[routine].size()));
   store(journal_.actors[index_].thread_id, gettid());

@@ -17,9 +17,8 @@ class alignas(64) Actor {
  public:
   Actor(Stage& stage, Index index, const PoolOptions& options);
 
-  /// Does the one-time work that would slow the first step. Call it on the thread that will perform the
-  /// routine.
-  void prepare(Index routine);
+  /// Does the one-time work that would slow a thread's first round. Call it on that thread.
+  void warm_up(Index routine);
   /// Returns false if the routine failed, which it records in the journal, or if the watchdog has ended the
   /// run.
   bool perform(Index routine) noexcept;
@@ -27,6 +26,7 @@ class alignas(64) Actor {
   void perform_callback(const Op& callback, std::uint32_t callbacks_before) noexcept;
 
  private:
+  void prepare(Index routine);
   /// Returns how many steps it performed.
   Index perform_from(const Plan::Routine& steps, Index place);
   void perform_step(const Op& op, std::uint64_t times);

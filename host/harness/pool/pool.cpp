@@ -94,7 +94,7 @@ class Pool {
       name_this_thread(plan_.threads[thread].name);
       if (pin_) pin_this_thread(thread);
       driver_->attach(thread);
-      actors_[thread].prepare(plan_.threads[thread].routine);
+      actors_[thread].warm_up(plan_.threads[thread].routine);
     });
     ready_.count_down();
     start_.wait();
