@@ -82,7 +82,8 @@ class BareLoop {
       const Op& op = plan_.ops[id];
       if (op.kind == OpKind::loop) continue;
       // However a chain is written, the bare loop is one loop.
-      if (op.kind != OpKind::launch || steps.empty() || steps.back().op->kind != op.kind || steps.back().op->lane != op.lane)
+      if (op.kind != OpKind::launch || steps.empty() || steps.back().op->kind != op.kind ||
+          steps.back().op->lane != op.lane)
         steps.push_back({&op, op.stream == no_index ? nullptr : streams_.of(op), 0});
       steps.back().times += op.total / op.rounds;
     }

@@ -16,7 +16,8 @@ namespace {
 
 /// More pairs give a steadier median.
 int pairs() {
-  const char* wanted = std::getenv("STREAMJAM_BENCH_PAIRS");  // NOLINT(concurrency-mt-unsafe): read before any thread starts.
+  const char* wanted =
+      std::getenv("STREAMJAM_BENCH_PAIRS");  // NOLINT(concurrency-mt-unsafe): read before any thread starts.
   return wanted == nullptr ? 41 : std::stoi(wanted);
 }
 
@@ -101,7 +102,10 @@ void of_processes(benchmark::State& state) {
 void in_legacy_stream(benchmark::State& state, const std::string& chain) {
   const auto yaml = text("threads: {{worker: {{count: {}, repeat: {}, steps: [{}, {{sync: default}}]}}}}",
                          state.range(0), 64 / state.range(0), chain);
-  of_plan(state, plan_of({.scenario = testing::scenario_of(yaml), .profile = testing::h100(), .engine = Engine::cuda, .is_timed = true}));
+  of_plan(state, plan_of({.scenario = testing::scenario_of(yaml),
+                          .profile = testing::h100(),
+                          .engine = Engine::cuda,
+                          .is_timed = true}));
 }
 
 /// A step for each kernel, in place of one with `times`.

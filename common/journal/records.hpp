@@ -106,8 +106,8 @@ struct Submission {
   std::uint32_t count;
   std::uint32_t kernels_before;
   std::uint32_t callbacks_before;
-  /// In a Streak: 0 if each launch is the op's next execution, and 1 if each is the same execution of the next
-  /// op.
+  /// In a Streak: 0 if each launch is the op's next execution, and 1 if each is the same execution of the
+  /// next op.
   std::uint32_t op_stride;
   Ticket entered;
   /// `never` while the call is still inside the driver.

@@ -6,9 +6,9 @@
 
 namespace streamjam {
 
-/// Records many launches in a row as one submission, at the cost of a load and three stores each. They are all
-/// of one op, or each of the next op. A streak ends when any thread takes a ticket, since later launches would
-/// then need a later place in the order.
+/// Records many launches in a row as one submission, at the cost of a load and three stores each. They are
+/// all of one op, or each of the next op. A streak ends when any thread takes a ticket, since later launches
+/// would then need a later place in the order.
 class Streak {
  public:
   /// The submission and the actor's record already show the first launch.

@@ -20,7 +20,8 @@ Duration time_to_drain(const Plan& plan) {
   double seconds = 0;
   for (const Op& op : plan.ops) {
     if (op.kind == OpKind::launch)
-      seconds += static_cast<double>(op.total) * (seconds_for_a_kernel + (seconds_for_a_block * op.work.shape.grid));
+      seconds +=
+          static_cast<double>(op.total) * (seconds_for_a_kernel + (seconds_for_a_block * op.work.shape.grid));
   }
   return std::chrono::duration_cast<Duration>(
       std::chrono::duration<double>(std::min(seconds, seconds_of(limits::time))));

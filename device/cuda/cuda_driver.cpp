@@ -78,7 +78,8 @@ class CudaDriver final : public Driver {
     while (true) {
       // The next op's launch would otherwise miss the cache, in the gap between the two.
       const auto* next = reinterpret_cast<const std::byte*>(launch + stride);
-      for (std::size_t line = 0; line < sizeof(Launch) * stride; line += alignof(Launch)) __builtin_prefetch(next + line, 1);
+      for (std::size_t line = 0; line < sizeof(Launch) * stride; line += alignof(Launch))
+        __builtin_prefetch(next + line, 1);
       check(launch->in(stream, calls));
       if (!streak.goes_on()) return;
       launch += stride;

@@ -43,7 +43,8 @@ std::uint64_t bound_by_precedence(const Op& op, std::uint64_t known, Precedence&
 Backlog::Backlog(const Plan& plan, Precedence& precedence) : plan_(plan), most_pending_(plan.ops.size()) {
   std::map<QueueKind, std::set<Index>> users;
   for (const Op& op : plan.ops) {
-    if (const auto queue = queues_work(op.kind) ? plan.rules.queue_of(op.work) : std::nullopt) users[*queue].insert(op.stream);
+    if (const auto queue = queues_work(op.kind) ? plan.rules.queue_of(op.work) : std::nullopt)
+      users[*queue].insert(op.stream);
   }
   for (const auto& [queue, streams] : users)
     is_shared_.at(static_cast<Index>(queue)) = streams.size() > plan.rules.queue_count(queue);
@@ -59,7 +60,8 @@ Backlog::Backlog(const Plan& plan, Precedence& precedence) : plan_(plan), most_p
 }
 
 Backlog::Fillable Backlog::fillable_by(const std::vector<bool>& is_marked) const {
-  // These are upper bounds: streams that may share a hardware queue all share one, and no callbacks are merged.
+  // These are upper bounds: streams that may share a hardware queue all share one, and no callbacks are
+  // merged.
   std::map<std::pair<QueueKind, Index>, std::uint64_t> launches;
   std::map<Index, std::uint64_t> callbacks;
   const Rules& rules = plan_.rules;
@@ -70,7 +72,8 @@ Backlog::Fillable Backlog::fillable_by(const std::vector<bool>& is_marked) const
     const Staging staged = rules.staging_of(op.work);
     if (staged.inline_bytes > 0 || staged.buffers > 0) return {.in_any_stream = true};
     if (takes_launch_slot(op.work.kind))
-      launches[{*queue, is_shared_.at(static_cast<Index>(*queue)) ? no_index : op.stream}] += most_pending_[op.id];
+      launches[{*queue, is_shared_.at(static_cast<Index>(*queue)) ? no_index : op.stream}] +=
+          most_pending_[op.id];
     if (row_of(op.work.kind).slot == QueueSlot::callback) callbacks[op.stream] += most_pending_[op.id];
   }
   Fillable fillable;

@@ -22,13 +22,17 @@ class Backlog {
     std::set<Index> by_launches;
     std::set<Index> by_callbacks;
 
-    [[nodiscard]] bool anywhere() const { return in_any_stream || !by_launches.empty() || !by_callbacks.empty(); }
+    [[nodiscard]] bool anywhere() const {
+      return in_any_stream || !by_launches.empty() || !by_callbacks.empty();
+    }
     bool operator==(const Fillable&) const = default;
   };
 
   /// What the work of the marked ops alone could fill.
   [[nodiscard]] Fillable fillable_by(const std::vector<bool>& is_marked) const;
-  [[nodiscard]] bool may_fill_a_queue(const std::vector<bool>& is_marked) const { return fillable_by(is_marked).anywhere(); }
+  [[nodiscard]] bool may_fill_a_queue(const std::vector<bool>& is_marked) const {
+    return fillable_by(is_marked).anywhere();
+  }
 
  private:
   const Plan& plan_;

@@ -1,6 +1,7 @@
 #include "host/explore/explore.hpp"
 
 #include <array>
+#include <new>
 
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
@@ -201,9 +202,7 @@ class Explorer {
   bool was_stopped_ = false;
 };
 
-}  // namespace
-
-Explored explore_schedules(const Plan& plan, const ExploreOptions& options) {
+Explored explore_within_budget(const Plan& plan, const ExploreOptions& options) {
   if (explore::cannot_go_wrong(plan))
     return {.exploration = {.failing = Extent::none, .covered_all = true, .outcomes = {Verdict::completes}}};
   const auto began = Clock::now();
@@ -219,6 +218,19 @@ Explored explore_schedules(const Plan& plan, const ExploreOptions& options) {
   explored = Explorer(plan, {.only_promised_progress = true}, again, began).run();
   if (is_hang(explored.finding.verdict)) explored.exploration.failing = Extent::some;
   return explored;
+}
+
+}  // namespace
+
+Explored explore_schedules(const Plan& plan, const ExploreOptions& options) {
+  try {
+    return explore_within_budget(plan, options);
+  } catch (const std::bad_alloc&) {
+    // The searches have given their memory back by now.
+    return {{.verdict = Verdict::inconclusive,
+             .reason = text("the machine's memory ran out before the budget of {} did",
+                            show_size(options.memory_budget))}};
+  }
 }
 
 }  // namespace streamjam

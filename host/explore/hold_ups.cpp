@@ -91,7 +91,8 @@ class HoldUpFinder {
   [[nodiscard]] bool may_be_locked_out(const Op& op) const {
     return std::ranges::any_of(calls_of(op), [&](Call call) {
       const Claim claim = plan_.claim_of(op, call);
-      return claim.is_stopped_by(strongest_lock_) || (claim.stream != no_index && lockers_[claim.stream].include_other_than(op.thread));
+      return claim.is_stopped_by(strongest_lock_) ||
+             (claim.stream != no_index && lockers_[claim.stream].include_other_than(op.thread));
     });
   }
 
@@ -146,7 +147,9 @@ class HoldUpFinder {
       follow_loops(op, routine, trail);
       if (calls_cuda(op.kind)) follow_cuda_step(op, trail);
       const Op* work = trail.last_work;
-      if (work != nullptr && (syncs_own_record(op, *work) || (trail.is_in_round_of_last_work && awaits_own_signal(op, *work)))) trail.held.erase(work->stream);
+      if (work != nullptr &&
+          (syncs_own_record(op, *work) || (trail.is_in_round_of_last_work && awaits_own_signal(op, *work))))
+        trail.held.erase(work->stream);
       if (!queues_work(op.kind)) continue;
       trail.last_work = &op;
       trail.is_in_round_of_last_work = true;
@@ -162,7 +165,8 @@ class HoldUpFinder {
     }
     if (op.kind == OpKind::loop || loop_starts_.contains(op.id)) trail.is_in_round_of_last_work = false;
     if (op.kind != OpKind::loop) return;
-    for (const Index stream : trail.held) has_learnt_ |= held_at_loop_start_[routine[op.object]].insert(stream).second;
+    for (const Index stream : trail.held)
+      has_learnt_ |= held_at_loop_start_[routine[op.object]].insert(stream).second;
   }
 
   void follow_cuda_step(const Op& op, Trail& trail) {
@@ -189,10 +193,12 @@ class HoldUpFinder {
             (fillable_.by_callbacks.contains(op.stream) && !trail.below_callback_limit.contains(op.stream)));
   }
 
-  /// Once the await has returned, the work has begun for the last time so far. It has no wait, so it ends, and
-  /// all before it in its stream has ended.
+  /// Once the await has returned, the work has begun for the last time so far. It has no wait, so it ends,
+  /// and all before it in its stream has ended.
   [[nodiscard]] bool awaits_own_signal(const Op& op, const Op& work) const {
-    if (op.kind != OpKind::await || raisers_[op.waits] != 1 || work.kind != OpKind::callback || waits_[work.id]) return false;
+    if (op.kind != OpKind::await || raisers_[op.waits] != 1 || work.kind != OpKind::callback ||
+        waits_[work.id])
+      return false;
     const auto raise = std::ranges::find(work.raises, op.waits, &Raise::flag);
     return raise != work.raises.end() && raise->amount == op.count && op.times == 1 && work.times == 1;
   }
@@ -252,14 +258,15 @@ class HoldUpFinder {
     if (drains_gpu) note_interference("a call that waits for the whole GPU");
     const bool waits_for_own_copy =
         op.kind == OpKind::copy && rules.call_waits_for(op.work.transfer) && found_.work[op.id];
-    const bool waits_inside = drains_gpu || waits_for_own_copy || (is_sync(op.call) && is_behind) ||
-                              may_lack_room;
+    const bool waits_inside =
+        drains_gpu || waits_for_own_copy || (is_sync(op.call) && is_behind) || may_lack_room;
     found_.steps[op.id] = waits_inside || may_be_locked_out(op);
     if (!waits_inside) return;
     for (const Call call : calls_of(op)) {
       keep_locked(plan_.claim_of(op, call), op.thread);
       if (rules.blocks_after_launch(call))
-        keep_locked(rules.claim_after_launch(call, op.stream, plan_.streams[op.stream].traits.kind), op.thread);
+        keep_locked(rules.claim_after_launch(call, op.stream, plan_.streams[op.stream].traits.kind),
+                    op.thread);
     }
   }
 

@@ -194,8 +194,8 @@ bool may_raise_error(const World& world, Move move) {
   return move.kind == Move::Kind::finish && !world.gpu().task_of(move.who).op->kernel.accesses.empty();
 }
 
-/// Makes the first move that raises no error, or returns false if there is none. A scenario that can deadlock may
-/// well have a race too, and an error would end the replay before the deadlock is named.
+/// Makes the first move that raises no error, or returns false if there is none. A scenario that can deadlock
+/// may well have a race too, and an error would end the replay before the deadlock is named.
 bool move_on_without_error(World& world, const std::vector<Move>& enabled, Moves& moves) {
   for (const Move move : enabled) {
     if (may_raise_error(world, move)) {

@@ -36,7 +36,9 @@ Json figures_of(const Row& row) {
           {"evidence", row.limitation.evidence},
           {"limit_is_measured", row.limitation.is_measured},
           {"omissions", json::array_of(row.omissions, [](const Omission& omission) -> Json {
-             return {{"without", name_of(omission.without)}, {"ratio", omission.ratio}, {"noise", omission.noise}};
+             return {{"without", name_of(omission.without)},
+                     {"ratio", omission.ratio},
+                     {"noise", omission.noise}};
            })}};
 }
 
@@ -61,13 +63,14 @@ std::string json_report(const Swept& swept, Timelines timelines) {
     return entry;
   };
   const Row* recommended = recommended_row(swept);
-  return json::document({{"command", "bench"},
-                         {"gpu", swept.gpu},
-                         {"recommendation", recommendation(swept)},
-                         {"recommended", recommended == nullptr ? Json() : Json(recommended - swept.rows.data())},
-                         {"interrupted", swept.was_interrupted},
-                         {"results", json::array_of(swept.rows, of_row)}},
-                        timelines == Timelines::included ? -1 : 2);
+  return json::document(
+      {{"command", "bench"},
+       {"gpu", swept.gpu},
+       {"recommendation", recommendation(swept)},
+       {"recommended", recommended == nullptr ? Json() : Json(recommended - swept.rows.data())},
+       {"interrupted", swept.was_interrupted},
+       {"results", json::array_of(swept.rows, of_row)}},
+      timelines == Timelines::included ? -1 : 2);
 }
 
 std::vector<EarlierRow> read_earlier_rows(const std::string& path) {

@@ -79,7 +79,8 @@ std::string text_report(const Swept& swept) {
   std::string report = printable(text("{} on {}{}{}", first.result.scenario, swept.gpu,
                                       fixed.empty() ? "" : ", with ", join(fixed, " "))) +
                        "\nTimes are p50/p99/max. AT ONCE is the peak and the mean of kernels running. FAIR "
-                       "is 1 if all threads go equally fast.\nA limit is inferred from one recorded run, unless it says that it was measured.\n\n";
+                       "is 1 if all threads go equally fast.\nA limit is inferred from one recorded run, "
+                       "unless it says that it was measured.\n\n";
   for (auto begin = swept.rows.begin(); begin != swept.rows.end();) {
     const auto settings = varied_settings(*begin, swept);
     const auto end = std::find_if(begin, swept.rows.end(),

@@ -92,7 +92,8 @@ std::string csv_report(const Swept& swept) {
     }
     add("peak_concurrency", static_cast<double>(row.figures.peak_concurrency));
     add("mean_concurrency", row.figures.mean_concurrency);
-    add("sms_used", row.runs_functions() ? std::nullopt : std::optional(static_cast<double>(row.figures.sms_used)));
+    add("sms_used",
+        row.runs_functions() ? std::nullopt : std::optional(static_cast<double>(row.figures.sms_used)));
     add("fairness", row.figures.fairness);
     line.add("limit", row.has_figures() ? name_of(row.limitation.limit) : "");
     line.add("evidence", row.has_figures() ? row.limitation.evidence : row.skipped);

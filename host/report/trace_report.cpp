@@ -16,7 +16,8 @@ std::string label_of(const Timeline::Track& track) {
 Json arguments_of(const Timeline::Span& span) {
   Json arguments{{"line", span.line}, {"had_not_ended", span.is_open}};
   if (const auto& late = span.late)
-    arguments.update({{"late_by_us", span.begin - late->since}, {"late_because", (late->is_inferred ? "inferred: " : "") + late->reason}});
+    arguments.update({{"late_by_us", span.begin - late->since},
+                      {"late_because", (late->is_inferred ? "inferred: " : "") + late->reason}});
   return arguments;
 }
 
@@ -28,7 +29,7 @@ Json json::of_timeline(const Timeline& timeline) {
   };
   const auto rounded = [](double time) { return std::round(time * 1e3) / 1e3; };
   const auto of_span = [&](const Timeline::Span& span) {
-    Json json{{"track", span.track},        {"name", span.name},          {"kind", name_of(span.kind)},
+    Json json{{"track", span.track},          {"name", span.name},        {"kind", name_of(span.kind)},
               {"begin", rounded(span.begin)}, {"end", rounded(span.end)}, {"line", span.line}};
     // There can be very many spans, so each has only the keys that it needs.
     if (!span.file.empty()) json["file"] = span.file;
@@ -36,7 +37,10 @@ Json json::of_timeline(const Timeline& timeline) {
     if (span.is_inferred) json["inferred"] = true;
     if (span.from != no_index) json["from"] = span.from;
     if (const auto& late = span.late)
-      json["late"] = {{"since", rounded(late->since)}, {"cause", late->cause}, {"reason", late->reason}, {"inferred", late->is_inferred}};
+      json["late"] = {{"since", rounded(late->since)},
+                      {"cause", late->cause},
+                      {"reason", late->reason},
+                      {"inferred", late->is_inferred}};
     return json;
   };
   Json sms = Json::array();

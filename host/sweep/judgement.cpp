@@ -49,7 +49,8 @@ double rate_for_last_chain(const Row& row, const Swept& swept) {
 }
 
 const Row* fastest_row(const Swept& swept) {
-  const auto fastest = std::ranges::max_element(swept.rows, {}, [&](const Row& row) { return rate_for_last_chain(row, swept); });
+  const auto fastest = std::ranges::max_element(
+      swept.rows, {}, [&](const Row& row) { return rate_for_last_chain(row, swept); });
   return fastest == swept.rows.end() || rate_for_last_chain(*fastest, swept) == 0 ? nullptr : &*fastest;
 }
 
@@ -71,14 +72,16 @@ std::string why_not_the_fastest(const Row& best, const Row& fastest, const Swept
   if (&best == &fastest) return {};
   const double ratio = rate_of(fastest) / rate_of(best);
   const bool is_noise = ratio - 1 <= best.kernels_per_second.noise + fastest.kernels_per_second.noise;
-  return text(" The {} measured {:.1f}% more, {}, and is harder to adopt.", name_with_settings(fastest, swept),
-              100 * (ratio - 1), is_noise ? "which is within the noise" : "which is little");
+  return text(" The {} measured {:.1f}% more, {}, and is harder to adopt.",
+              name_with_settings(fastest, swept), 100 * (ratio - 1),
+              is_noise ? "which is within the noise" : "which is little");
 }
 
 /// The mapping that way_past advises.
 std::optional<Mapping> mapping_past(Limit limit) {
   if (limit == Limit::driver_lock) return Mapping::graph;
-  const bool wants_own_streams = limit == Limit::legacy_stream || limit == Limit::stream_order || limit == Limit::time_slicing;
+  const bool wants_own_streams =
+      limit == Limit::legacy_stream || limit == Limit::stream_order || limit == Limit::time_slicing;
   return wants_own_streams ? std::optional(Mapping::non_blocking) : std::nullopt;
 }
 
@@ -90,8 +93,9 @@ std::string advice_for(const Row& row, const Swept& swept) {
   for (const Omission& omission : row.omissions) words += text(" Measured: {}.", in_words(omission));
   const auto usual = mapping_past(limitation.limit);
   if (const Row* tried = usual ? with_mapping(*usual, row, swept) : nullptr) {
-    return words + text(" Measured: the {} mapping, which is the usual way past that, ran {:.2f} times as fast.",
-                        name_of(*usual), rate_of(*tried) / rate_of(row));
+    return words +
+           text(" Measured: the {} mapping, which is the usual way past that, ran {:.2f} times as fast.",
+                name_of(*usual), rate_of(*tried) / rate_of(row));
   }
   return words + text(" An estimate, not measured: {}", way_past(limitation.limit));
 }
@@ -129,8 +133,9 @@ const Row* recommended_row(const Swept& swept) {
     const double rate = rate_for_last_chain(row, swept);
     // A row that is very noisy could otherwise pass for the fastest at a fraction of its rate.
     constexpr double most_noise = 0.05;
-    const bool is_slower = differs(rate / rate_of(*fastest), std::min(row.kernels_per_second.noise, most_noise),
-                                   std::min(fastest->kernels_per_second.noise, most_noise));
+    const bool is_slower =
+        differs(rate / rate_of(*fastest), std::min(row.kernels_per_second.noise, most_noise),
+                std::min(fastest->kernels_per_second.noise, most_noise));
     return std::tuple{is_slower, effort_to_adopt(mapping_in(row.settings)), -rate};
   });
 }
@@ -147,7 +152,8 @@ std::string recommendation(const Swept& swept) {
     words += text(", {:.1f} times per-thread default streams", rate_of(*best) / rate_of(*usual));
   words += text(".{} {}", why_not_the_fastest(*best, *fastest_row(swept), swept), advice_for(*best, swept));
   if (!best->runs_functions()) return words;
-  return words + " To measure what a copy or a callback inside a function costs, make it a step of the chain.";
+  return words +
+         " To measure what a copy or a callback inside a function costs, make it a step of the chain.";
 }
 
 }  // namespace streamjam

@@ -20,12 +20,12 @@ void compare_rows(std::vector<Row>& rows, const std::vector<EarlierRow>& earlier
 /// The row's values of the axes that were varied, other than the mapping: "threads=4, chain=6".
 std::string varied_settings(const Row& row, const Swept& swept);
 
-/// Of the rows that are as fast as the fastest, within 5% or the noise, the one that is easiest to adopt. nullptr
-/// if no row has figures.
+/// Of the rows that are as fast as the fastest, within 5% or the noise, the one that is easiest to adopt.
+/// nullptr if no row has figures.
 const Row* recommended_row(const Swept& swept);
 
-/// Names that row, says why it was chosen, and what would be faster still. Each piece of advice either has the
-/// figure that was measured, or is called an estimate. Empty if no row has figures.
+/// Names that row, says why it was chosen, and what would be faster still. Each piece of advice either has
+/// the figure that was measured, or is called an estimate. Empty if no row has figures.
 std::string recommendation(const Swept& swept);
 
 }  // namespace streamjam

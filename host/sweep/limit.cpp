@@ -86,7 +86,7 @@ std::optional<Limitation> ceiling_reached(const Plan& plan, const Demand& demand
 }  // namespace
 
 Limitation limit_of(const Plan& plan, std::uint64_t processes, double seconds, const RunFigures& figures,
- bool are_copies_measured) {
+                    bool are_copies_measured) {
   // Below this a kernel is over in about the time that it takes to start one.
   constexpr double shortest_that_fills_gpu = 4e-6;
   const Demand demand(plan);
@@ -154,14 +154,16 @@ std::string_view way_past(Limit limit) {
     case Limit::legacy_stream: return "keeping out of the legacy stream should be faster.";
     case Limit::stream_order: return "a stream for each chain should be faster.";
     case Limit::hardware_queues:
-      return "it should be faster to issue first kernels first, or to raise CUDA_DEVICE_MAX_CONNECTIONS, up to 32.";
+      return "it should be faster to issue first kernels first, or to raise CUDA_DEVICE_MAX_CONNECTIONS, up "
+             "to 32.";
     case Limit::resident_kernels:
       return "merging small kernels into grids should be faster, since more streams add nothing.";
     case Limit::occupancy: return "the GPU is full, so only faster kernels should help.";
     case Limit::copies: return "copying less should be faster.";
     case Limit::callbacks: return "fewer callbacks should be faster.";
     case Limit::time_slicing: return "threads should be faster, or MPS, which runs processes together.";
-    case Limit::host_steps: return "the GPU waits for the host's own steps, so shorter ones should be faster.";
+    case Limit::host_steps:
+      return "the GPU waits for the host's own steps, so shorter ones should be faster.";
     case Limit::kernel_time: break;
   }
   return "running more chains at once should be faster.";

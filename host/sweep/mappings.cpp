@@ -80,13 +80,16 @@ Steps chain_in(const Scenario& file) {
     const Verb verb = read_step(node).entry.verb;
     if (verb == Verb::sync) continue;
     if (verb != Verb::launch && verb != Verb::copy && verb != Verb::callback && verb != Verb::invoke)
-      node.refuse("a chain that is to be mapped has only launches, copies, callbacks and a sync, or invokes functions");
+      node.refuse(
+          "a chain that is to be mapped has only launches, copies, callbacks and a sync, or invokes "
+          "functions");
     chain.emplace_back(node).erase("stream");
   }
   return chain;
 }
 
-/// Whether the step's description shows more than launches, copies and callbacks in the stream that it is given.
+/// Whether the step's description shows more than launches, copies and callbacks in the stream that it is
+/// given.
 bool resists_capture(const Node& step) {
   const Node* description = step.find("like");
   return description != nullptr && std::ranges::any_of(steps_in(*description), [](const Node& inner) {

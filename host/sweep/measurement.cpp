@@ -32,7 +32,8 @@ std::optional<Job> job_without(Job job, Omitted omitted) {
 
 }  // namespace
 
-Measurement::Measurement(const Settings& settings, const Workload& workload, const Job& job, const std::string& gpu)
+Measurement::Measurement(const Settings& settings, const Workload& workload, const Job& job,
+                         const std::string& gpu)
     : row{.settings = settings,
           .skipped = workload.skipped,
           .result = {.scenario = job.scenario.name,
@@ -44,7 +45,8 @@ Measurement::Measurement(const Settings& settings, const Workload& workload, con
       meter_(job, workload),
       chains_(workload.chains) {
   for (const Omitted omitted : enum_values<Omitted>) {
-    if (auto lighter = job_without(job, omitted)) omissions_.emplace(omitted, RateMeter(std::move(*lighter), workload));
+    if (auto lighter = job_without(job, omitted))
+      omissions_.emplace(omitted, RateMeter(std::move(*lighter), workload));
   }
 }
 
@@ -83,8 +85,9 @@ bool Measurement::record(Sampler& sampler) {
   constexpr std::uint64_t enough_kernels = 20'000;
   constexpr Index spans_shown = 1000;
   const auto in_a_round = kernels_of(meter_.recording_plan(1)) * meter_.processes();
-  const auto rounds = std::min(std::max<std::uint64_t>(enough_kernels / std::max<std::uint64_t>(in_a_round, 1), 3),
-                               meter_.rounds_in_a_sample());
+  const auto rounds =
+      std::min(std::max<std::uint64_t>(enough_kernels / std::max<std::uint64_t>(in_a_round, 1), 3),
+               meter_.rounds_in_a_sample());
   const Plan plan = meter_.recording_plan(rounds);
   const auto outcome = meter_.run(sampler, plan);
   if (!outcome || !outcome->timeline) return false;

@@ -25,8 +25,8 @@ struct Omission {
   double noise = 0;
 };
 
-/// The scenario without those steps. Unset if it has none, or if one of them signals or waits, so that the rest
-/// would not work alike. The description of a function is left as it is, since the function would be.
+/// The scenario without those steps. Unset if it has none, or if one of them signals or waits, so that the
+/// rest would not work alike. The description of a function is left as it is, since the function would be.
 std::optional<Scenario> scenario_without(Scenario scenario, Omitted omitted);
 
 }  // namespace streamjam

@@ -74,7 +74,9 @@ TEST_P(Sweeps, MapAChainWithACallbackAndMeasureItsCost) {
           ASSERT_EQ(row.omissions.size(), 2U);
           // The callback sleeps for hundreds of times as long as the rest of the chain takes.
           EXPECT_GT(row.omissions.back().ratio, std::max(2.0, row.omissions.front().ratio));
-          EXPECT_GT(std::ranges::count(row.result.outcome.timeline.value_or(Timeline()).spans, Timeline::Span::Kind::callback, &Timeline::Span::kind), 0);
+          EXPECT_GT(std::ranges::count(row.result.outcome.timeline.value_or(Timeline()).spans,
+                                       Timeline::Span::Kind::callback, &Timeline::Span::kind),
+                    0);
         }
       },
       "threads: {t: {steps: [{copy: to-device}, {launch: k, times: 2}, {callback: [{sleep: 10ms}]}]}}");

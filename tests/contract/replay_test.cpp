@@ -36,7 +36,8 @@ streams: {{a: non-blocking, b: non-blocking}}
 buffers: {{data: device}}
 threads:
   stuck: {{steps: [{{launch: resident, waits: stop}}, {{sync: default}}, {{set: stop}}]}}
-  racer: {{repeat: {}, steps: [{{launch: w, stream: a, takes: 1ms, writes: data}}, {{launch: r, stream: b, reads: data}}, {{sync: a}}, {{sync: b}}]}})", rounds);
+  racer: {{repeat: {}, steps: [{{launch: w, stream: a, takes: 1ms, writes: data}}, {{launch: r, stream: b, reads: data}}, {{sync: a}}, {{sync: b}}]}})",
+              rounds);
 }
 
 std::vector<Case> all_that_go_wrong() {

@@ -174,6 +174,15 @@ TEST(VerifyFix, DoesNotCallAnUndecidedFixAFailure) {
   EXPECT_THAT(text_report(result, false), HasSubstr("[not decided: the budget of 300 ms ran out]"));
 }
 
+TEST(Inconclusive, IsTheVerdictIfTheMachineRunsOutOfMemory) {
+  const auto fail = [](const SearchProgress&) -> bool { throw std::bad_alloc(); };
+  const Finding finding =
+      explore_schedules(plan_of("threads: {t: {steps: [{set: f}, {await: f}]}}"), {.keep_going = fail})
+          .finding;
+  EXPECT_EQ(finding.verdict, Verdict::inconclusive);
+  EXPECT_THAT(finding.reason, ::testing::HasSubstr("memory ran out"));
+}
+
 TEST(Inconclusive, SaysWhatWasCoveredWhyItIsLargeAndWhatToTry) {
   const Scenario scenario = scenario_of(R"(params: {n: 64}
 threads:

@@ -117,7 +117,9 @@ Scenario small_hand_over(const Draw& draw) {
        {"{lock: m}, <guarded>, {unlock: m}", "{lock: n}, <guarded>, {unlock: n}", "<guarded>", "<guarded>",
         "<give>", "{launch: k, <in>, waits: f, grid: 32, block: 1024}", "{wait_event: r, <in>}",
         "{wait_value: f, <in>}", "{repeat: 2, steps: [<guarded>]}", "<drain>"}},
-      {"notify", {"{callback: [{lock: m}, {unlock: m}], <in>}", "{callback: [{lock: m}, {unlock: m}], <in>}", "<step>"}},
+      {"notify",
+       {"{callback: [{lock: m}, {unlock: m}], <in>}", "{callback: [{lock: m}, {unlock: m}], <in>}",
+        "<step>"}},
       {"maybe", {"", "", "{set: g}, ", "<notify>, "}},
       {"memory", {"memory: stream-ordered, <in>", "memory: device"}},
       {"threads",
@@ -136,8 +138,10 @@ Scenario small_hand_over(const Draw& draw) {
         "c: {repeat: $r, steps: [{await: f, count: 2}, <guarded>, <give back>]}",
         "p: {repeat: $r, steps: [<step>, <give>]}, c: {steps: [{await: f, count: <rounds>}, {lock: m}, "
         "<drain>, {unlock: m}]}",
-        "p: {repeat: $r, steps: [<guarded>, {lock: m}, {launch: k, <in>}, {unlock: m}, <notify>]}, c: {steps: [<step>, <notify>]}",
-        "p: {repeat: $r, steps: [<notify>, {callback: [{set: g}], <in>}, <maybe>{await: g}, {lock: m}, <drain>, {unlock: m}]}, c: {steps: [<notify>]}",
+        "p: {repeat: $r, steps: [<guarded>, {lock: m}, {launch: k, <in>}, {unlock: m}, <notify>]}, c: "
+        "{steps: [<step>, <notify>]}",
+        "p: {repeat: $r, steps: [<notify>, {callback: [{set: g}], <in>}, <maybe>{await: g}, {lock: m}, "
+        "<drain>, {unlock: m}]}, c: {steps: [<notify>]}",
         "p: {repeat: $r, steps: [<step>, <step>, <step>]}",
         "p: {repeat: $r, steps: [<step>, <step>]}, c: {steps: [<step>, <step>]}",
         "p: {steps: [<step>, <step>, <step>]}, c: {steps: [<step>, <step>]}",

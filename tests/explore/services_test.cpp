@@ -57,8 +57,9 @@ TEST(Services, AreProvedSafeWhereOnlyAnotherStreamCanBeHeldUp) {
 
 TEST(Services, HangOnlyIfTheCallThatMeetsTheLimitOnCallbacksHoldsTheMutex) {
   const auto verdict_with = [](const std::string& before, const std::string& after) {
-    const Plan plan = plan_of("threads: {t: {repeat: 100, steps: [" + before + "{lock: m}, {launch: k}, {unlock: m}, " + after +
-                              "{callback: [{lock: m}, {unlock: m}]}]}}");
+    const Plan plan =
+        plan_of("threads: {t: {repeat: 100, steps: [" + before + "{lock: m}, {launch: k}, {unlock: m}, " +
+                after + "{callback: [{lock: m}, {unlock: m}]}]}}");
     return explore_schedules(plan, {.aim = ExploreOptions::Aim::verdict}).finding.verdict;
   };
   EXPECT_EQ(verdict_with("{launch: first}, ", ""), Verdict::completes);

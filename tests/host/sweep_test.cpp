@@ -70,7 +70,8 @@ TEST(Judgement, RecommendsThePlainestOfTheFastest) {
 
 TEST(Judgement, SaysWhyItPassedOverTheFastest) {
   const Swept swept{.varied = {"mapping"}, .rows = {row_of("graph-pdl", 5.2e6), row_of("graph", 5e6)}};
-  EXPECT_THAT(recommendation(swept), HasSubstr("The graph-pdl mapping measured 4.0% more, which is little, and is harder"));
+  EXPECT_THAT(recommendation(swept),
+              HasSubstr("The graph-pdl mapping measured 4.0% more, which is little, and is harder"));
   EXPECT_EQ(json::parse(json_report(swept))["recommended"], 1);
 }
 
@@ -79,14 +80,19 @@ TEST(Judgement, CallsAdviceAnEstimateUnlessItWasMeasured) {
   swept.rows[0].limitation.limit = Limit::driver_lock;
   EXPECT_THAT(recommendation(swept), HasSubstr("An estimate, not measured: a graph for each chain"));
   swept.rows.push_back(row_of("graph", 90));
-  EXPECT_THAT(recommendation(swept), AllOf(HasSubstr("Measured: the graph mapping, which is the usual way past that, ran 0.90 times"), ::testing::Not(HasSubstr("estimate"))));
+  EXPECT_THAT(
+      recommendation(swept),
+      AllOf(HasSubstr("Measured: the graph mapping, which is the usual way past that, ran 0.90 times"),
+            ::testing::Not(HasSubstr("estimate"))));
 }
 
 TEST(Limit, IsWhatTheRowRanMuchFasterWithout) {
   const Limitation inferred{Limit::launch_rate, "some figures"};
-  const Limitation both = with_omissions(inferred, {{Omitted::copies, 1.06, 0.02}, {Omitted::callbacks, 1.9, 0.04}});
+  const Limitation both =
+      with_omissions(inferred, {{Omitted::copies, 1.06, 0.02}, {Omitted::callbacks, 1.9, 0.04}});
   EXPECT_EQ(std::tie(both.limit, both.is_measured), std::tuple(Limit::callbacks, true));
-  EXPECT_EQ(both.evidence, "without its callbacks it ran 1.90 times as fast; without its copies it ran 1.06 times as fast");
+  EXPECT_EQ(both.evidence,
+            "without its callbacks it ran 1.90 times as fast; without its copies it ran 1.06 times as fast");
   for (const Omission& weak : {Omission{Omitted::copies, 1.06, 0.02}, {Omitted::copies, 1.5, 0.6}}) {
     const Limitation kept = with_omissions(inferred, {weak});
     EXPECT_EQ(std::tie(kept.limit, kept.is_measured), std::tuple(Limit::launch_rate, false));
@@ -95,14 +101,17 @@ TEST(Limit, IsWhatTheRowRanMuchFasterWithout) {
 
 TEST(Omissions, LeaveOutOnlyStepsThatNothingDependsOn) {
   const auto ops_without = [](Omitted omitted, const std::string& steps) -> std::string {
-    const auto scenario = scenario_without(scenario_of("threads: {t: {steps: [{launch: k}, " + steps + "]}}"), omitted);
+    const auto scenario =
+        scenario_without(scenario_of("threads: {t: {steps: [{launch: k}, " + steps + "]}}"), omitted);
     if (!scenario) return "not tried";
     std::vector<std::string> labels;
     for (const Op& op : plan_of(Job{*scenario, h100()}).ops) labels.push_back(op.label);
     return join(labels, ", ");
   };
-  EXPECT_EQ(ops_without(Omitted::copies, "{repeat: 2, steps: [{graph: [{copy: to-host}]}]}, {sync: device}"), "launch k, sync device");
-  EXPECT_EQ(ops_without(Omitted::callbacks, "{callback: [{lock: m}, {unlock: m}]}, {copy: to-host}"), "launch k, copy to-host");
+  EXPECT_EQ(ops_without(Omitted::copies, "{repeat: 2, steps: [{graph: [{copy: to-host}]}]}, {sync: device}"),
+            "launch k, sync device");
+  EXPECT_EQ(ops_without(Omitted::callbacks, "{callback: [{lock: m}, {unlock: m}]}, {copy: to-host}"),
+            "launch k, copy to-host");
   EXPECT_EQ(ops_without(Omitted::callbacks, "{copy: to-host}"), "not tried");
   EXPECT_EQ(ops_without(Omitted::callbacks, "{callback: [{set: f}]}, {await: f}"), "not tried");
   EXPECT_EQ(ops_without(Omitted::copies, "{copy: to-host, sets: f}, {await: f}"), "not tried");
@@ -111,7 +120,10 @@ TEST(Omissions, LeaveOutOnlyStepsThatNothingDependsOn) {
 
 TEST(TimedRun, HasEmptyKernelsOnlyIfNoneHasWork) {
   const auto empty_kernels = [](const std::string& steps, bool is_timed) {
-    const Job job{.scenario = scenario_of("threads: {t: {steps: [{graph: [{launch: k}]}, " + steps + "]}}"), .profile = h100(), .engine = Engine::cuda, .is_timed = is_timed};
+    const Job job{.scenario = scenario_of("threads: {t: {steps: [{graph: [{launch: k}]}, " + steps + "]}}"),
+                  .profile = h100(),
+                  .engine = Engine::cuda,
+                  .is_timed = is_timed};
     return std::ranges::count_if(plan_of(read_job(write_job(job))).ops, is_empty_kernel);
   };
   EXPECT_EQ(empty_kernels("{launch: j, grid: 8}", true), 2);

@@ -59,13 +59,15 @@ Timeline timeline_on_model(const std::string& yaml) {
 }
 
 Span span_named(const Timeline& timeline, const std::string& name, Span::Kind kind) {
-  const auto found = std::ranges::find_if(timeline.spans, [&](const Span& span) { return span.name == name && span.kind == kind; });
+  const auto found = std::ranges::find_if(
+      timeline.spans, [&](const Span& span) { return span.name == name && span.kind == kind; });
   if (found == timeline.spans.end()) throw std::logic_error("the timeline has no " + name);
   return *found;
 }
 
 TEST(RunTimeline, PutsCopiesAndCallbacksBetweenTheKernelsOfTheirStream) {
-  const std::string chain = "{launch: first}, {copy: to-host, bytes: 64MiB}, {launch: second}, {callback: [{spin: 1ms}]}";
+  const std::string chain =
+      "{launch: first}, {copy: to-host, bytes: 64MiB}, {launch: second}, {callback: [{spin: 1ms}]}";
   for (const std::string& steps : {chain, "{graph: [" + chain + "]}"}) {
     const Timeline timeline = timeline_on_model("threads: {t: {steps: [" + steps + ", {sync: default}]}}");
     const Span second = span_named(timeline, "second", Span::Kind::kernel);
@@ -83,17 +85,26 @@ TEST(RunTimeline, PutsCopiesAndCallbacksBetweenTheKernelsOfTheirStream) {
 TEST(RunTimeline, SaysWhyAKernelWasLate) {
   // In each, `late` is launched while `slow` runs.
   const auto late_in = [](const std::string& head, const std::string& slow, const std::string& rest) {
-    const Timeline timeline = timeline_on_model(
-        head + "\nthreads: {t: {steps: [{launch: slow, takes: 300ms, " + slow + "}, " + rest + ", {sync: device}]}}");
-    return span_named(timeline, "late", Span::Kind::kernel).late.value_or(Timeline::Late{.cause = "not late"});
+    const Timeline timeline =
+        timeline_on_model(head + "\nthreads: {t: {steps: [{launch: slow, takes: 300ms, " + slow + "}, " +
+                          rest + ", {sync: device}]}}");
+    return span_named(timeline, "late", Span::Kind::kernel)
+        .late.value_or(Timeline::Late{.cause = "not late"});
   };
   const std::string two = "streams: {a: non-blocking, b: non-blocking}";
   const auto ordered = late_in("streams: {a: blocking}", "stream: a", "{launch: late}");
   EXPECT_EQ(std::tie(ordered.cause, ordered.reason, ordered.is_inferred),
             std::tuple("legacy-stream", "the legacy stream put it after kernel slow of thread t", false));
-  EXPECT_EQ(late_in(two, "stream: a, grid: 264, block: 1024", "{launch: late, stream: b}").cause, "occupancy");
-  EXPECT_EQ(late_in("env: {CUDA_DEVICE_MAX_CONNECTIONS: 1}\n" + two, "stream: a", "{launch: next, stream: a}, {launch: late, stream: b}").cause, "queue-aliasing");
-  EXPECT_EQ(late_in(two, "stream: a", "{record: e, stream: a}, {wait_event: e, stream: b}, {launch: late, stream: b}").reason, "it came after wait_event e in its stream");
+  EXPECT_EQ(late_in(two, "stream: a, grid: 264, block: 1024", "{launch: late, stream: b}").cause,
+            "occupancy");
+  EXPECT_EQ(late_in("env: {CUDA_DEVICE_MAX_CONNECTIONS: 1}\n" + two, "stream: a",
+                    "{launch: next, stream: a}, {launch: late, stream: b}")
+                .cause,
+            "queue-aliasing");
+  EXPECT_EQ(late_in(two, "stream: a",
+                    "{record: e, stream: a}, {wait_event: e, stream: b}, {launch: late, stream: b}")
+                .reason,
+            "it came after wait_event e in its stream");
   EXPECT_EQ(late_in(two, "stream: a", "{launch: late, stream: a}").cause, "not late");
 }
 

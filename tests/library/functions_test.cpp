@@ -164,7 +164,8 @@ TEST_P(UserKernels, BenchTakesEveryMappingThatFits) {
 }
 
 TEST_P(UserKernels, BenchCountsTheKernelsThatAFunctionReallyLaunches) {
-  const Benchmark benchmark = bench(Scenario("chain").thread("only", {{"invoke", "chain"}}), {.axes = {{"threads", {"1"}}, {"mapping", {"non-blocking"}}}});
+  const Benchmark benchmark = bench(Scenario("chain").thread("only", {{"invoke", "chain"}}),
+                                    {.axes = {{"threads", {"1"}}, {"mapping", {"non-blocking"}}}});
   const Benchmark::Row& row = benchmark.rows.at(0);
   EXPECT_NEAR(row.kernels_per_second / row.chains_per_second, 5, 1e-6) << benchmark.report;
   EXPECT_THAT(benchmark.json, HasSubstr(R"("sms_used": null)"));

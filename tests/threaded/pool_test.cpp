@@ -133,7 +133,8 @@ threads:
       - {repeat: 3, steps: [{launch: d}, {launch: e}]}
       - {repeat: 4, steps: [{launch: f, times: 2}]}
       - {launch: g}
-      - {sync: default})"), {.engine = GetParam()});
+      - {sync: default})"),
+                                         {.engine = GetParam()});
   // Each kernel checks its place in its lane, and the pool checks their number.
   EXPECT_EQ(outcome.finding.verdict, Verdict::completes) << failure_name(outcome);
 }
@@ -143,14 +144,17 @@ TEST(Pool, BlamesTheFailedStepOfAStreak) {
     if (request.op->name == "d") throw DriverError("cudaErrorInvalidValue", "invalid");
     return true;
   };
-  const Outcome outcome = run_in_process(
-      plan_of("threads:\n  t:\n    steps:\n      - launch: a\n      - launch: b\n      - launch: c\n      - launch: d\n      - launch: e"), {}, {}, Intercepted::by(fail));
+  const Outcome outcome =
+      run_in_process(plan_of("threads:\n  t:\n    steps:\n      - launch: a\n      - launch: b\n      - "
+                             "launch: c\n      - launch: d\n      - launch: e"),
+                     {}, {}, Intercepted::by(fail));
   EXPECT_EQ(outcome.finding.failure.value_or(Failure()).line, 7);
 }
 
 TEST(Journal, NamesEachPendingStepOfAStreak) {
   const Outcome outcome = run_in_process(plan_of(R"(
-threads: {t: {steps: [{launch: held, waits: f}, {launch: a}, {launch: b}, {launch: c}, {launch: d}, {sync: default}, {set: f}]}})"), {});
+threads: {t: {steps: [{launch: held, waits: f}, {launch: a}, {launch: b}, {launch: c}, {launch: d}, {sync: default}, {set: f}]}})"),
+                                         {});
   const Pending pending = outcome.finding.pending.value_or(Pending());
   std::vector<std::string> names;
   for (const Pending::Work& work : pending.streams.at(0).work) names.push_back(work.name);

@@ -92,7 +92,8 @@ class LaneFollower {
     copies_.push_back(index);
     const Transfer& transfer = op.work.transfer;
     // cudaMemcpy may return before pageable memory has reached the device.
-    const bool ends_in_call = !transfer.async && (transfer.direction == Direction::to_host || !transfer.pageable);
+    const bool ends_in_call =
+        !transfer.async && (transfer.direction == Direction::to_host || !transfer.pageable);
     if (ends_in_call) end_copies(span_at(call).end);
   }
 
@@ -108,8 +109,9 @@ class LaneFollower {
   }
 
   void mark_queued(const Op& op, const LaneHistory::Call& call) {
-    const auto last = std::ranges::find_if(lane_.calls.rbegin(), lane_.calls.rend(),
-                                           [](const LaneHistory::Call& one) { return queues_work(one.op->kind); });
+    const auto last =
+        std::ranges::find_if(lane_.calls.rbegin(), lane_.calls.rend(),
+                             [](const LaneHistory::Call& one) { return queues_work(one.op->kind); });
     const std::uint32_t given = last->kernels_before + last->op->kernels;
     tracks_.add_queued(op, call.span, given - call.kernels_before - op.kernels, now_);
   }

@@ -40,8 +40,9 @@ struct TimedWork {
   const Op* behind = nullptr;
 };
 
-/// Follows the lane's work in order, once all spans are on the host's clock. Links each piece to its call, gives
-/// each copy the span that the work around it leaves, and marks the first piece that had not started by `now`.
+/// Follows the lane's work in order, once all spans are on the host's clock. Links each piece to its call,
+/// gives each copy the span that the work around it leaves, and marks the first piece that had not started by
+/// `now`.
 void follow_lane(const Plan& plan, const LaneHistory& lane, double now, Tracks& tracks,
                  std::vector<TimedWork>& timed);
 

@@ -20,7 +20,9 @@ std::string title_of(const Op& op) {
 }
 
 Late because(std::optional<Cause> cause, std::string reason, bool is_inferred) {
-  return {.cause = cause ? std::string(name_of(*cause)) : "", .reason = std::move(reason), .is_inferred = is_inferred};
+  return {.cause = cause ? std::string(name_of(*cause)) : "",
+          .reason = std::move(reason),
+          .is_inferred = is_inferred};
 }
 
 bool follows_untimed_work(const TimedWork& work) {
@@ -37,7 +39,8 @@ class Explainer {
       if (work.op->kind != OpKind::launch) continue;
       streams.insert(work.op->stream);
       const Shape& shape = work.op->work.shape;
-      const double share = shape.grid / static_cast<double>(SmPool::blocks_per_sm(profile_.device, shape) * profile_.device.sms);
+      const double share = shape.grid / static_cast<double>(SmPool::blocks_per_sm(profile_.device, shape) *
+                                                            profile_.device.sms);
       loads_.push_back({spans_[work.span].begin, 1, share});
       loads_.push_back({spans_[work.span].end, -1, -share});
     }
@@ -70,13 +73,16 @@ class Explainer {
   /// A reason must account for at least the wait until `midway`, which is half of it.
   [[nodiscard]] Late reason_for(const TimedWork& work, double midway) const {
     const Op& op = *work.op;
-    if (const Op* first = last_to_end(work, midway, [&](const Op& other) { return other.stream == op.stream; }))
+    if (const Op* first =
+            last_to_end(work, midway, [&](const Op& other) { return other.stream == op.stream; }))
       return because(op.stream == Plan::legacy_stream ? std::optional(Cause::legacy_stream) : std::nullopt,
                      text("{} ran first in the same stream", title_with_thread(*first)), false);
     if (const Op* first = last_to_end(work, midway, [&](const Op& other) {
-          return Rules::legacy_orders(plan_.streams[op.stream].traits.kind, plan_.streams[other.stream].traits.kind);
+          return Rules::legacy_orders(plan_.streams[op.stream].traits.kind,
+                                      plan_.streams[other.stream].traits.kind);
         }))
-      return because(Cause::legacy_stream, text("the legacy stream put it after {}", title_with_thread(*first)), false);
+      return because(Cause::legacy_stream,
+                     text("the legacy stream put it after {}", title_with_thread(*first)), false);
     if (op.kind == OpKind::callback) return reason_for_callback(work, midway);
     if (follows_untimed_work(work))
       return because({}, text("it came after {} in its stream", title_of(*work.behind)), true);
@@ -87,11 +93,17 @@ class Explainer {
   }
 
   [[nodiscard]] Late reason_for_callback(const TimedWork& work, double midway) const {
-    const Op* first = last_to_end(work, midway, [](const Op& other) { return other.kind == OpKind::callback; });
+    const Op* first =
+        last_to_end(work, midway, [](const Op& other) { return other.kind == OpKind::callback; });
     if (first != nullptr)
-      return because(Cause::host_callback, text("the driver's thread first ran a {}", title_with_thread(*first)), true);
-    if (!follows_untimed_work(work)) return because(Cause::host_callback, "the driver's thread was slow to take it up", true);
-    return because({}, text("either {} before it was slow, or the driver's thread was slow to take it up", title_of(*work.behind)), true);
+      return because(Cause::host_callback,
+                     text("the driver's thread first ran a {}", title_with_thread(*first)), true);
+    if (!follows_untimed_work(work))
+      return because(Cause::host_callback, "the driver's thread was slow to take it up", true);
+    return because({},
+                   text("either {} before it was slow, or the driver's thread was slow to take it up",
+                        title_of(*work.behind)),
+                   true);
   }
 
   [[nodiscard]] std::optional<Late> limit_of_gpu(const TimedWork& work, double midway) const {
@@ -101,14 +113,16 @@ class Explainer {
     if (load.share_of_sms >= nearly_all)
       return because(Cause::occupancy, "the kernels that were running left no room on any SM", true);
     if (std::cmp_greater_equal(load.kernels, profile_.resident_kernels))
-      return because(Cause::occupancy, text("the GPU runs only {} kernels at once", profile_.resident_kernels), true);
+      return because(Cause::occupancy,
+                     text("the GPU runs only {} kernels at once", profile_.resident_kernels), true);
     const auto queues = plan_.rules.queue_count(QueueKind::compute);
     const double just_before = spans_[work.span].begin - least_delay;
     if (streams_ > queues && last_to_end(work, just_before, [](const Op&) { return true; }) != nullptr)
-      return because(Cause::queue_aliasing,
-                     text("it started when another stream's work ended, and {} streams share {} hardware queue{}", streams_,
-                          queues, queues == 1 ? "" : "s"),
-                     true);
+      return because(
+          Cause::queue_aliasing,
+          text("it started when another stream's work ended, and {} streams share {} hardware queue{}",
+               streams_, queues, queues == 1 ? "" : "s"),
+          true);
     return std::nullopt;
   }
 

@@ -11,8 +11,14 @@ namespace {
 class TimelineReader {
  public:
   explicit TimelineReader(const Journal& journal)
-      : journal_(journal), plan_(journal.plan()), tracks_(plan_), lanes_(plan_.lanes.size()), launches_(plan_.lanes.size()), lanes_of_threads_(plan_.threads.size()) {
-    for (Index lane = 0; lane < plan_.lanes.size(); ++lane) lanes_of_threads_[plan_.lanes[lane].thread].push_back(lane);
+      : journal_(journal),
+        plan_(journal.plan()),
+        tracks_(plan_),
+        lanes_(plan_.lanes.size()),
+        launches_(plan_.lanes.size()),
+        lanes_of_threads_(plan_.threads.size()) {
+    for (Index lane = 0; lane < plan_.lanes.size(); ++lane)
+      lanes_of_threads_[plan_.lanes[lane].thread].push_back(lane);
   }
 
   Timeline read() && {
@@ -71,7 +77,8 @@ class TimelineReader {
     if (queues_work(op.kind)) lanes_[op.lane].calls.push_back(call);
     if (op.kind != OpKind::sync_stream && op.kind != OpKind::sync_device) return;
     for (const Index lane : lanes_of_threads_[op.thread]) {
-      if (op.kind == OpKind::sync_device || plan_.lanes[lane].stream == op.stream) lanes_[lane].calls.push_back(call);
+      if (op.kind == OpKind::sync_device || plan_.lanes[lane].stream == op.stream)
+        lanes_[lane].calls.push_back(call);
     }
   }
 
@@ -95,7 +102,7 @@ class TimelineReader {
         return static_cast<double>(static_cast<std::int64_t>(time - *gpu_origin_)) / 1e3;
       };
       Timeline::Span& span = spans()[tracks_.add_work(plan_.ops[load(kernel.op)], since_origin(begin),
-                                                        since_origin(end), end < begin)];
+                                                      since_origin(end), end < begin)];
       const auto after = launches_[lane].upper_bound(number);
       if (after == launches_[lane].begin()) continue;
       span.from = std::prev(after)->second;
@@ -111,7 +118,8 @@ class TimelineReader {
   const Plan& plan_;
   Tracks tracks_;
   /// A run that has completed may have done so a while ago.
-  double now_ = microseconds(load(journal_.run->phase) == Phase::completed ? load(journal_.run->ended) : stamp_now());
+  double now_ =
+      microseconds(load(journal_.run->phase) == Phase::completed ? load(journal_.run->ended) : stamp_now());
   std::vector<LaneHistory> lanes_;
   /// For each lane: maps the number of kernels launched before a launch call to the span of that call.
   std::vector<std::map<std::uint32_t, Index>> launches_;

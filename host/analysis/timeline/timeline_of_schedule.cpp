@@ -91,11 +91,13 @@ class ScheduleReader {
   [[nodiscard]] const Op& first_not_started(const Call& call) const {
     if (call.op->kind != OpKind::graph_launch) return *call.op;
     const std::uint64_t in_a_launch = call.op->kernels + call.op->callbacks;
-    const std::uint64_t started = in_a_launch - 1 - ((call.kernels_left + call.callbacks_left - 1) % in_a_launch);
+    const std::uint64_t started =
+        in_a_launch - 1 - ((call.kernels_left + call.callbacks_left - 1) % in_a_launch);
     const auto& nodes = plan_.graphs[call.op->object].nodes;
     return plan_.ops[std::ranges::find_if(nodes, [&](const Plan::GraphNode& node) {
                        const Op& op = plan_.ops[node.op];
-                       return node.kernels_before + node.callbacks_before + op.kernels + op.callbacks > started;
+                       return node.kernels_before + node.callbacks_before + op.kernels + op.callbacks >
+                              started;
                      })->op];
   }
 

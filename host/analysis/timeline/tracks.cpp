@@ -52,7 +52,8 @@ void Tracks::add_queued(const Op& op, Index call, std::uint64_t kernels_behind, 
   Timeline::Span& span = timeline.spans[add_work(op, timeline.spans[call].begin, now, true)];
   span.kind = Kind::queued;
   span.from = call;
-  if (kernels_behind > 0) span.name += text(", and {} kernel{} behind it", kernels_behind, kernels_behind == 1 ? "" : "s");
+  if (kernels_behind > 0)
+    span.name += text(", and {} kernel{} behind it", kernels_behind, kernels_behind == 1 ? "" : "s");
 }
 
 }  // namespace streamjam

@@ -144,8 +144,9 @@ void Actor::perform_step(const Op& op, std::uint64_t times) {
 
 void Actor::perform_and_record(const Op& op, std::uint64_t ordinal) {
   const LaneWriter* lane = queues_work(op.kind) ? &stage_.lanes[op.lane] : nullptr;
-  StepSpan& span = lane == nullptr ? begin_span(op, 0, 0)
-                                   : begin_span(op, lane->request_for(op, ordinal).kernels_before, lane->callbacks());
+  StepSpan& span = lane == nullptr
+                       ? begin_span(op, 0, 0)
+                       : begin_span(op, lane->request_for(op, ordinal).kernels_before, lane->callbacks());
   perform_once(op, ordinal);
   store(span.end, stamp_now());
 }

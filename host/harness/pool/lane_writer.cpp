@@ -24,7 +24,7 @@ void LaneWriter::rewind_if_drained() {
 }
 
 Submission& LaneWriter::open(const Request& request, Call call, Ticket entered, Ticket record,
- std::uint32_t op_stride) {
+                             std::uint32_t op_stride) {
   Submission& entry = slot(submissions_);
   store(entry.op, static_cast<std::uint32_t>(request.op->id));
   store(entry.call, static_cast<std::uint32_t>(call));

@@ -7,8 +7,8 @@
 
 namespace streamjam {
 
-/// How a launch step can be made in one Streak with the steps after it, so that a chain costs the same however
-/// it is written.
+/// How a launch step can be made in one Streak with the steps after it, so that a chain costs the same
+/// however it is written.
 struct Shortcut {
   /// How many steps from this one on each launch one plain kernel in the same lane, equally often, and are
   /// next to each other in the plan's ops.

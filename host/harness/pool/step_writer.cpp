@@ -44,7 +44,8 @@ void StepWriter::end_step(const Op& op) {
   leave();
 }
 
-std::uint32_t StepWriter::launch_again(Driver& driver, const Op& op, std::uint64_t ordinal, std::uint64_t most) {
+std::uint32_t StepWriter::launch_again(Driver& driver, const Op& op, std::uint64_t ordinal,
+                                       std::uint64_t most) {
   const std::uint32_t launches = launch_streak(driver, op, ordinal, most, 0);
   store(journal_.ops[op.id].executions, ordinal + launches - 1);
   return launches;

@@ -16,8 +16,8 @@ using Event = Cue::Event;
 /// when a copy has ended. The conductor pauses for these times instead.
 constexpr Duration time_to_take_lock = 25ms;
 constexpr Duration time_to_settle = 2ms;
-/// A schedule may end with a deadlock in which other threads have no part. They are held back while the watchdog
-/// confirms it, since they could otherwise end the run first with an error of their own.
+/// A schedule may end with a deadlock in which other threads have no part. They are held back while the
+/// watchdog confirms it, since they could otherwise end the run first with an error of their own.
 constexpr Duration time_to_name_a_deadlock = 200ms;
 
 class Conductor {

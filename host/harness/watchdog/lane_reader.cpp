@@ -27,15 +27,9 @@ class LaneReader {
       const Submission& slot = ring[number & (ring.size() - 1)];
       // A streak's count is final once it has returned, so that is read first.
       const Ticket returned = load(slot.returned);
-      const Submission entry{load(slot.op),
-                             load(slot.call),
-                             load(slot.ordinal),
-                             load(slot.count),
-                             load(slot.kernels_before),
-                             load(slot.callbacks_before),
-                             load(slot.op_stride),
-                             load(slot.entered),
-                             returned,
+      const Submission entry{load(slot.op),        load(slot.call),           load(slot.ordinal),
+                             load(slot.count),     load(slot.kernels_before), load(slot.callbacks_before),
+                             load(slot.op_stride), load(slot.entered),        returned,
                              load(slot.record)};
       const bool may_be_overwritten = load(journal_.lanes[lane_].submitted) >= number + ring.size();
       if (may_be_overwritten || entry.returned < synced || !add_submission(entry)) break;

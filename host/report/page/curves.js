@@ -77,8 +77,8 @@ function chartOptions(title, theme, choose) {
   };
 }
 
-function colourOfMapping(mapping, {theme, mappings}) {
-  return theme.series[mappings.indexOf(mapping) % theme.series.length];
+function colourOfMapping(mapping, {theme, mappings, highlighted}) {
+  return highlighted ? theme.accent : theme.series[mappings.indexOf(mapping) % theme.series.length];
 }
 
 function lineChart(allRows, axis, look) {

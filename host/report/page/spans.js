@@ -59,7 +59,7 @@ function paintSpan(context, theme, span, {left, top, width: exactWidth, height, 
   context.globalAlpha = span.inferred ? 0.4 : 1;
   context.fillRect(left, top, width, height);
   context.globalAlpha = 1;
-  const state = isQueued ? ' (queued)' : span.open && width > 200 ? ' (stuck)' : '';
+  const state = isQueued ? ' (queued)' : span.inferred ? ' (not timed)' : span.open && width > 200 ? ' (stuck)' : '';
   const name = width > 36 ? fitText(context, span.name, width - 10 - context.measureText(state).width, shorten) : '';
   const label = name && name + state;
   if (span.open && !isQueued) paintHatching(context, theme.bad, left + context.measureText(label).width + 10, left + width, top, height);

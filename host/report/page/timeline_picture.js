@@ -124,7 +124,7 @@ function addTimelinePicture(parent, {timeline, end, endOf, byTrack}, view, look)
     context.globalAlpha = 1;
   }
 
-  // A bar wins over the wait of a late span, and a bar that starts later over the one beneath it.
+  // A bar that was timed wins over the wait of a late span, and a bar that starts later over the one beneath it.
   function spanAt(x, row, frame) {
     const reach = 3;  // In pixels, so that a thin span can be pointed at.
     const timeAt = (pixel) => view.begin + ((pixel - frame.left) / frame.width) * view.length;
@@ -133,9 +133,9 @@ function addTimelinePicture(parent, {timeline, end, endOf, byTrack}, view, look)
     byTrack[row].forEachIn(timeAt(x - reach - 1), timeAt(x + reach), (span) => {
       const distance = Math.max(0, xOf(span.begin, frame) - x, x - xOf(endOf(span), frame) - 1);
       if (distance <= least && span.kind !== 'queued') [nearest, least] = [span, distance];
-      else waiting ??= span;
+      else if (span.late || span.kind === 'queued') waiting ??= span;
     });
-    return nearest ?? waiting;
+    return nearest?.inferred && waiting?.late ? waiting : nearest ?? waiting;
   }
 
   function describe({x, row}, frame) {
