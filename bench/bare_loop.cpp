@@ -82,7 +82,8 @@ class BareLoop {
       const Op& op = plan_.ops[id];
       if (op.kind == OpKind::loop) continue;
       // However a chain is written, the bare loop is one loop.
-      if (op.kind != OpKind::launch || steps.empty() || steps.back().op->kind != op.kind || steps.back().op->lane != op.lane)
+      if (op.kind != OpKind::launch || steps.empty() || steps.back().op->kind != op.kind ||
+          steps.back().op->lane != op.lane)
         steps.push_back({&op, op.stream == no_index ? nullptr : streams_.of(op), 0});
       steps.back().times += op.total / op.rounds;
     }
@@ -126,6 +127,7 @@ class BareLoop {
 }  // namespace
 
 Duration run_bare_loop(const Plan& plan, const std::function<void()>& when_ready) {
+  check(cudaSetDevice(0));
   return BareLoop(plan).run(when_ready);
 }
 

@@ -11,7 +11,7 @@ namespace streamjam::blame {
 /// Explains why work that had been queued did not start.
 class GpuDelays {
  public:
-  /// `execution` must outlive this.
+  /// Both must outlive this.
   GpuDelays(const Execution& execution, const Rules& rules);
 
   /// Charges all the time from `since` until the work started.
@@ -49,7 +49,7 @@ class GpuDelays {
   [[nodiscard]] bool is_time_sliced(const Execution::Work& work, Interval wait) const;
 
   const Execution& execution_;
-  Rules rules_;
+  const Rules& rules_;
   std::vector<ByEnd> by_stream_;
   /// By context.
   std::map<Index, ByEnd> legacy_work_;

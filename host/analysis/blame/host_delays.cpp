@@ -87,7 +87,7 @@ const Execution::Step* HostDelays::holder_against(const Execution::Step& step, I
   if (late.length() < usual_latency) return nullptr;
   const Claim claim = claim_of(step);
   // The call that lets go of the lock may return a little after the one that waited for it.
-  auto after = std::ranges::upper_bound(holders_, step.end + 4 * shortest_block, {},
+  auto after = std::ranges::upper_bound(holders_, step.end + (4 * shortest_block), {},
                                         [&](Index index) { return execution_.steps[index].end; });
   const Execution::Step* earliest = nullptr;
   for (int tries = 0; after != holders_.begin() && tries < most_tries; ++tries) {
@@ -134,7 +134,7 @@ Stamp HostDelays::explain(Index step, Interval late, Ledger& ledger) {
   return idle;
 }
 
-void HostDelays::charge_host_work(Thread& thread, Reason reason, Stamp time, Ledger& ledger) const {
+void HostDelays::charge_host_work(Thread& thread, Reason reason, Stamp time, Ledger& ledger) {
   const Stamp hidden = std::min(time, thread.head_start);
   thread.head_start -= hidden;
   ledger.charge(thread.head_start_lost_by, hidden, true);
@@ -142,7 +142,7 @@ void HostDelays::charge_host_work(Thread& thread, Reason reason, Stamp time, Led
 }
 
 Stamp HostDelays::explain_wait(Thread& thread, const Execution::Step& step, Stamp time,
-                               Ledger& ledger) const {
+                               Ledger& ledger) {
   const WaitKind kind = step.wait.value_or(WaitKind::sleep);
   if (kind == WaitKind::sleep || kind == WaitKind::gil) {
     charge_host_work(thread, {kind == WaitKind::gil ? Delay::gil : Delay::host_steps, step.site}, time,

@@ -29,8 +29,8 @@ class HostDelays {
     Reason head_start_lost_by;
   };
 
-  void charge_host_work(Thread& thread, Reason reason, Stamp time, Ledger& ledger) const;
-  Stamp explain_wait(Thread& thread, const Execution::Step& step, Stamp time, Ledger& ledger) const;
+  static void charge_host_work(Thread& thread, Reason reason, Stamp time, Ledger& ledger);
+  static Stamp explain_wait(Thread& thread, const Execution::Step& step, Stamp time, Ledger& ledger);
   void explain_call(Thread& thread, const Execution::Step& step, Interval late, Ledger& ledger) const;
   void explain_submission(Thread& thread, const Execution::Step& step, Interval late, Ledger& ledger) const;
   /// The call of another thread that kept a lock of the driver which `step` needs, or nullptr.
