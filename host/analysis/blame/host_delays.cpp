@@ -141,8 +141,7 @@ void HostDelays::charge_host_work(Thread& thread, Reason reason, Stamp time, Led
   ledger.charge(reason, time - hidden, true);
 }
 
-Stamp HostDelays::explain_wait(Thread& thread, const Execution::Step& step, Stamp time,
-                               Ledger& ledger) {
+Stamp HostDelays::explain_wait(Thread& thread, const Execution::Step& step, Stamp time, Ledger& ledger) {
   const WaitKind kind = step.wait.value_or(WaitKind::sleep);
   if (kind == WaitKind::sleep || kind == WaitKind::gil) {
     charge_host_work(thread, {kind == WaitKind::gil ? Delay::gil : Delay::host_steps, step.site}, time,
