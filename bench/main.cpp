@@ -19,6 +19,8 @@ int main(int count, char** arguments) {
   bench::register_watchdog_targets();
   bench::register_watch_cost();
   bench::register_launch_rates();
+  // Last, since it takes over this process's signals and children.
+  bench::register_blame_speed();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return 0;

@@ -14,6 +14,7 @@ streamjam_layer(host/shrink USES common/scenario SELDOM_RUN)
 streamjam_layer(host/trace USES common/watch host/process host/symbols)
 streamjam_layer(host/analysis/predict USES host/trace)
 streamjam_layer(host/analysis/program USES host/analysis/predict host/analysis/diagnose)
+streamjam_layer(host/analysis/blame USES common/finding host/analysis/timeline FOR_SPEED)
 streamjam_layer(host/kernels USES host/symbols SELDOM_RUN)
 streamjam_layer(host/stand_in USES common/stand_in host/symbols LINKS streamjam_libdw SELDOM_RUN)
 streamjam_layer(host/watch USES host/stand_in common/output host/analysis/program host/kernels SELDOM_RUN)
@@ -24,9 +25,10 @@ target_compile_options(streamjam_host_trace PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wn
 
 streamjam_layer(host/run USES device/cuda host/harness/replay host/explore host/shrink)
 streamjam_layer(host/sweep USES host/run SELDOM_RUN)
+streamjam_layer(host/bench USES host/sweep host/watch host/analysis/blame)
 streamjam_layer(host/probe USES host/run SELDOM_RUN)
 streamjam_layer(host/validate USES host/run SELDOM_RUN)
-streamjam_layer(host/report USES host/sweep host/probe host/validate host/steer
+streamjam_layer(host/report USES host/bench host/probe host/validate host/steer
                 LINKS nlohmann_json::nlohmann_json SELDOM_RUN)
 
 streamjam_layer(host/library USES host/report)

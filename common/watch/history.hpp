@@ -15,6 +15,11 @@ enum class HistoryDetail : std::uint8_t {
   /// Each site's first steps, and then at most one in a millisecond, or fewer in a long run.
   sampled,
   all,
+  /// These two are for timing a program, so they cost little, and no step can be held. `calls` has every call
+  /// of the driver and every callback. `blocked` also has a `wait` for each time that a thread blocked, on a
+  /// lock too.
+  calls,
+  blocked,
 };
 
 constexpr std::string_view name_of(HistoryDetail value) {
@@ -22,6 +27,8 @@ constexpr std::string_view name_of(HistoryDetail value) {
     case HistoryDetail::none: return "none";
     case HistoryDetail::sampled: return "sampled";
     case HistoryDetail::all: return "all";
+    case HistoryDetail::calls: return "calls";
+    case HistoryDetail::blocked: return "blocked";
   }
   return {};
 }

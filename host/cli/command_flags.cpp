@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "common/text/format.hpp"
+#include "common/watch/remapping.hpp"
 
 namespace streamjam {
 namespace {
@@ -124,17 +125,19 @@ void add_check_flags(CLI::App& app, RunCommand& command) {
 
 void add_bench_flags(CLI::App& app, BenchCommand& command) {
   auto& axes = command.sweep.axes;
-  app.add_option(
-         "FILE", command.file,
-         "A scenario to measure as it is written. With --mapping, its one thread's steps are the chain")
+  app.add_option("FILE", command.file,
+                 "A scenario to measure as it is written. With --mapping, its one thread's steps are the "
+                 "chain. Or, after --, a program and its arguments")
       ->type_name("");
   for (const auto& [name, help] : std::vector<std::pair<std::string, std::string>>{
-           {"mapping", "How threads use streams: " + join(every_mapping().values, ", ") + " (default: all)"},
+           {"mapping", "How threads use streams: " + join(every_mapping().values, ", ") +
+                           ". For a program: " + join(enum_names<watched::Remapping::Kind>, ", ") +
+                           " (default: all)"},
            {"threads", "Host threads (default: 1,4,16)"},
            {"streams", "Chains that each thread issues before it syncs (default: 1)"},
            {"order", "The order of a thread's launches: by-stream (default) or first-kernels-first"},
            {"priority", "Stream priorities: same (default) or first-high"},
-           {"pool", "Streams in the pool mapping (default: 4)"},
+           {"pool", "Streams in the pool mapping (default: 4, or 2,4,8 for a program)"},
            {"submitters", "Threads that launch in the funnel mapping (default: 4)"},
            {"chain", "Kernels in a chain, which is a series of launches in one stream (default: 100)"},
            {"takes", "How long each kernel runs (default: 0)"},
@@ -161,7 +164,17 @@ void add_bench_flags(CLI::App& app, BenchCommand& command) {
       ->group("Axes");
   add_flag_value(app, "--row-time", "TIME",
                  "The longest time to spend sampling one row of results (default: 400ms)",
-                 [&](const Node& node) { command.sweep.time_per_row = positive_time(node); });
+                 [&](const Node& node) {
+                   command.sweep.time_per_row = positive_time(node);
+                   command.has_row_time = true;
+                 });
+  add_flag_value(app, "--repeats", "N", "How many times a program is timed under each mapping (default: 5)",
+                 [&](const Node& node) { command.repeats = Values().integer(node, 2, 1000); });
+  add_flag_value(app, "--duration", "TIME",
+                 "End each run of a program this long after it starts CUDA, as a server needs",
+                 [&](const Node& node) { command.duration = positive_time(node); });
+  app.add_option("--report", command.report, "Write the report here, and not to standard output")
+      ->type_name("FILE");
   app.add_option("--compare", command.compare,
                  "Compare each row with an earlier result, saved from --format json")
       ->type_name("FILE");
@@ -171,7 +184,7 @@ void add_bench_flags(CLI::App& app, BenchCommand& command) {
   add_report_files(app, command.run.files);
   add_basic_flags(app, std::string(profile_flag_help), command.run);
   add_examples(app,
-               {"streamjam bench --html bench.html",
+               {"streamjam bench -- ./app --its-own-flag", "streamjam bench --html bench.html",
                 "streamjam bench --threads 1,2,4,8 --chain 6 --takes 20us --mapping per-thread,graph",
                 "streamjam bench eight-or-32-streams --set connections=8,32"},
                "0 done, 1 a row failed or is slower, 2 bad usage or input, 3 no GPU.");

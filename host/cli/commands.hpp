@@ -74,9 +74,18 @@ struct BenchCommand {
   // Paths. Each is empty if its flag was not given.
   std::string file;
   std::string compare;
+  std::string report;
+  /// The words after `--`, if they are a command. The next two are only for one.
+  std::vector<std::string> program;
+  std::optional<std::uint64_t> repeats;
+  std::optional<Duration> duration;
+  bool has_row_time = false;
 };
 
 int bench_mappings(const BenchCommand& command);
+int bench_program_command(const BenchCommand& command);
+/// Writes to the file of --report, or else to standard output.
+void put_bench_report(const BenchCommand& command, const std::string& report);
 int run_scenarios(const RunCommand& command);
 int validate_model(const ValidateCommand& command);
 int probe_gpu(const ProbeCommand& command);

@@ -6,6 +6,7 @@
 #include "host/report/bench_report.hpp"
 #include "host/report/csv_report.hpp"
 #include "host/report/html_report.hpp"
+#include "host/report/program_bench_report.hpp"
 #include "host/report/trace_report.hpp"
 
 namespace streamjam {
@@ -56,6 +57,19 @@ void ReportFiles::write(const Swept& swept, const TestSuite& suite) const {
               {html, [&] { return html_report(json_report(swept, Timelines::included)); }},
               {trace, [&] { return trace_report(timelines); }},
               {csv, [&] { return csv_report(swept); }}});
+}
+
+void ReportFiles::write(const BenchedProgram& benched, const std::string& program,
+                        const TestSuite& suite) const {
+  TitledTimelines timelines;
+  for (const ProgramRow& row : benched.rows) {
+    if (row.timeline)
+      timelines.emplace_back(text("{} ({})", row.variation.title(), benched.gpu), &*row.timeline);
+  }
+  write_each({{junit, [&] { return junit_report(suite); }},
+              {html, [&] { return html_report(json_report(benched, program, Timelines::included)); }},
+              {trace, [&] { return trace_report(timelines); }},
+              {csv, [&] { return csv_report(benched, program); }}});
 }
 
 }  // namespace streamjam

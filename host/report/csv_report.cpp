@@ -92,11 +92,35 @@ std::string csv_report(const Swept& swept) {
     }
     add("peak_concurrency", static_cast<double>(row.figures.peak_concurrency));
     add("mean_concurrency", row.figures.mean_concurrency);
-    add("sms_used", static_cast<double>(row.figures.sms_used));
+    add("sms_used",
+        row.runs_functions() ? std::nullopt : std::optional(static_cast<double>(row.figures.sms_used)));
     add("fairness", row.figures.fairness);
     line.add("limit", row.has_figures() ? name_of(row.limitation.limit) : "");
     line.add("evidence", row.has_figures() ? row.limitation.evidence : row.skipped);
     line.add("change", change_of(row));
+    line.append_to(table);
+  }
+  return table;
+}
+
+std::string csv_report(const BenchedProgram& benched, const std::string& program) {
+  std::string table;
+  for (const ProgramRow& row : benched.rows) {
+    Line line;
+    const auto add = [&](std::string_view column, double figure) {
+      line.add(column, row.has_figures() ? std::optional(figure) : std::nullopt);
+    };
+    line.add("scenario", program);
+    line.add("gpu", benched.gpu);
+    line.add("mapping", row.variation.title());
+    add("kernels_per_second", row.kernels_per_second.value);
+    add("noise", row.kernels_per_second.noise);
+    add("seconds", row.seconds);
+    add("whole_run_seconds", row.whole_seconds);
+    line.add("gain", row.gain ? row.gain->ratio : std::nullopt);
+    line.add("skipped", row.skipped);
+    line.add("changed", row.changed);
+    line.add("change", row.comparison ? name_of(row.comparison->change) : "");
     line.append_to(table);
   }
   return table;

@@ -28,6 +28,8 @@ struct Trial {
   /// A call that is blocked for no known reason, as while CUDA starts on a busy machine, is a stall only
   /// after this long, however short the timeout.
   Duration patience{};
+  /// If set, the command is killed this long after it has started CUDA, and that is no stall.
+  std::optional<Duration> length;
 };
 
 /// Puts a command on the model, in place of a GPU.

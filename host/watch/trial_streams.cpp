@@ -18,19 +18,32 @@ int open_input() {
   return input;
 }
 
+std::string tail_of(const Descriptor& file, std::size_t most) {
+  const auto size = static_cast<std::size_t>(std::max<off_t>(lseek(file.get(), 0, SEEK_END), 0));
+  std::string tail(std::min(size, most), '\0');
+  tail.resize(std::max<ssize_t>(
+      pread(file.get(), tail.data(), tail.size(), static_cast<off_t>(size - tail.size())), 0));
+  return tail;
+}
+
 }  // namespace
 
-TrialStreams::TrialStreams() : input_(open_input()), output_(memfd_create("streamjam-output", MFD_CLOEXEC)) {
-  if (input_.get() < 0 || fcntl(output_.get(), F_SETFL, O_APPEND) != 0)
+TrialStreams::TrialStreams(bool keeps_errors_apart)
+    : input_(open_input()),
+      output_(memfd_create("streamjam-output", MFD_CLOEXEC)),
+      errors_(keeps_errors_apart ? memfd_create("streamjam-errors", MFD_CLOEXEC)
+                                 : fcntl(output_.get(), F_DUPFD_CLOEXEC, 0)) {
+  if (input_.get() < 0 || fcntl(output_.get(), F_SETFL, O_APPEND) != 0 ||
+      fcntl(errors_.get(), F_SETFL, O_APPEND) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot make the program's input and output");
 }
 
 std::string TrialStreams::output(std::size_t most) const {
-  const auto size = static_cast<std::size_t>(std::max<off_t>(lseek(output_.get(), 0, SEEK_END), 0));
-  std::string tail(std::min(size, most), '\0');
-  tail.resize(std::max<ssize_t>(
-      pread(output_.get(), tail.data(), tail.size(), static_cast<off_t>(size - tail.size())), 0));
-  return tail;
+  return tail_of(output_, most);
+}
+
+std::string TrialStreams::errors(std::size_t most) const {
+  return tail_of(errors_, most);
 }
 
 }  // namespace streamjam

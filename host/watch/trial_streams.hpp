@@ -11,19 +11,21 @@ namespace streamjam {
 /// reads it from where it stands now. A pipe or a terminal cannot be read twice, so then the input is empty.
 class TrialStreams {
  public:
-  /// Throws std::system_error.
-  TrialStreams();
+  /// Throws std::system_error. With `keeps_errors_apart`, the error stream is no part of the output.
+  explicit TrialStreams(bool keeps_errors_apart = false);
 
   /// For a Trial.
   [[nodiscard]] std::array<int, 3> descriptors() const {
-    return {input_.get(), output_.get(), output_.get()};
+    return {input_.get(), output_.get(), errors_.get()};
   }
   /// The last `most` bytes that the run wrote to its output and its error stream.
   [[nodiscard]] std::string output(std::size_t most) const;
+  [[nodiscard]] std::string errors(std::size_t most) const;
 
  private:
   Descriptor input_;
   Descriptor output_;
+  Descriptor errors_;
 };
 
 }  // namespace streamjam

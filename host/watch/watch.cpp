@@ -2,6 +2,7 @@
 
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
+#include "common/watch/timing.hpp"
 #include "host/watch/on_model.hpp"
 #include "host/watch/roster.hpp"
 
@@ -27,7 +28,8 @@ class Watcher {
       roster_.add_problem("cannot watch: " + injection.problem);
       if (options_.must_attach) return std::move(all_);
     }
-    if (tools_.dumps && is_preloaded_ && options_.injection.cupti.empty())
+    if (tools_.dumps && is_preloaded_ && options_.injection.cupti.empty() &&
+        !options_.variables.contains(timing_variable))
       injection.variables.merge(tools_.dumps->variables());
     if (const auto refusal = refusal_of_model(options_); !refusal.empty()) {
       roster_.add_problem(refusal);
@@ -89,6 +91,7 @@ class Watcher {
         listeners_.on_state({.processes = roster_.present_states(), .problems = all_.problems});
     });
     check_deadline(program);
+    check_length(program);
     return !all_.was_killed && waking != Program::Waking::interrupted;
   }
 
@@ -115,6 +118,12 @@ class Watcher {
     all_.was_killed = true;
     guarded(
         [&] { roster_.pass_deadline(text("the deadline of {} has passed", show_time(*options_.deadline))); });
+  }
+
+  void check_length(const Program& program) {
+    if (!options_.trial || !options_.trial->length || !roster_.has_any_used_cuda()) return;
+    if (!trial_end_) trial_end_ = Clock::now() + *options_.trial->length;
+    if (!program.status() && Clock::now() >= *trial_end_) all_.was_killed = true;
   }
 
   void watch_survivors(Program& program) {
@@ -166,6 +175,7 @@ class Watcher {
   Clock::time_point began_ = Clock::now();
   Clock::time_point last_wake_ = began_;
   Stamp held_at_ = 0;
+  std::optional<Clock::time_point> trial_end_;
   Clock::time_point next_search_ = began_ + 1s;
 };
 

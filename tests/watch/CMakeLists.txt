@@ -10,6 +10,9 @@ if(TARGET streamjam_inject)
   streamjam_nvcc(${programs}/gpu-races programs/gpu_races.cu ${plain} --cudart shared -Xlinker -rpath=${CUDAToolkit_LIBRARY_DIR})
   add_custom_target(streamjam_watched_programs DEPENDS
     ${programs}/gpu-races ${programs}/hangs ${programs}/hangs-per-thread ${programs}/healthy)
+  streamjam_nvcc(${programs}/late programs/late.cu ${plain})
+  add_custom_target(streamjam_late_program DEPENDS ${programs}/late)
+  add_dependencies(streamjam_watched_programs streamjam_late_program)
   add_executable(streamjam_driver_api programs/driver_api.cpp)
   target_link_libraries(streamjam_driver_api PRIVATE streamjam_options CUDA::cuda_driver)
   target_compile_options(streamjam_driver_api PRIVATE -g)
@@ -61,6 +64,11 @@ add_executable(streamjam_record_dependencies record_dependencies.cpp)
 target_link_libraries(streamjam_record_dependencies PRIVATE streamjam_host_watch nlohmann_json::nlohmann_json)
 streamjam_compile_together(streamjam_record_dependencies -O0)
 set_target_properties(streamjam_record_dependencies PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(streamjam_record_execution record_execution.cpp)
+target_link_libraries(streamjam_record_execution PRIVATE streamjam_host_bench nlohmann_json::nlohmann_json)
+streamjam_compile_together(streamjam_record_execution -O0)
+set_target_properties(streamjam_record_execution PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Programs with no CUDA in them.
 if(TARGET streamjam_inject)

@@ -124,6 +124,9 @@ bool attach() {
     for (const HistoryDetail known : {HistoryDetail::sampled, HistoryDetail::all}) {
       if (detail == name_of(known)) history_detail = known;
     }
+    for (const HistoryDetail known : {HistoryDetail::calls, HistoryDetail::blocked}) {
+      if (detail == name_of(known)) light_history = known;
+    }
   }
   const bool was_inside = std::exchange(this_thread.is_inside, true);
   traced_process = getpid();

@@ -19,6 +19,8 @@ inline constinit std::atomic<GpuTrace*> attached_gpu_trace;
 
 /// It is set as the process attaches.
 inline constinit HistoryDetail history_detail = HistoryDetail::none;
+/// `calls` or `blocked`, if one of those was asked for. history_detail is then `none`.
+inline constinit HistoryDetail light_history = HistoryDetail::none;
 
 inline Trace& trace() {
   return *attached_trace.load(std::memory_order_relaxed);

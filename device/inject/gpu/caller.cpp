@@ -65,7 +65,9 @@ bool is_worth_keeping(const Entry& entry) {
   store(written.returned, entry.returned);
   if (kept_from_prober_) process.prober.let_in(*kept_from_prober_);
   kept_from_prober_.reset();
-  if (history_detail != HistoryDetail::none) [[unlikely]] {
+  if (light_history != HistoryDetail::none) [[unlikely]]
+    step_ = {.began = began, .site = entry.site};
+  if (history_detail != HistoryDetail::none || light_history != HistoryDetail::none) [[unlikely]] {
     end_step(step_, {.kind = EventKind::call, .has_failed = result != CUDA_SUCCESS, .call = entry});
   }
 }

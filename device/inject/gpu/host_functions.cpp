@@ -68,7 +68,7 @@ CallbackRun::~CallbackRun() {
   this_history.enter_callback(nullptr);
   // The function may have forked.
   if (queued_.stream == no_id || followed_process() == nullptr) return;
-  if (history_detail == HistoryDetail::all)
+  if (history_detail == HistoryDetail::all || light_history != HistoryDetail::none)
     end_step({.began = began_, .site = queued_.site}, {.kind = EventKind::callback, .call = queued_});
   StreamFacts& stream = Streams::record(queued_.stream).facts;
   store(stream.callback_returned, stamp_now());

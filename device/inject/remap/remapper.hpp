@@ -47,7 +47,7 @@ class Remapper {
 
  private:
   CUstream stream_for(CUstream named, bool is_per_thread);
-  Outcome run_here(const Rewrite& rewrite, std::span<const std::uint64_t> arguments) const;
+  [[nodiscard]] Outcome run_here(const Rewrite& rewrite, std::span<const std::uint64_t> arguments) const;
 
   Remapping remapping_;
   FindHook find_hook_;

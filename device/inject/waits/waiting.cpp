@@ -52,6 +52,11 @@ void note_wake(const char* function, WaitKind kind, const volatile void* object)
 
 void end_wait(const WaitRecord& interrupted) {
   if (this_thread.record == nullptr) return;
+  if (light_history == HistoryDetail::blocked) [[unlikely]] {
+    const WaitRecord& wait = this_thread.record->wait;
+    end_step({.began = wait.since, .site = wait.site},
+             {.kind = EventKind::wait, .wait = is_part_of_gil(wait.object) ? WaitKind::gil : wait.kind});
+  }
   if (interrupted.since == 0) {
     store(this_thread.record->wait.since, 0);
   } else {
