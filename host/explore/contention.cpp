@@ -4,6 +4,7 @@
 #include <set>
 
 #include "common/driver/sm_pool.hpp"
+#include "host/explore/idle_streams.hpp"
 
 namespace streamjam::explore {
 namespace {
@@ -18,28 +19,41 @@ void for_each_submission(const Plan& plan, Visit visit) {
   }
 }
 
-bool queues_may_be_shared(const Plan& plan) {
+/// Work shares a hardware queue only if all are taken, and takes one only for as long as it cannot start.
+bool queues_may_be_shared(const Plan& plan, bool proves_orders) {
   std::vector<std::uint64_t> submissions(plan.streams.size());
   for (const Plan::Lane& lane : plan.lanes) submissions[lane.stream] += lane.submissions;
   std::array<std::set<Index>, queue_kinds> users;
   std::array<std::set<Index>, queue_kinds> holders;
   std::set<Index> staging;
+  /// Steps whose work stays in a queue only if their own stream is busy.
+  std::array<std::vector<const Op*>, queue_kinds> may_hold;
   for_each_submission(plan, [&](const Op& op) {
     const auto queue = plan.rules.queue_of(op.work);
     if (!queue) return;
     const bool follows_legacy = submissions[Plan::legacy_stream] > 0 &&
                                 Rules::legacy_orders(StreamKind::legacy, plan.streams[op.stream].traits.kind);
     users.at(static_cast<Index>(*queue)).insert(op.stream);
-    if (submissions[op.stream] > 1 || row_of(op.work.kind).blocks_queue_until_end || follows_legacy ||
-        !plan.set_ups.empty()) {
+    const Op& first =
+        op.kind == OpKind::graph_launch ? plan.ops[plan.graphs[op.object].nodes.front().op] : op;
+    if (row_of(first.work.kind).blocks_queue_until_end || follows_legacy || !plan.set_ups.empty()) {
       holders.at(static_cast<Index>(*queue)).insert(op.stream);
+    } else if (submissions[op.stream] > 1) {
+      may_hold.at(static_cast<Index>(*queue)).push_back(&op);
     }
     if (op.work.kind == WorkKind::copy && op.work.transfer.pageable) staging.insert(op.stream);
   });
+  // The proofs take time, and help only where some work waits.
+  IdleStreams idle(plan, proves_orders && std::ranges::any_of(
+                                              plan.ops, [&](const Op& op) { return work_waits(plan, op); }));
   for (const QueueKind queue : all_queue_kinds) {
     const auto kind = static_cast<Index>(queue);
     const auto queues = plan.rules.queue_count(queue);
-    if (holders.at(kind).size() >= queues && users.at(kind).size() > queues) return true;
+    if (users.at(kind).size() <= queues) continue;
+    for (const Op* op : may_hold.at(kind)) {
+      if (holders.at(kind).size() < queues && !idle.is_idle_at(*op)) holders.at(kind).insert(op->stream);
+    }
+    if (holders.at(kind).size() >= queues) return true;
   }
   return staging.size() > 1;
 }
@@ -112,8 +126,8 @@ bool locks_are_one_way(const Plan& plan) {
 
 }  // namespace
 
-Contention::Contention(const Plan& plan)
-    : queues(queues_may_be_shared(plan)),
+Contention::Contention(const Plan& plan, bool proves_orders)
+    : queues(queues_may_be_shared(plan, proves_orders)),
       callbacks(callbacks_may_queue(plan)),
       blocking(std::ranges::any_of(plan.ops, observes_other_threads, &Op::kind)) {
   const SmShortage shortage = sm_shortage(plan);

@@ -7,7 +7,8 @@ namespace streamjam::explore {
 /// Lists the shared resources through which the timing of one stream's work can affect another's. Each field
 /// is worked out from the plan alone, and is true unless the plan rules that contention out.
 struct Contention {
-  explicit Contention(const Plan& plan);
+  /// With `proves_orders`, it also uses what Precedence can prove.
+  explicit Contention(const Plan& plan, bool proves_orders = true);
 
   /// Streams may have to share a hardware queue, or staging memory.
   bool queues = false;

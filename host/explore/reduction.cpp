@@ -27,7 +27,10 @@ Index end_of_submissions(const Plan& plan, const Plan::Routine& routine) {
 }  // namespace
 
 Reduction::Reduction(const Plan& plan, Reductions enabled)
-    : enabled_(enabled), contention_(plan), shapes_(plan), step_is_safe_(independent_host_steps(plan)) {
+    : enabled_(enabled),
+      contention_(plan, enabled.proved_orders),
+      shapes_(plan),
+      step_is_safe_(independent_host_steps(plan)) {
   Precedence precedence(plan, enabled.proved_orders);
   const Races races(plan, precedence);
   const Backlog backlog(plan, precedence);

@@ -95,7 +95,7 @@ std::string advice_for(const Row& row, const Swept& swept) {
   if (const Row* tried = usual ? with_mapping(*usual, row, swept) : nullptr) {
     return words +
            text(" Measured: the {} mapping, which is the usual way past that, ran {:.2f} times as fast.",
-                name_of(*usual), rate_of(*tried) / rate_of(row));
+                tried->settings.at("mapping"), rate_of(*tried) / rate_of(row));
   }
   return words + text(" An estimate, not measured: {}", way_past(limitation.limit));
 }

@@ -120,6 +120,8 @@ Scenario small_hand_over(const Draw& draw) {
       {"notify",
        {"{callback: [{lock: m}, {unlock: m}], <in>}", "{callback: [{lock: m}, {unlock: m}], <in>}",
         "<step>"}},
+      {"own", {"{sleep: 1us}", "{launch: k, stream: a}", "{record: o, stream: a}"}},
+      {"own side", {"{sync: side}", "{record: s, stream: side}, {sync: s}", "{sleep: 1us}"}},
       {"maybe", {"", "", "{set: g}, ", "<notify>, "}},
       {"memory", {"memory: stream-ordered, <in>", "memory: device"}},
       {"threads",
@@ -142,6 +144,10 @@ Scenario small_hand_over(const Draw& draw) {
         "{steps: [<step>, <notify>]}",
         "p: {repeat: $r, steps: [<notify>, {callback: [{set: g}], <in>}, <maybe>{await: g}, {lock: m}, "
         "<drain>, {unlock: m}]}, c: {steps: [<notify>]}",
+        "p: {repeat: $r, steps: [{launch: k, stream: a}, <own>, {lock: m}, <drain>, {unlock: m}]}, "
+        "c: {steps: [{launch: k, stream: b}, {callback: [{lock: m}, {unlock: m}], stream: b}, {launch: k, "
+        "stream: b}]}, "
+        "q: {repeat: $r, steps: [{launch: k, stream: side}, <own side>]}",
         "p: {repeat: $r, steps: [<step>, <step>, <step>]}",
         "p: {repeat: $r, steps: [<step>, <step>]}, c: {steps: [<step>, <step>]}",
         "p: {steps: [<step>, <step>, <step>]}, c: {steps: [<step>, <step>]}",

@@ -47,7 +47,8 @@ TEST(Services, ThatAreGeneratedAreDecided) {
 
 // Each has a callback that takes a mutex which some thread holds across a launch or a sync, and cannot hang.
 TEST(Services, AreProvedSafeWhereOnlyAnotherStreamCanBeHeldUp) {
-  for (const std::uint64_t seed : {5'001'263, 5'001'651, 5'002'238, 5'002'248, 5'002'391}) {
+  for (const std::uint64_t seed :
+       {5'001'263, 5'001'651, 5'002'238, 5'002'248, 5'002'391, 5'004'011, 5'004'630, 6'000'040, 6'001'445}) {
     const auto yaml = generate_scenario(seed, Family::services);
     const Explored explored = explore_schedules(plan_of(yaml), {.aim = ExploreOptions::Aim::verdict});
     EXPECT_EQ(explored.finding.verdict, Verdict::completes) << yaml;
