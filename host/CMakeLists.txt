@@ -13,6 +13,7 @@ streamjam_layer(host/shrink USES common/scenario SELDOM_RUN)
 
 streamjam_layer(host/trace USES common/watch host/process host/symbols)
 streamjam_layer(host/analysis/program USES host/trace host/analysis/diagnose)
+streamjam_layer(host/analysis/record USES host/analysis/program)
 streamjam_layer(host/kernels USES host/symbols SELDOM_RUN)
 streamjam_layer(host/watch USES common/output host/analysis/program host/kernels SELDOM_RUN)
 streamjam_layer(host/attach USES common/python host/watch SELDOM_RUN)
@@ -27,7 +28,7 @@ streamjam_layer(host/report USES host/sweep host/probe host/validate host/watch
                 LINKS nlohmann_json::nlohmann_json SELDOM_RUN)
 
 streamjam_layer(host/library USES host/report)
-streamjam_layer(host/cli USES host/report host/attach LINKS CLI11::CLI11 TARGET streamjam PROGRAM SELDOM_RUN)
+streamjam_layer(host/cli USES host/report host/attach host/analysis/record LINKS CLI11::CLI11 TARGET streamjam PROGRAM SELDOM_RUN)
 
 # A user's code gets the library's archives, and none of the flags or headers that they were built with.
 add_library(streamjam_library INTERFACE)

@@ -60,12 +60,14 @@ struct Event {
   EventKind kind = EventKind::call;
   /// For the kinds on the host: what the object is.
   WaitKind wait = WaitKind::mutex;
+  /// A lock that was only tried counts too.
   bool has_deadline = false;
   /// The driver did not return success. A query that is not ready counts too.
   bool has_failed = false;
   Id thread = no_id;
   Id site = no_id;
-  /// These two are as in a WaitRecord.
+  /// These two are as in a WaitRecord, except that a lock's `partner` tells it from other locks that have had
+  /// its address, or is 0.
   std::uint64_t object = 0;
   std::uint64_t partner = 0;
   Stamp began = 0;

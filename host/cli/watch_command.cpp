@@ -8,8 +8,8 @@
 
 #include "common/output/write_file.hpp"
 #include "common/text/format.hpp"
-#include "host/analysis/program/recording.hpp"
 #include "host/attach/attach.hpp"
+#include "host/cli/recorder.hpp"
 #include "host/cli/terminal.hpp"
 #include "host/process/start_process.hpp"
 #include "host/report/html_report.hpp"
@@ -25,7 +25,10 @@ namespace {
 /// error is written at the end, and also at a hang that is not killed, since the end may then never come.
 class Reporter {
  public:
-  explicit Reporter(const WatchCommand& command) : command_(command) {}
+  Reporter(const WatchCommand& command, const Profile& profile) : command_(command) {
+    if (!command.record.empty())
+      recorder_.emplace(command.record, profile, std::bind_front(&Reporter::save, this));
+  }
 
   WatchListeners listeners() {
     WatchListeners listeners{.on_news = [this](const auto& report, bool is_last,
@@ -33,19 +36,14 @@ class Reporter {
                              .on_pause = [this](const auto& bystanders) { tell_news(bystanders); },
                              .on_state = [this](const Watched& state) { on_state(state); },
                              .on_notice = [this](const std::string& message) { on_notice(message); }};
-    if (!command_.record.empty()) {
-      listeners.on_calls = [this](const auto& calls, const auto& report) {
-        if (auto scenario = watched::record_scenario(calls, report); !scenario.empty())
-          has_recorded_ = save(command_.record, scenario);
-      };
-    }
+    if (recorder_) listeners.on_calls = std::bind_front(&Recorder::record, &*recorder_);
     return listeners;
   }
 
   void finish(const Watched& all) {
     if (all.was_killed) add_text("streamjam: killed the program\n");
-    if (!command_.record.empty() && !has_recorded_ && !has_failed_to_write_)
-      on_notice(text("there were no calls to record, so '{}' was not written", command_.record));
+    if (recorder_) on_notice(recorder_->check_new_hang());
+    if (recorder_) on_notice(recorder_->excuse());
     if (command_.format == Format::json) put_json(all);
     if (!command_.html.empty()) save(command_.html, html_report(json_report(all, command_.failing)));
     if (!command_.junit.empty())
@@ -107,6 +105,8 @@ class Reporter {
         untold_.push_back(report);
     }
     add_text(job_in_words(std::exchange(untold_, {})) + std::exchange(last_words_, {}));
+    // A program that is to be killed does not wait for the check.
+    if (recorder_ && !command_.options.kills) on_notice(recorder_->check_new_hang());
   }
 
   void on_state(const Watched& state) {
@@ -117,6 +117,7 @@ class Reporter {
 
   /// These reach the user even when the report goes to a file.
   void on_notice(const std::string& message) {
+    if (message.empty()) return;
     const auto line = text("streamjam: {}\n", printable(message));
     add_text(line);
     if (!command_.report.empty()) say(line);
@@ -128,7 +129,7 @@ class Reporter {
   /// The news since the last pause.
   std::vector<ProcessReport> untold_;
   std::string last_words_;
-  bool has_recorded_ = false;
+  std::optional<Recorder> recorder_;
   bool has_failed_to_write_ = false;
 };
 
@@ -164,7 +165,7 @@ void refuse_flags_that_need_a_command(const WatchCommand& command, const std::ve
 int explain(pid_t process, const WatchCommand& command, ProgramOptions options) {
   if (!command.has_timeout) options.timeout = std::chrono::seconds(1);
   const Watched all = explain_process(process, options);
-  Reporter reporter(command);
+  Reporter reporter(command, options.profile);
   const WatchListeners listeners = reporter.listeners();
   for (const auto& problem : all.problems) listeners.on_notice(problem);
   for (const ProcessReport& report : all.processes) listeners.on_news(report, true, all);
@@ -194,8 +195,9 @@ int watch_command(const WatchCommand& command, const std::vector<std::string>& p
   options.must_attach = options.kills || options.deadline || !command.failing.empty();
   const std::vector outputs{command.report, command.record, command.junit, command.html};
   options.keeps_output = std::ranges::any_of(outputs, is_written_in_place);
+  if (!command.record.empty()) Recorder::prepare(options);
 
-  Reporter reporter(command);
+  Reporter reporter(command, options.profile);
   const Watched all = watch_program(options, reporter.listeners());
   reporter.finish(all);
   if (all.was_killed) return command.error_status;

@@ -46,6 +46,11 @@ const Location& Observer::locate(Id site) {
   return known->second;
 }
 
+std::string Observer::variable_at(std::uint64_t address) {
+  const CodeAddress in_module = reader.code_at(address);
+  return in_module.module.empty() ? "" : symbols_.variable_at(in_module);
+}
+
 void Observer::name_all(Observation& observation) {
   observation.incidents = reader.read_incidents();
   for (auto& incident : observation.incidents) {
@@ -92,9 +97,7 @@ void Observer::name_awaited_objects(Observation& observation) {
   const auto awaited = awaited_in(observation);
   const auto mappings = has_ended_ || awaited.empty() ? std::vector<MemoryMapping>() : mappings_of(process_);
   for (const std::uint64_t object : awaited) {
-    const CodeAddress address = reader.code_at(object);
-    if (auto name = address.module.empty() ? "" : symbols_.variable_at(address); !name.empty())
-      observation.variables[object] = std::move(name);
+    if (auto name = variable_at(object); !name.empty()) observation.variables[object] = std::move(name);
   }
   // These are no sites of the trace, so they are numbered from the other end.
   Id next_site = no_id;

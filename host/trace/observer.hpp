@@ -25,6 +25,8 @@ class Observer {
   /// Adds the incidents and the names to an earlier observation.
   void name_all(Observation& observation);
   const Location& locate(Id site);
+  /// The name of the variable at this address in the process, or empty.
+  std::string variable_at(std::uint64_t address);
 
   /// Sends stack_signal to threads whose stack the trace lacks, and waits a moment for them. The signal can
   /// cut a system call short, so unless the process `is_about_to_end`, a thread in such a call is left alone.

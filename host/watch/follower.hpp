@@ -8,6 +8,7 @@
 #include "host/analysis/program/process_report.hpp"
 #include "host/trace/observer.hpp"
 #include "host/watch/lookout.hpp"
+#include "host/watch/watch.hpp"
 
 namespace streamjam::watched {
 
@@ -53,8 +54,8 @@ class Follower {
   void pass_deadline(const std::string& reason);
   /// Completes the report of a process that has ended, or that is no longer watched.
   void conclude(const Ending& ending);
-  /// What the latest hang was diagnosed from, or else the present state.
-  Observation last_calls();
+  /// Gives `listener` the history, and what the latest hang was diagnosed from or else the present state.
+  void hand_over_calls(const decltype(WatchListeners::on_calls)& listener);
   /// Gives the history to `listener`. Call it after conclude.
   template <typename Listener>
   void hand_over_history(const Listener& listener) {

@@ -162,8 +162,10 @@ void Follower::conclude(const Ending& ending) {
   if (has_exited_in_error && report_.finding.pending) report_.finding.pending->threads.clear();
 }
 
-Observation Follower::last_calls() {
-  return at_hang_ ? *at_hang_ : observer_.observe_in_full();
+void Follower::hand_over_calls(const decltype(WatchListeners::on_calls)& listener) {
+  observer_.reader.drain_into(history_, options_.most_events);
+  if (history_.events.empty() && !uses_cuda() && !is_hang(report_.finding.verdict)) return;
+  listener(at_hang_ ? *at_hang_ : observer_.observe_in_full(), history_, observer_, report_);
 }
 
 }  // namespace streamjam::watched

@@ -103,8 +103,7 @@ void Roster::note_hang(Follower& follower) {
   // A deadlock must be told within a second.
   const Duration patience = follower.report().finding.verdict == Verdict::deadlock ? 300ms : 2s;
   tells_hang_by_ = std::min(tells_hang_by_.value_or(Clock::time_point::max()), Clock::now() + patience);
-  if (listeners_.on_calls && !std::exchange(has_hung_, true))
-    listeners_.on_calls(follower.last_calls(), follower.report());
+  if (listeners_.on_calls && !std::exchange(has_hung_, true)) follower.hand_over_calls(listeners_.on_calls);
 }
 
 void Roster::look_for_strangers(const Program& program) {
@@ -151,8 +150,11 @@ void Roster::conclude(Followed& followed, const Follower::Ending& ending) {
   const ProcessReport& report = follower.report();
   if (followed.place || report.finding.verdict != Verdict::completes || !report.warnings.empty())
     announce(followed, true);
-  if (listeners_.on_calls && !has_hung_ && follower.uses_cuda())
-    listeners_.on_calls(follower.last_calls(), report);
+  if (listeners_.on_calls && !has_hung_) {
+    // A process that has passed the deadline has its stall only now.
+    has_hung_ = is_hang(report.finding.verdict) && follower.uses_cuda();
+    follower.hand_over_calls(listeners_.on_calls);
+  }
   if (listeners_.on_history) follower.hand_over_history(listeners_.on_history);
 }
 

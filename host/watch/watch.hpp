@@ -33,8 +33,10 @@ struct WatchListeners {
   std::function<void(const std::vector<ProcessReport>& bystanders)> on_pause;
   std::function<void(const Watched& state)> on_state;
   std::function<void(const std::string& message)> on_notice;
-  /// If set, gets the calls that led to the first hang, or else the last calls of each process as it ends.
-  std::function<void(const watched::Observation& calls, const ProcessReport& report)> on_calls;
+  /// If set, gets the state and the history of the first process to hang, or else of each one as it ends.
+  std::function<void(const watched::Observation& state, const watched::History& history,
+                     watched::Observer& observer, const ProcessReport& report)>
+      on_calls;
   /// If set, gets each process's history once its report is complete. The observer gives names and lines.
   std::function<void(watched::History& history, watched::Observer& observer, const ProcessReport& report)>
       on_history;

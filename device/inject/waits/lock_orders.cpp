@@ -5,7 +5,6 @@
 namespace streamjam::inject {
 namespace {
 
-constexpr unsigned serial_shift = 32;
 constexpr Mark is_shared_bit = 1;
 
 /// Threads that hold a read lock may do this at the same time.

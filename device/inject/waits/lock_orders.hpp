@@ -35,6 +35,13 @@ inline Mark* mark_of(const volatile void* /*other_lock*/) {
   return nullptr;
 }
 
+inline constexpr unsigned serial_shift = 32;
+
+/// 0 if the lock has no mark.
+inline std::uint64_t serial_in(const Mark* mark) {
+  return mark != nullptr ? load(*mark) >> serial_shift : 0;
+}
+
 struct TakenLock {
   const char* function;
   std::uint64_t object;

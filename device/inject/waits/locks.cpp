@@ -57,7 +57,11 @@ template <typename Lock, typename Take>
   const Step step = is_gils ? Step() : begin_step(function);
   const int result = take_and_hold();
   if (result == 0 && !is_part_of_gil(number_of(lock)))
-    end_step(step, {.kind = EventKind::lock, .wait = kind, .object = number_of(lock)});
+    end_step(step, {.kind = EventKind::lock,
+                    .wait = kind,
+                    .has_deadline = asking == Asking::to_try,
+                    .object = number_of(lock),
+                    .partner = serial_in(mark_of(lock))});
   return result;
 }
 

@@ -1,0 +1,78 @@
+#include "host/analysis/record/names.hpp"
+
+#include <algorithm>
+
+#include "common/text/format.hpp"
+
+namespace streamjam::watched {
+namespace {
+
+std::string plain_name(std::string_view raw) {
+  constexpr std::size_t longest = 48;
+  std::string name;
+  for (const char letter : raw.substr(0, std::min(raw.find('<'), longest))) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (code < 128 && (std::isalnum(code) != 0 || letter == '.')) {
+      name += letter;
+    } else if (!name.empty() && !name.ends_with('_')) {
+      name += '_';
+    }
+  }
+  if (name.ends_with('_')) name.pop_back();
+  const bool is_reserved =
+      name.empty() || std::isalpha(name.front()) == 0 || name == "null" || name == "Null" || name == "NULL";
+  return is_reserved ? "t" + name : name;
+}
+
+}  // namespace
+
+const ProgramNames::Place& ProgramNames::look_up(Id site) {
+  const auto [known, is_new] = places_.try_emplace(site);
+  if (!is_new || site == no_id) return known->second;
+  const Location at = observation_.locations.contains(site) ? observation_.location_of(site) : lookup_.site(site);
+  const auto file = file_name(at.file);
+  const auto stem = file.substr(0, file.find('.'));
+  if (at.line > 0) {
+    known->second = {printable(place(at.file, at.line)), text("_at_{}_{}", plain_name(stem), at.line)};
+  } else if (!file.empty()) {
+    known->second = {printable(text("{} in {}", at.function, file)), "_in_" + plain_name(stem)};
+  }
+  return known->second;
+}
+
+const std::string& ProgramNames::place_of(Id site) {
+  return look_up(site).in_comment;
+}
+
+std::string ProgramNames::object_at(std::uint64_t address, WaitKind kind, Id site) {
+  if (kind == WaitKind::gil) return "GIL";
+  const auto [variable, is_new] = variables_.try_emplace(address);
+  if (is_new) {
+    variable->second =
+        observation_.variables.contains(address) ? observation_.variables.at(address) : lookup_.variable(address);
+  }
+  if (!variable->second.empty()) return plain_name(variable->second);
+  const bool is_rwlock = kind == WaitKind::read_lock || kind == WaitKind::write_lock;
+  return (is_rwlock ? "rwlock" : plain_name(name_of(kind))) + look_up(site).in_name;
+}
+
+std::string ProgramNames::kernel_of(const Entry& launch) {
+  const bool is_known = launch.call == Call::graph_launch || observation_.kernels.contains(launch.kernel);
+  const auto name = is_known ? observation_.name_of_work(launch) : lookup_.kernel(launch.kernel);
+  std::string_view bare = std::string_view(name).substr(0, name.find('<'));
+  if (const auto scope = bare.rfind("::"); scope != std::string_view::npos) bare.remove_prefix(scope + 2);
+  return bare.empty() ? "kernel" : plain_name(bare);
+}
+
+std::string ProgramNames::thread_of(const Script::Actor& actor) const {
+  if (actor.is_callback()) return "callback";
+  return actor.thread != no_id ? plain_name(observation_.threads[actor.thread].name) : "thread";
+}
+
+std::string UniqueNames::add(const std::string& wanted) {
+  std::string name = wanted;
+  while (!taken_.insert(name).second) name = text("{}_{}", wanted, ++last_numbers_[wanted] + 1);
+  return name;
+}
+
+}  // namespace streamjam::watched
