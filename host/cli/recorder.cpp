@@ -19,20 +19,23 @@ std::string deadlock_in_words(const std::vector<Cause>& causes) {
 }
 
 /// Finishes a sentence about the record.
-std::string result_of_checking(const std::string& document, const std::string& path, const Profile& profile) try {
+std::string result_of_checking(const std::string& document, const std::string& path,
+                               const Profile& profile) try {
   constexpr Duration budget = std::chrono::seconds(2);
   const Scenario scenario = make_scenario(parse_yaml(document), path);
   const Expectation expected = read_expectation(scenario, profile.name, profile.device.sms);
-  const Finding found =
-      explore_schedules(compile(scenario, profile), {.aim = ExploreOptions::Aim::verdict, .time_budget = budget})
-          .finding;
+  const Finding found = explore_schedules(compile(scenario, profile),
+                                          {.aim = ExploreOptions::Aim::verdict, .time_budget = budget})
+                            .finding;
   const auto command = "streamjam check " + shell_word(path);
   if (expected.unmet_by(found.verdict, found.causes, found.error_name(), {}).empty())
     return text("reproduces the hang: `{}` finds {}", command, deadlock_in_words(found.causes));
   if (found.verdict == Verdict::inconclusive)
-    return text("was not decided in {}, so it may not reproduce the hang: run `{}`", show_time(budget), command);
+    return text("was not decided in {}, so it may not reproduce the hang: run `{}`", show_time(budget),
+                command);
   if (found.verdict == Verdict::completes)
-    return "does not reproduce the hang: every schedule of it completes. Its comments say what could not be seen";
+    return "does not reproduce the hang: every schedule of it completes. Its comments say what could not be "
+           "seen";
   return text("does not reproduce the hang: `{}` finds {}, and the hang was {}", command,
               found.verdict == Verdict::deadlock ? deadlock_in_words(found.causes) : "an error",
               deadlock_in_words(expected.causes));
@@ -71,7 +74,8 @@ std::string Recorder::check_new_hang() {
 
 std::string Recorder::excuse() const {
   if (!has_record_) return text("there were no calls to record, so '{}' was not written", path_);
-  return has_missed_hang_ ? text("the hang had no calls to record, so '{}' is of another process", path_) : "";
+  return has_missed_hang_ ? text("the hang had no calls to record, so '{}' is of another process", path_)
+                          : "";
 }
 
 }  // namespace streamjam

@@ -14,7 +14,8 @@ namespace streamjam::watched {
 template <typename Enum>
 concept StoredByName =
     std::same_as<Enum, Call> || std::same_as<Enum, WorkKind> || std::same_as<Enum, Direction> ||
-    std::same_as<Enum, StreamKind> || std::same_as<Enum, WaitKind> || std::same_as<Enum, IncidentKind>;
+    std::same_as<Enum, StreamKind> || std::same_as<Enum, WaitKind> || std::same_as<Enum, IncidentKind> ||
+    std::same_as<Enum, EventKind>;
 
 }  // namespace streamjam::watched
 
@@ -52,6 +53,23 @@ inline void to_json(nlohmann::json& json, const Entry& entry) {
 inline void from_json(const nlohmann::json& json, Entry& entry) {
   std::size_t next = 0;
   std::apply([&](auto&... fields) { (json.at(next++).get_to(fields), ...); }, fields_of(entry));
+}
+
+inline auto fields_of_event(auto& event) {
+  return std::tie(event.kind, event.wait, event.has_deadline, event.has_failed, event.thread, event.site,
+                  event.object, event.partner, event.began, event.ended, event.callback);
+}
+
+/// Its call comes last, if it has one.
+inline void to_json(nlohmann::json& json, const Event& event) {
+  std::apply([&](const auto&... fields) { (json.push_back(fields), ...); }, fields_of_event(event));
+  if (event.call.entered != 0) json.push_back(event.call);
+}
+
+inline void from_json(const nlohmann::json& json, Event& event) {
+  std::size_t next = 0;
+  std::apply([&](auto&... fields) { (json.at(next++).get_to(fields), ...); }, fields_of_event(event));
+  if (next < json.size()) json.at(next).get_to(event.call);
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StreamFacts, number, site, thread, domain, device, priority, kind,

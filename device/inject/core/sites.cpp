@@ -256,7 +256,7 @@ Id site_here(const char* function) {
 }
 
 Id site_here_if_room(const char* function) {
-  return find_site(function, 45);
+  return find_site(function, saves_room_for_later.load(std::memory_order_relaxed) ? 10 : 45);
 }
 
 }  // namespace streamjam::inject

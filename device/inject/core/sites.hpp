@@ -15,6 +15,9 @@ Id site_here(const char* function);
 
 /// The same, for a call that seldom matters. It leaves half of the room to the others.
 Id site_here_if_room(const char* function);
+/// While this is set, such calls get far less of the room. Python's imports would otherwise use it all up
+/// before the program has started a thread.
+inline constinit std::atomic<bool> saves_room_for_later;
 
 /// The instruction at this address.
 Frame frame_of(std::uintptr_t address);

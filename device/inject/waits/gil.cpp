@@ -1,5 +1,6 @@
 #include "device/inject/waits/gil.hpp"
 
+#include "device/inject/core/sites.hpp"
 #include "device/inject/history/dependencies.hpp"
 #include "device/inject/history/steps.hpp"
 #include "device/inject/waits/lock_orders.hpp"
@@ -20,6 +21,7 @@ bool look_for_gil(const pthread_mutex_t* mutex, const void* caller) {
   known_gil.mutex = gil->mutex;
   known_gil.is_locked = gil->is_locked;
   store(known_gil.size, gil->size);
+  saves_room_for_later = true;
   return true;
 }
 
@@ -39,7 +41,10 @@ void after_changing_gil(const void* mutex, bool was_locked) {
     return;
   }
   if (first_holder.load(std::memory_order_relaxed) == nullptr) first_holder = this_thread.record;
-  if (first_holder.load(std::memory_order_relaxed) != this_thread.record) has_had_two_python_threads = true;
+  if (first_holder.load(std::memory_order_relaxed) != this_thread.record) {
+    has_had_two_python_threads = true;
+    saves_room_for_later.store(false, std::memory_order_relaxed);
+  }
   this_history.has_gil = false;
   note_dependency(take_gil, object, {.object = object, .wait = WaitKind::gil});
   this_history.has_gil = true;

@@ -77,7 +77,8 @@ Id note_new_lock_order(const TakenLock& lock, std::uint64_t place, std::uint64_t
 inline constexpr unsigned memo_shift = std::bit_width(most_dependencies);
 
 inline std::uint64_t& memo_of(pthread_mutex_t* mutex) {
-  return reinterpret_cast<std::uint64_t&>(mutex->__data.__list.__prev);
+  void* word = &mutex->__data.__list.__prev;
+  return *static_cast<std::uint64_t*>(word);
 }
 
 /// The slow path of note_only_mutex.

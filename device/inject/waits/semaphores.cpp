@@ -32,7 +32,11 @@ int take_python_lock(const char* function, sem_t* lock, bool can_block, Take tak
   const int result = take();
   if (result != 0) return result;
   note_taken_python_lock({function, number_of(lock), mark_of(lock), WaitKind::python_lock, can_block});
-  end_step(step, {.kind = EventKind::lock, .wait = WaitKind::python_lock, .has_deadline = !can_block, .object = number_of(lock), .partner = serial_in(mark_of(lock))});
+  end_step(step, {.kind = EventKind::lock,
+                  .wait = WaitKind::python_lock,
+                  .has_deadline = !can_block,
+                  .object = number_of(lock),
+                  .partner = serial_in(mark_of(lock))});
   return after_taking(result, lock);
 }
 

@@ -13,6 +13,7 @@ std::string name_of_signal(const Script::Signal& signal, Id site, ProgramNames& 
     case Script::Signal::Kind::thread_start: return thread_names[signal.object] + "_starts";
     case Script::Signal::Kind::thread_end: return thread_names[signal.object] + "_has_ended";
     case Script::Signal::Kind::event_recorded: return text("event{}_is_recorded", signal.object);
+    case Script::Signal::Kind::guessed_order: return "has_got_this_far";
     case Script::Signal::Kind::wake:
     case Script::Signal::Kind::missing_wake: break;
   }
@@ -43,11 +44,13 @@ Flags::Flags(const Script& script, ProgramNames& names, const std::vector<std::s
       Wait wait{.base_name = name_of_signal(signal, step.site, names, thread_names),
                 .is_for_any_setter = signal.kind == Script::Signal::Kind::missing_wake};
       std::string own;
-      std::string& flag =
-          wait.is_for_any_setter ? own : shared[{wait.base_name, setters[step.subject], script.actors[actor].party}];
+      std::string& flag = wait.is_for_any_setter
+                              ? own
+                              : shared[{wait.base_name, setters[step.subject], script.actors[actor].party}];
       if (flag.empty()) flag = flag_names_.add(wait.base_name);
       wait.flag = flag;
-      if (waits_by_signal_[step.subject].try_emplace(actor, waits_.size()).second) waits_.push_back(std::move(wait));
+      if (waits_by_signal_[step.subject].try_emplace(actor, waits_.size()).second)
+        waits_.push_back(std::move(wait));
     }
   }
 }
@@ -61,8 +64,9 @@ Lines Flags::set_lines(const Script::Step& step, const std::string& comment) {
   for (const auto& [actor, index] : waits_by_signal_[step.subject]) {
     Wait& wait = waits_[index];
     wait.value = wait.is_for_any_setter ? 1 : ++values_[wait.flag];
-    lines.push_back({.words = "set: " + wait.flag,
-                     .comment = wait.is_for_any_setter ? "a guess: any thread might give this signal" : comment});
+    lines.push_back(
+        {.words = "set: " + wait.flag,
+         .comment = wait.is_for_any_setter ? "a guess: any thread might give this signal" : comment});
   }
   return lines;
 }

@@ -69,7 +69,9 @@ bool LockReader::unlock(Index actor, const Event& event) {
   if (was_anothers || event.wait == WaitKind::python_lock) return false;
   // The lock was taken before the history began. A process's first thread has no events while it is alone.
   auto& steps = script_.actors[actor].steps;
-  if (steps.empty() || steps.front().action == Script::Action::await || !used_.emplace(actor, event.object).second) return true;
+  if (steps.empty() || steps.front().action == Script::Action::await ||
+      !used_.emplace(actor, event.object).second)
+    return true;
   const Index section = new_section(event);
   steps.insert(steps.begin(), {Script::Action::lock, section});
   steps.push_back({Script::Action::unlock, section, event.began, event.site});

@@ -29,7 +29,8 @@ std::string plain_name(std::string_view raw) {
 const ProgramNames::Place& ProgramNames::look_up(Id site) {
   const auto [known, is_new] = places_.try_emplace(site);
   if (!is_new || site == no_id) return known->second;
-  const Location at = observation_.locations.contains(site) ? observation_.location_of(site) : lookup_.site(site);
+  const Location at =
+      observation_.locations.contains(site) ? observation_.location_of(site) : lookup_.site(site);
   const auto file = file_name(at.file);
   const auto stem = file.substr(0, file.find('.'));
   if (at.line > 0) {
@@ -48,8 +49,8 @@ std::string ProgramNames::object_at(std::uint64_t address, WaitKind kind, Id sit
   if (kind == WaitKind::gil) return "GIL";
   const auto [variable, is_new] = variables_.try_emplace(address);
   if (is_new) {
-    variable->second =
-        observation_.variables.contains(address) ? observation_.variables.at(address) : lookup_.variable(address);
+    variable->second = observation_.variables.contains(address) ? observation_.variables.at(address)
+                                                                : lookup_.variable(address);
   }
   if (!variable->second.empty()) return plain_name(variable->second);
   const bool is_rwlock = kind == WaitKind::read_lock || kind == WaitKind::write_lock;
@@ -64,9 +65,12 @@ std::string ProgramNames::kernel_of(const Entry& launch) {
   return bare.empty() ? "kernel" : plain_name(bare);
 }
 
-std::string ProgramNames::thread_of(const Script::Actor& actor) const {
-  if (actor.is_callback()) return "callback";
-  return actor.thread != no_id ? plain_name(observation_.threads[actor.thread].name) : "thread";
+std::string ProgramNames::thread_of(const Script::Actor& actor) {
+  if (actor.thread == no_id) return "thread";
+  const Observation::Thread& thread = observation_.threads[actor.thread];
+  // An observation gives a number to a thread that has no name.
+  const bool is_number = thread.name.find_first_not_of("#0123456789") == std::string::npos;
+  return is_number ? "thread" + look_up(thread.made_at).in_name : plain_name(thread.name);
 }
 
 std::string UniqueNames::add(const std::string& wanted) {

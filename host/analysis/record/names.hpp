@@ -28,7 +28,8 @@ class ProgramNames {
   /// The variable's name, or else one like "mutex_at_pool_88", from the site.
   std::string object_at(std::uint64_t address, WaitKind kind, Id site);
   std::string kernel_of(const Entry& launch);
-  [[nodiscard]] std::string thread_of(const Script::Actor& actor) const;
+  /// The thread's name, or else one like "thread_at_pool_20", from where it was made.
+  std::string thread_of(const Script::Actor& actor);
 
  private:
   struct Place {

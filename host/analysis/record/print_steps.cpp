@@ -57,7 +57,8 @@ class StepPrinter {
   void print_free(const Line& line, const std::string& indent, bool is_in_loop) {
     const auto name = text("buffer{}", ++buffer_count_);
     if (is_in_loop) {
-      put(indent, text("{{alloc: {}, memory: {}}}", name, line.words), "added, so that each round has one to free");
+      put(indent, text("{{alloc: {}, memory: {}}}", name, line.words),
+          "added, so that each round has one to free");
     } else {
       buffers_.push_back(text("{}: {}", name, line.words));
     }
@@ -69,12 +70,14 @@ class StepPrinter {
     const auto flag = text("value{}", ++value_count_);
     const bool waits = line.form == Line::Form::wait_value;
     if (waits) flags_.insert(flag);
-    put(indent, text("{{{}: {}, stream: {}}}", waits ? "wait_value" : "write_value", flag, line.words), line.comment);
+    put(indent, text("{{{}: {}, stream: {}}}", waits ? "wait_value" : "write_value", flag, line.words),
+        line.comment);
   }
 
   void print_await(const Line& line, const std::string& indent) {
     const std::uint64_t count = line.needs.front().first;
-    put(indent, count == 1 ? "await: " + line.words : text("{{await: {}, count: {}}}", line.words, count), line.comment);
+    put(indent, count == 1 ? "await: " + line.words : text("{{await: {}, count: {}}}", line.words, count),
+        line.comment);
   }
 
   const WrittenSteps& steps_;

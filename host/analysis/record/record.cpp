@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "common/base/limits.hpp"
 #include "common/text/format.hpp"
 #include "common/text/units.hpp"
 #include "host/analysis/record/print_steps.hpp"
-#include "host/analysis/record/read_script.hpp"
+#include "host/analysis/record/script_reader.hpp"
 #include "host/analysis/record/simplify.hpp"
 
 namespace streamjam::watched {
@@ -14,7 +15,8 @@ namespace {
 /// The context that a thread is stuck in, or else the one that was called last.
 Id domain_to_record(const History& history, const Observation& observation, bool has_hung) {
   for (const auto& thread : observation.threads) {
-    if (const Entry* call = thread.open_call(observation.now); call != nullptr && has_hung) return call->domain;
+    if (const Entry* call = thread.open_call(observation.now); call != nullptr && has_hung)
+      return call->domain;
   }
   const auto last = std::find_if(history.events.rbegin(), history.events.rend(),
                                  [](const Event& event) { return event.call.is_work; });
@@ -33,15 +35,21 @@ std::vector<Stamp> times_in(const Script& script) {
   return times;
 }
 
-/// Moves the script's start on until its steps fit in `most_lines`, or only the scene at its end is left.
+/// Moves the script's start on until its steps are few enough, or only the scene at its end is left.
 WrittenSteps write_the_end(Script& script, const Observation& observation, const Finding& finding,
-                           const NameLookup& lookup, Index most_lines) {
-  constexpr Index most_steps = 20'000;
+                           const NameLookup& lookup) {
+  // A hang needs only its last moments. In a run that passed, the risk may be anywhere.
+  const Index most_steps = is_hang(finding.verdict) ? 200 : 20'000;
+  const Index most_lines = is_hang(finding.verdict) ? 120 : 400;
   ProgramNames names(observation, lookup);
   const auto times = times_in(script);
   for (Index count = std::min(times.size(), most_steps);; count = count * 3 / 4) {
     if (count < times.size()) {
       cut_before(script, count == 0 ? observation.now : times[count - 1]);
+      simplify(script);
+    }
+    if (count == 0) {
+      keep_threads(script, limits::threads);
       simplify(script);
     }
     WrittenSteps steps = write_steps(script, observation, finding, names);
@@ -65,34 +73,40 @@ std::vector<std::string_view> causes_in_a_scenario(const Finding& finding) {
 std::string expectation_of(const Finding& finding) {
   if (!is_hang(finding.verdict)) return "";
   const auto causes = causes_in_a_scenario(finding);
-  return text("expect:  # the {} that was seen; once you have put a fix in, expect 'completes'\n  verdict: deadlock\n{}",
-              name_of(finding.verdict), causes.empty() ? "" : text("  cause: [{}]\n", join(causes, ", ")));
+  return text(
+      "expect:  # the {} that was seen; once you have put a fix in, expect 'completes'\n  verdict: "
+      "deadlock\n{}",
+      name_of(finding.verdict), causes.empty() ? "" : text("  cause: [{}]\n", join(causes, ", ")));
 }
 
 std::string introduction(const Script& script, const Observation& observation, const ProcessReport& report) {
-  const auto part = script.start == 0 ? "The steps" : text("The last {}", show_time(Duration(observation.now - script.start)));
+  const auto part = script.start == 0
+                        ? "The steps"
+                        : text("The last {}", show_time(Duration(observation.now - script.start)));
   std::string words = text(
       "# {} of {}, recorded by 'streamjam watch'.\n"
-      "# It cannot see what a kernel waits for. Say so where a comment asks, with 'waits: FLAG' and 'sets: FLAG'.\n"
-      "# Nor can it see an order that only an atomic variable, a sleep or a future that was ready gave to two threads.\n",
+      "# It cannot see what a kernel waits for. Say so where a comment asks, with 'waits: FLAG' and 'sets: "
+      "FLAG'.\n"
+      "# Nor can it see an order that only an atomic variable, a sleep or a future that was ready gave to "
+      "two threads.\n",
       part, printable(report.script.empty() ? report.program : report.script));
-  if (!observation.has_waits) words += "# The waits on the host were not followed, so it has no locks or signals.\n";
-  if (std::ranges::any_of(observation.streams,
-                          [&](const auto& stream) { return stream.facts.domain != observation.streams.front().facts.domain; }))
+  if (!observation.has_waits)
+    words += "# The waits on the host were not followed, so it has no locks or signals.\n";
+  if (std::ranges::any_of(observation.streams, [&](const auto& stream) {
+        return stream.facts.domain != observation.streams.front().facts.domain;
+      }))
     words += "# The program used several CUDA contexts, and this has the calls in only one of them.\n";
   return words;
 }
 
 }  // namespace
 
-std::string record_scenario(const History& history, const Observation& observation, const ProcessReport& report,
-                            const NameLookup& lookup) {
-  // A hang needs only its last moments. In a run that passed, the risk may be anywhere.
-  constexpr Index most_lines_of_a_hang = 120;
-  constexpr Index most_lines_of_a_run = 400;
+std::string record_scenario(const History& history, const Observation& observation,
+                            const ProcessReport& report, const NameLookup& lookup) {
   const Finding& finding = report.finding;
   const bool has_hung = is_hang(finding.verdict);
-  Script script = read_script(history, observation, finding, domain_to_record(history, observation, has_hung));
+  Script script =
+      ScriptReader(observation, finding, domain_to_record(history, observation, has_hung)).read(history);
   // Once the ring has lost an event, the history has holes, and only the present state can be trusted.
   if (history.lost > 0) {
     cut_before(script, observation.now);
@@ -100,8 +114,7 @@ std::string record_scenario(const History& history, const Observation& observati
     cut_before(script, std::min(history.events.front().ended, observation.now));
   }
   simplify(script);
-  const WrittenSteps steps =
-      write_the_end(script, observation, finding, lookup, has_hung ? most_lines_of_a_hang : most_lines_of_a_run);
+  const WrittenSteps steps = write_the_end(script, observation, finding, lookup);
   if (steps.threads.empty()) return "";
   std::string document = introduction(script, observation, report) + "version: 1\n";
   if (!report.environment.empty()) document += "env:\n";

@@ -66,7 +66,10 @@ struct Script {
       thread_start,
       thread_end,
       event_recorded,
-      /// A wake-up that had not come at the hang. It has any number of steps that set it. The others have one.
+      /// An order that the program may have had, in a way that cannot be seen.
+      guessed_order,
+      /// A wake-up that had not come at the hang. It has any number of steps that set it. The others have
+      /// one.
       missing_wake,
     };
 

@@ -8,7 +8,11 @@ namespace streamjam::watched {
 /// events that nobody waits for.
 void simplify(Script& script);
 
-/// Drops the steps from before `start`, except those that set the scene. Simplify it again afterwards.
+// Simplify a script again after either of these.
+
+/// Keeps the stuck threads first.
+void keep_threads(Script& script, Index most);
+/// Drops the steps from before `start`, except those that set the scene.
 void cut_before(Script& script, Stamp start);
 
 }  // namespace streamjam::watched

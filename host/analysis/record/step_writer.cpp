@@ -12,12 +12,12 @@ namespace {
 
 using Steps = std::span<const Script::Step>;
 
-std::vector<std::string> name_threads(const Script& script, const ProgramNames& names) {
+std::vector<std::string> name_threads(const Script& script, ProgramNames& names) {
   UniqueNames unique;
   std::vector<std::string> by_actor;
   for (const Script::Actor& actor : script.actors) {
     const bool is_written = !actor.is_callback() && !actor.steps.empty();
-    by_actor.push_back(is_written ? unique.add(names.thread_of(actor)) : names.thread_of(actor));
+    by_actor.push_back(is_written ? unique.add(names.thread_of(actor)) : "thread");
   }
   return by_actor;
 }
@@ -28,7 +28,8 @@ std::string with_remark(const std::string& comment, std::string_view remark) {
 
 class StepWriter {
  public:
-  StepWriter(const Script& script, const Observation& observation, const Finding& finding, ProgramNames& names)
+  StepWriter(const Script& script, const Observation& observation, const Finding& finding,
+             ProgramNames& names)
       : script_(script),
         observation_(observation),
         finding_(finding),
@@ -49,7 +50,8 @@ class StepWriter {
   }
 
  private:
-  /// A scenario has no read locks. So each party of readers gets a mutex of its own, and a writer takes them all.
+  /// A scenario has no read locks. So each party of readers gets a mutex of its own, and a writer takes them
+  /// all.
   struct MutexNames {
     std::string own;
     std::map<Index, std::string> by_reader;
@@ -98,12 +100,19 @@ class StepWriter {
     }
   }
 
+  std::string comment_on(const Script::Step& step) {
+    const std::string& at = names_.place_of(step.site);
+    if (step.is_stuck) return with_remark(at, "it was waiting here");
+    const bool is_guess = step.action == Script::Action::await &&
+                          script_.signals[step.subject].kind == Script::Signal::Kind::guessed_order;
+    return is_guess ? with_remark(at, "a guess: it may also have taken results that were ready") : at;
+  }
+
   Lines lines_of(Index actor, Steps steps) {
     Lines lines;
     while (!steps.empty()) {
       const Script::Step& step = steps.front();
-      const std::string& at = names_.place_of(step.site);
-      const auto comment = step.is_stuck ? with_remark(at, "it hung here") : at;
+      const auto comment = comment_on(step);
       Index count = 1;
       switch (step.action) {
         case Script::Action::call:
@@ -112,7 +121,9 @@ class StepWriter {
           break;
         case Script::Action::lock: add_mutex_lines("lock", actor, step, comment, lines); break;
         case Script::Action::unlock: add_mutex_lines("unlock", actor, step, "", lines); break;
-        case Script::Action::set: std::ranges::move(flags_.set_lines(step, comment), std::back_inserter(lines)); break;
+        case Script::Action::set:
+          std::ranges::move(flags_.set_lines(step, comment), std::back_inserter(lines));
+          break;
         case Script::Action::await: lines.push_back(flags_.await_line(actor, step, comment)); break;
       }
       steps = steps.subspan(count);
@@ -120,26 +131,33 @@ class StepWriter {
     return lines;
   }
 
-  void add_mutex_lines(std::string_view verb, Index actor, const Script::Step& step, const std::string& comment,
-                       Lines& lines) {
+  void add_mutex_lines(std::string_view verb, Index actor, const Script::Step& step,
+                       const std::string& comment, Lines& lines) {
     const Script::Section& section = script_.sections[step.subject];
     const MutexNames& names = mutexes_[section.mutex];
-    const auto add = [&](const std::string& name) { lines.push_back({.words = text("{}: {}", verb, name), .comment = comment}); };
+    const auto add = [&](const std::string& name) {
+      lines.push_back({.words = text("{}: {}", verb, name), .comment = comment});
+    };
     if (names.by_reader.empty()) add(names.own);
     for (const auto& [party, name] : names.by_reader) {
       if (!section.is_shared || party == script_.actors[actor].party) add(name);
     }
   }
 
-  /// Kernels that one line launches in a row are one step, whichever they are, unless they may not have ended.
+  /// Kernels and memsets that one line queues in a row are one step, whichever they are, unless they may not
+  /// have ended.
   bool continues_launch(const Script::Step& first_step, const Script::Step& step) {
     if (step.action != Script::Action::call || step.is_stuck) return false;
     const Script::DriverCall& first = script_.calls[first_step.subject];
     const Script::DriverCall& next = script_.calls[step.subject];
-    const auto is_kernel = [](const Entry& call) { return call.is_work && call.kind == WorkKind::kernel; };
-    return is_kernel(first.entry) && is_kernel(next.entry) && first.entry.stream == next.entry.stream &&
-           first.is_pending == next.is_pending && names_.place_of(first_step.site) == names_.place_of(step.site) &&
-           (!first.is_pending || (is_same_kernel(first.entry, next.entry) && next.entry.call != Call::function_load));
+    const auto is = [](const Entry& call, WorkKind kind) { return call.is_work && call.kind == kind; };
+    const bool is_alike =
+        is(next.entry, WorkKind::kernel) || (is(next.entry, WorkKind::memset) && !next.is_pending);
+    return is(first.entry, WorkKind::kernel) && is_alike && first.entry.stream == next.entry.stream &&
+           first.is_pending == next.is_pending &&
+           names_.place_of(first_step.site) == names_.place_of(step.site) &&
+           (!first.is_pending ||
+            (is_same_kernel(first.entry, next.entry) && next.entry.call != Call::function_load));
   }
 
   static bool is_same_kernel(const Entry& one, const Entry& other) {
@@ -166,8 +184,10 @@ class StepWriter {
     const auto name = names_.kernel_of(call);
     auto words = text("launch: {}, stream: {}", name, stream_of(call));
     if (steps.size() > 1) words += text(", times: {}", steps.size());
-    if (!std::ranges::all_of(steps, [&](const auto& step) { return is_same_kernel(call, script_.calls[step.subject].entry); }))
-      return {.words = text("{{{}}}", words), .comment = with_remark(comment, "several kernels, named after the first")};
+    if (!std::ranges::all_of(
+            steps, [&](const auto& step) { return is_same_kernel(call, script_.calls[step.subject].entry); }))
+      return {.words = text("{{{}}}", words),
+              .comment = with_remark(comment, "several kernels, named after the first")};
     if (call.shape.grid != Shape().grid)
       words += text(", grid: {}", std::min<std::uint64_t>(call.shape.grid, limits::grid));
     if (call.shape.block != Shape().block) words += text(", block: {}", call.shape.block);
@@ -189,7 +209,8 @@ class StepWriter {
       written_.threads.back().has_per_thread_default = true;
     return text("copy: {}, bytes: {}, memory: {}, {}", name_of(call.direction),
                 std::clamp<std::uint64_t>(call.object, 1, limits::copy_bytes),
-                call.is_pageable ? "pageable" : "pinned", is_blocking ? "async: false" : "stream: " + stream_of(call));
+                call.is_pageable ? "pageable" : "pinned",
+                is_blocking ? "async: false" : "stream: " + stream_of(call));
   }
 
   Line callback_line(const Script::DriverCall& call, std::string comment) {
@@ -226,7 +247,8 @@ class StepWriter {
     if (call.call == Call::free_host) return {Line::Form::free, "pinned", comment};
     if (call.call == Call::unregister) return {Line::Form::free, "registered", comment};
     if (call.call == Call::set_limit) return {.words = "call: set-limit", .comment = comment};
-    if (row_of(call.call).waits_for == SyncScope::device) return {.words = "sync: device", .comment = comment};
+    if (row_of(call.call).waits_for == SyncScope::device)
+      return {.words = "sync: device", .comment = comment};
     return {.words = "sync: " + (call.stream != no_id ? stream_of(call) : text("event{}", call.object)),
             .comment = call.call == Call::query ? with_remark(comment, "a query") : comment};
   }

@@ -56,36 +56,47 @@ void WakeReader::leave_barrier(Index actor, const Event& event) {
   }
 }
 
-void WakeReader::end_wait(Index actor, const Event& event) {
+Index WakeReader::consume_post(Index actor, const Event& event) {
+  const auto posts = posts_.find(event.object);
+  if (posts == posts_.end() || posts->second.empty()) return no_index;
+  const Wake post = posts->second.front();
+  posts->second.pop_front();
+  // A Python lock that was free at once is taken under the GIL, and may be a new one at an old address.
+  if (event.wait == WaitKind::python_lock && !locks_.held_by(actor).empty() && post.time < event.began)
+    return no_index;
+  await(actor, post, event);
+  return post.actor;
+}
+
+Index WakeReader::end_wait(Index actor, const Event& event) {
+  Index waker = no_index;
   if (event.wait == WaitKind::barrier) {
     leave_barrier(actor, event);
   } else if (event.wait == WaitKind::semaphore) {
-    before_lock(actor, event);
+    consume_post(actor, event);
   } else if (was_woken(event)) {
     await(actor, latest_[event.object], event);
+    waker = latest_[event.object].actor;
   }
-  if (event.wait != WaitKind::condition) return;
+  if (event.wait != WaitKind::condition) return waker;
   if (const auto held = std::exchange(given_up_[actor], std::nullopt))
     locks_.retake(actor, *held, event.ended, event.site);
+  return no_index;
 }
 
-void WakeReader::before_lock(Index actor, const Event& event) {
-  if (const auto posts = posts_.find(event.object); posts != posts_.end() && !posts->second.empty()) {
-    const auto& held = locks_.held_by(actor);
-    // A Python lock that was free at once is taken under the GIL, and may be a new one at an old address.
-    if (event.wait != WaitKind::python_lock || held.empty() || posts->second.front().time >= event.began)
-      await(actor, posts->second.front(), event);
-    posts->second.pop_front();
-  }
+Index WakeReader::before_lock(Index actor, const Event& event) {
+  if (event.wait == WaitKind::python_lock) return consume_post(actor, event);
+  consume_post(actor, event);
   // A thread that takes an item from a queue makes no wait if the item is there already. It still comes after
   // the thread that put it there. That is a guess, so it is not made where a wait could close a cycle, nor
   // among threads that run the same code.
   const auto wakes = under_mutex_.find(event.object);
   if (wakes == under_mutex_.end() || script_.actors[actor].is_callback() || !locks_.held_by(actor).empty())
-    return;
+    return no_index;
   for (const auto& [party, wake] : wakes->second) {
     if (wake.locked_at != event.site) await(actor, wake, event);
   }
+  return no_index;
 }
 
 }  // namespace streamjam::watched

@@ -13,11 +13,13 @@ class WakeReader {
 
   /// For a wake-up, or for the unlock of a lock that another thread took.
   void wake(Index actor, const Event& event);
-  /// Call these at the two ends of a wait.
   void begin_wait(Index actor, const Event& event);
-  void end_wait(Index actor, const Event& event);
+
+  // These return the actor that ended a wait that may be for a future, or else no_index.
+  Index end_wait(Index actor, const Event& event);
   /// Call it before a lock is added. A thread may have found there what it would otherwise have waited for.
-  void before_lock(Index actor, const Event& event);
+  Index before_lock(Index actor, const Event& event);
+
   /// Whether a wake-up has come since the wait began.
   [[nodiscard]] bool was_woken(const Event& wait) const;
 
@@ -31,6 +33,8 @@ class WakeReader {
   };
 
   void await(Index actor, const Wake& wake, const Event& event);
+  /// Returns the actor that made the post, or no_index.
+  Index consume_post(Index actor, const Event& event);
   void leave_barrier(Index actor, const Event& event);
 
   Script& script_;
