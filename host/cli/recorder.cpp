@@ -57,7 +57,7 @@ void Recorder::record(const watched::Observation& observation, const watched::Hi
   if (!has_hung && !uses_cuda && is_record_of_cuda_) return;
   const watched::NameLookup lookup{
       .site = [&](watched::Id site) { return observer.locate(site); },
-      .variable = [&](std::uint64_t address) { return observer.variable_at(address); },
+      .variable = [&](std::uint64_t address) { return observer.name_of_variable(address); },
       .kernel = [&](watched::Id kernel) { return observer.reader.name_of_kernel(kernel); }};
   auto document = watched::record_scenario(history, observation, report, lookup);
   has_missed_hang_ = has_missed_hang_ || (has_hung && document.empty());

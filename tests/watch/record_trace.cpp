@@ -25,7 +25,7 @@ int main(int count, char** arguments) try {
                                         watched::Location{at.call, at.file, at.line, at.function});
       if (event.call.kernel != watched::no_id)
         observation.kernels.try_emplace(event.call.kernel, observer.reader.name_of_kernel(event.call.kernel));
-      if (auto name = observer.variable_at(event.object); !name.empty())
+      if (auto name = observer.name_of_variable(event.object); !name.empty())
         observation.variables[event.object] = name;
     }
     const auto drop_folder = [](auto& place) { place.file = std::filesystem::path(place.file).filename(); };
