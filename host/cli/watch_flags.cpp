@@ -64,7 +64,8 @@ void add_watch_flags(CLI::App& app, WatchCommand& command) {
   app.add_option("--report", command.report, "Write the report here, and not to standard error")
       ->type_name("FILE");
   add_format(app, command.format);
-  app.add_option("--record", command.record, "Save the program's last CUDA calls as a scenario")
+  app.add_option("--record", command.record,
+                 "Save the program's last CUDA calls, locks and waits as a scenario")
       ->type_name("FILE");
   app.add_option("--junit", command.junit, "Also write a JUnit report, for CI")->type_name("FILE");
   app.add_option("--html", command.html,

@@ -59,6 +59,8 @@ TEST_P(WatchedHangs, GetTheirCauseAndTheirTwinsNoReport) {
     EXPECT_THAT(edge.value("file", ""), ContainsRegex("(hangs.cu|driver_api.cpp)$"));
   }
   EXPECT_NE(shell("streamjam check r.yaml --budget 1s").status, 2) << read("r.yaml");
+  EXPECT_THAT(exit.err,
+              HasSubstr(verdict == "deadlock" ? "'r.yaml' reproduces the hang" : "the record in 'r.yaml'"));
   expect_silence(text("{} {} fixed", program, name));
 }
 

@@ -1,14 +1,11 @@
 // From traces that were recorded on a GPU to the report. docs/development.md says how to record them anew.
 
+#include "tests/watch/recorded.hpp"
 #include "common/plan/compile.hpp"
-#include "host/analysis/program/completion.hpp"
-#include "host/analysis/program/hangs.hpp"
-#include "host/analysis/program/recording.hpp"
 #include "host/analysis/program/running_kernels.hpp"
+#include "host/analysis/record/record.hpp"
 #include "host/kernels/debugger_output.hpp"
 #include "host/report/watch_report.hpp"
-#include "tests/watch/trace_json.hpp"
-#include "tests/watch/watching.hpp"
 
 namespace streamjam::testing {
 namespace {
@@ -19,28 +16,6 @@ using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::StartsWith;
-
-struct Recorded {
-  explicit Recorded(const std::string& name) {
-    const json trace =
-        json::parse(std::ifstream(fs::path(STREAMJAM_SOURCE_DIR) / "tests/watch/traces" / (name + ".json")));
-    trace["observation"].get_to(observation);
-    trace["env"].get_to(environment);
-  }
-
-  [[nodiscard]] ProcessReport report() const {
-    const Rules rules(h100(), environment);
-    auto hang = find_cycle(observation, rules);
-    if (!hang) hang = find_stall(observation, rules, observation.now);
-    ProcessReport report{
-        .program = "app", .environment = environment, .finding = hang.value_or(Hang()).finding};
-    complete(report, observation, rules);
-    return report;
-  }
-
-  Observation observation;
-  Environment environment;
-};
 
 class RecordedTraces : public ::testing::TestWithParam<WatchedHang> {};
 INSTANTIATE_TEST_SUITE_P(Each, RecordedTraces, ::testing::ValuesIn(watched_hangs), name_of_hang);
@@ -55,7 +30,7 @@ TEST_P(RecordedTraces, GivesItsCauseAFixAndAScenario) {
   EXPECT_THAT(suspects_in(result), ::testing::Contains(StartsWith(GetParam().culprit)));
   for (const json& kernel : result["kernels"]) EXPECT_EQ(kernel["evidence"], "inferred");
   EXPECT_FALSE(result["fixes"].empty());
-  EXPECT_FALSE(plan_of(record_scenario(recorded.observation, report)).ops.empty());
+  EXPECT_FALSE(plan_of(record_scenario(recorded.history, recorded.observation, report)).ops.empty());
 }
 
 /// The observation as it would be if `slow` had not returned, and nothing had happened since.
@@ -82,7 +57,7 @@ TEST_P(RecordedTraces, CanBeToldWhicheverCallIsSlow) {
       const ProcessReport report = recorded.report();
       EXPECT_THAT(json_report(Watched{.processes = {report}}, {}),
                   HasSubstr(whole.location_of(slow.site).call));
-      std::ignore = record_scenario(recorded.observation, report);
+      std::ignore = record_scenario(recorded.history, recorded.observation, report);
     }
   }
 }
@@ -144,12 +119,13 @@ TEST(RecordedFree, MovingTheFreeIsOnlyASecondChoiceIfTheKernelIsMeantToEnd) {
 
 TEST_F(Cli, ARecordedHangBecomesADeadlockOnceItsWaitIsFilledIn) {
   const Recorded recorded("forum");
-  write("r.yaml", record_scenario(recorded.observation, recorded.report()));
-  EXPECT_EQ(shell("streamjam run --engine model r.yaml").status, 0);
-  EXPECT_THAT(shell("sed -i 's/launch: consume/&, waits: ready/; s/launch: publish/&, sets: ready/' r.yaml; "
-                    "streamjam check r.yaml")
-                  .out,
-              HasSubstr("deadlock: legacy-stream"));
+  write("r.yaml", record_scenario(recorded.history, recorded.observation, recorded.report()));
+  EXPECT_EQ(shell("streamjam check r.yaml").status, 1);
+  const Exit filled_in = shell(
+      "sed -i 's/launch: consume/&, waits: ready/; s/launch: publish/&, sets: ready/' r.yaml; "
+      "streamjam check r.yaml");
+  EXPECT_EQ(filled_in.status, 0);
+  EXPECT_THAT(filled_in.out, HasSubstr("deadlock: legacy-stream"));
 }
 
 TEST(RecordedForum, NamesFromTheProgramStayText) {
@@ -162,7 +138,8 @@ TEST(RecordedForum, NamesFromTheProgramStayText) {
     for (StackFrame& frame : location.stack) frame.function = hostile;
   }
   EXPECT_THAT(finding_in_words(recorded.report()), Not(HasSubstr("\x1b")));
-  EXPECT_EQ(plan_of(record_scenario(recorded.observation, recorded.report())).groups.size(), 2);
+  EXPECT_EQ(plan_of(record_scenario(recorded.history, recorded.observation, recorded.report())).groups.size(),
+            2);
 }
 
 }  // namespace

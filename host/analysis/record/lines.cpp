@@ -13,7 +13,9 @@ namespace {
 class Likeness {
  public:
   Index of(const Line& line) {
-    auto key = text("{} {} {}\n{}\n", static_cast<int>(line.form), line.rounds, line.words, line.comment);
+    // One signal may be awaited at a mutex in one round, and at its condition variable in the next.
+    const std::string_view comment = line.form == Line::Form::await ? std::string_view() : line.comment;
+    auto key = text("{} {} {}\n{}\n", static_cast<int>(line.form), line.rounds, line.words, comment);
     for (const Line& inner : line.body) key += text("{} ", of(inner));
     return numbers_.try_emplace(std::move(key), numbers_.size()).first->second;
   }

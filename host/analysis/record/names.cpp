@@ -1,6 +1,6 @@
 #include "host/analysis/record/names.hpp"
 
-#include <algorithm>
+#include <cctype>
 
 #include "common/text/format.hpp"
 
@@ -10,7 +10,7 @@ namespace {
 std::string plain_name(std::string_view raw) {
   constexpr std::size_t longest = 48;
   std::string name;
-  for (const char letter : raw.substr(0, std::min(raw.find('<'), longest))) {
+  for (const char letter : raw.substr(0, longest)) {
     const auto code = static_cast<unsigned char>(letter);
     if (code < 128 && (std::isalnum(code) != 0 || letter == '.')) {
       name += letter;
@@ -22,6 +22,13 @@ std::string plain_name(std::string_view raw) {
   const bool is_reserved =
       name.empty() || std::isalpha(name.front()) == 0 || name == "null" || name == "Null" || name == "NULL";
   return is_reserved ? "t" + name : name;
+}
+
+/// Without its namespaces and template arguments.
+std::string_view bare_name(std::string_view name) {
+  name = name.substr(0, name.find('<'));
+  const auto scope = name.rfind("::");
+  return scope == std::string_view::npos ? name : name.substr(scope + 2);
 }
 
 }  // namespace
@@ -52,7 +59,7 @@ std::string ProgramNames::object_at(std::uint64_t address, WaitKind kind, Id sit
     variable->second = observation_.variables.contains(address) ? observation_.variables.at(address)
                                                                 : lookup_.variable(address);
   }
-  if (!variable->second.empty()) return plain_name(variable->second);
+  if (!variable->second.empty()) return plain_name(bare_name(variable->second));
   const bool is_rwlock = kind == WaitKind::read_lock || kind == WaitKind::write_lock;
   return (is_rwlock ? "rwlock" : plain_name(name_of(kind))) + look_up(site).in_name;
 }
@@ -60,8 +67,7 @@ std::string ProgramNames::object_at(std::uint64_t address, WaitKind kind, Id sit
 std::string ProgramNames::kernel_of(const Entry& launch) {
   const bool is_known = launch.call == Call::graph_launch || observation_.kernels.contains(launch.kernel);
   const auto name = is_known ? observation_.name_of_work(launch) : lookup_.kernel(launch.kernel);
-  std::string_view bare = std::string_view(name).substr(0, name.find('<'));
-  if (const auto scope = bare.rfind("::"); scope != std::string_view::npos) bare.remove_prefix(scope + 2);
+  const auto bare = bare_name(name);
   return bare.empty() ? "kernel" : plain_name(bare);
 }
 
