@@ -139,7 +139,7 @@ TEST(RecordedForum, NamesFromTheProgramStayText) {
   }
   EXPECT_THAT(finding_in_words(recorded.report()), Not(HasSubstr("\x1b")));
   EXPECT_EQ(plan_of(record_scenario(recorded.history, recorded.observation, recorded.report())).groups.size(),
-            2);
+            3);
 }
 
 }  // namespace

@@ -10,7 +10,6 @@ namespace {
 
 constexpr const char* take_gil = "take_gil";
 [[gnu::tls_model("initial-exec")]] constinit thread_local Step taking;
-constinit std::atomic<const ThreadRecord*> first_holder;
 
 }  // namespace
 
@@ -40,9 +39,8 @@ void after_changing_gil(const void* mutex, bool was_locked) {
     taking = {};
     return;
   }
-  if (first_holder.load(std::memory_order_relaxed) == nullptr) first_holder = this_thread.record;
-  if (first_holder.load(std::memory_order_relaxed) != this_thread.record) {
-    has_had_two_python_threads = true;
+  if (this_thread.index != 0) {
+    has_had_two_python_threads.store(true, std::memory_order_relaxed);
     saves_room_for_later.store(false, std::memory_order_relaxed);
   }
   this_history.has_gil = false;

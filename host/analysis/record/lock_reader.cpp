@@ -64,6 +64,7 @@ bool LockReader::unlock(Index actor, const Event& event) {
   }
   bool was_anothers = false;
   if (event.wait != WaitKind::gil) {
+    std::erase_if(held_, [](const auto& entry) { return entry.second.empty(); });
     for (const auto& [other, held] : held_) was_anothers = disown(other, event.object) || was_anothers;
   }
   if (was_anothers || event.wait == WaitKind::python_lock) return false;

@@ -12,14 +12,14 @@
 namespace streamjam::watched {
 namespace {
 
-/// The context that a thread is stuck in, or else the one that was called last.
+/// The context that a thread is stuck in, or else the one that was used last.
 Id domain_to_record(const History& history, const Observation& observation, bool has_hung) {
   for (const auto& thread : observation.threads) {
     if (const Entry* call = thread.open_call(observation.now); call != nullptr && has_hung)
       return call->domain;
   }
   const auto last = std::find_if(history.events.rbegin(), history.events.rend(),
-                                 [](const Event& event) { return event.call.is_work; });
+                                 [](const Event& event) { return event.call.stream != no_id; });
   return last != history.events.rend() ? last->call.domain : observation.active_domains().front();
 }
 

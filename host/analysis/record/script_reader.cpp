@@ -95,11 +95,12 @@ void ScriptReader::read_new_thread(Index maker, const Event& event) {
 }
 
 Index ScriptReader::joined_by(const Event& join) {
-  for (Index actor = script_.actors.size(); actor-- > 0;) {
-    const Script::Actor& other = script_.actors[actor];
-    if (other.thread != no_id && observation_.threads[other.thread].handle == join.object) return actor;
+  Index latest = no_index;
+  for (const auto& [thread, actor] : threads_) {
+    if (observation_.threads[thread].handle == join.object && (latest == no_index || actor > latest))
+      latest = actor;
   }
-  return no_index;
+  return latest;
 }
 
 void ScriptReader::read_wait(Index actor, const TimedEvent& timed) {
