@@ -116,6 +116,14 @@ TEST_F(Recording, AHangThatIsNotKilledIsCheckedAtOnce) {
   EXPECT_EQ(exit.status, 0) << read("log");
 }
 
+TEST_F(Recording, APythonJoinIsAWaitForAThreadAndNotForALock) {
+  if (shell("python3 -c pass").status != 0) GTEST_SKIP() << "there is no python3";
+  const auto script = fs::path(STREAMJAM_SOURCE_DIR) / "tests/watch/programs/hangs.py";
+  EXPECT_THAT(
+      record(text("--kill --timeout 1s -- python3 {} join-under-lock", shell_word(script.string()))).err,
+      HasSubstr("reproduces the hang: `streamjam check r.yaml` finds a deadlock (circular-wait)"));
+}
+
 TEST_F(Recording, PythonKeepsItsGilAndItsLinesAfterALongStart) {
   if (shell("python3 -c 'import ctypes'").status != 0) GTEST_SKIP() << "there is no python3 with ctypes";
   write("app.py", R"(import ctypes, threading, time

@@ -1,6 +1,7 @@
 #include "host/analysis/record/flags.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "common/text/format.hpp"
 
@@ -43,12 +44,9 @@ Flags::Flags(const Script& script, ProgramNames& names, const std::vector<std::s
       const Script::Signal& signal = script.signals[step.subject];
       Wait wait{.base_name = name_of_signal(signal, step.site, names, thread_names),
                 .is_for_any_setter = signal.kind == Script::Signal::Kind::missing_wake};
-      std::string own;
-      std::string& flag = wait.is_for_any_setter
-                              ? own
-                              : shared[{wait.base_name, setters[step.subject], script.actors[actor].party}];
-      if (flag.empty()) flag = flag_names_.add(wait.base_name);
-      wait.flag = flag;
+      std::string& flag = shared[{wait.base_name, setters[step.subject], script.actors[actor].party}];
+      if (flag.empty() || wait.is_for_any_setter) flag = flag_names_.add(wait.base_name);
+      wait.flag = wait.is_for_any_setter ? std::exchange(flag, {}) : flag;
       if (waits_by_signal_[step.subject].try_emplace(actor, waits_.size()).second)
         waits_.push_back(std::move(wait));
     }

@@ -18,9 +18,11 @@ Id domain_to_record(const History& history, const Observation& observation, bool
     if (const Entry* call = thread.open_call(observation.now); call != nullptr && has_hung)
       return call->domain;
   }
-  const auto last = std::find_if(history.events.rbegin(), history.events.rend(),
-                                 [](const Event& event) { return event.call.stream != no_id; });
-  return last != history.events.rend() ? last->call.domain : observation.active_domains().front();
+  Id domain = observation.active_domains().front();
+  for (const Event& event : history.events) {
+    if (event.call.stream != no_id) domain = event.call.domain;
+  }
+  return domain;
 }
 
 /// The times of the threads' steps, the latest first.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/analysis/program/wait_words.hpp"
 #include "host/analysis/record/script_reader.hpp"
 
 namespace streamjam::watched {
@@ -70,6 +71,10 @@ void ScriptReader::add_stuck_wait(Index actor, const Observation::Thread& thread
     return;
   } else if (wait.wait == WaitKind::join) {
     add_join(actor, wait, true);
+  } else if (thread.wait.holder != no_id && is_joining(thread, observation_)) {
+    Event join = wait;
+    join.object = observation_.threads[thread.wait.holder].handle;
+    add_join(actor, join, true);
   } else if (ender == Ender::holder && !waits_for_python_event(thread)) {
     locks_.wait_at_hang(actor, wait);
   } else {
