@@ -13,11 +13,11 @@
 
 #include "tests/watch/programs/host_cases.hpp"
 
-std::mutex accounts;
-std::mutex ledger;
-
 namespace host_cases {
 namespace {
+
+std::mutex accounts;
+std::mutex ledger;
 
 void forwards() {
   const std::scoped_lock first(accounts);
@@ -155,6 +155,7 @@ void phases(bool /*is_fixed*/) {
 void futures(bool /*is_fixed*/) {
   std::vector<std::promise<void>> results(2);
   std::vector<std::thread> workers;
+  workers.reserve(results.size());
   Meeting one_is_ready(3);
   for (std::promise<void>& result : results) {
     workers.push_back(start("worker", [&] {
