@@ -15,7 +15,7 @@ template <typename Enum>
 concept StoredByName =
     std::same_as<Enum, Call> || std::same_as<Enum, WorkKind> || std::same_as<Enum, Direction> ||
     std::same_as<Enum, StreamKind> || std::same_as<Enum, WaitKind> || std::same_as<Enum, IncidentKind> ||
-    std::same_as<Enum, EventKind>;
+    std::same_as<Enum, DependencyKind> || std::same_as<Enum, EventKind>;
 
 }  // namespace streamjam::watched
 
