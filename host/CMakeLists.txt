@@ -15,6 +15,7 @@ streamjam_layer(host/trace USES common/watch host/process host/symbols)
 streamjam_layer(host/analysis/predict USES host/trace)
 streamjam_layer(host/analysis/program USES host/analysis/predict host/analysis/diagnose)
 streamjam_layer(host/analysis/blame USES common/finding host/analysis/timeline FOR_SPEED)
+streamjam_layer(host/analysis/record USES host/analysis/program)
 streamjam_layer(host/kernels USES host/symbols SELDOM_RUN)
 streamjam_layer(host/stand_in USES common/stand_in host/symbols LINKS streamjam_libdw SELDOM_RUN)
 streamjam_layer(host/watch USES host/stand_in common/output host/analysis/program host/kernels SELDOM_RUN)
@@ -32,7 +33,7 @@ streamjam_layer(host/report USES host/bench host/probe host/validate host/steer
                 LINKS nlohmann_json::nlohmann_json SELDOM_RUN)
 
 streamjam_layer(host/library USES host/report)
-streamjam_layer(host/cli USES host/report host/attach LINKS CLI11::CLI11 TARGET streamjam PROGRAM SELDOM_RUN)
+streamjam_layer(host/cli USES host/report host/attach host/analysis/record LINKS CLI11::CLI11 TARGET streamjam PROGRAM SELDOM_RUN)
 
 # A user's code gets the library's archives, and none of the flags or headers that they were built with.
 add_library(streamjam_library INTERFACE)

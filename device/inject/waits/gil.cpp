@@ -1,5 +1,6 @@
 #include "device/inject/waits/gil.hpp"
 
+#include "device/inject/core/sites.hpp"
 #include "device/inject/history/dependencies.hpp"
 #include "device/inject/history/steps.hpp"
 #include "device/inject/waits/lock_orders.hpp"
@@ -19,6 +20,7 @@ bool look_for_gil(const pthread_mutex_t* mutex, const void* caller) {
   known_gil.mutex = gil->mutex;
   known_gil.is_locked = gil->is_locked;
   store(known_gil.size, gil->size);
+  saves_room_for_later = true;
   return true;
 }
 
@@ -37,7 +39,10 @@ void after_changing_gil(const void* mutex, bool was_locked) {
     taking = {};
     return;
   }
-  if (this_thread.index != 0) has_had_two_python_threads.store(true, std::memory_order_relaxed);
+  if (this_thread.index != 0) {
+    has_had_two_python_threads.store(true, std::memory_order_relaxed);
+    saves_room_for_later.store(false, std::memory_order_relaxed);
+  }
   this_history.has_gil = false;
   note_dependency(take_gil, object, {.object = object, .wait = WaitKind::gil});
   this_history.has_gil = true;
