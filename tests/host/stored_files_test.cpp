@@ -141,7 +141,7 @@ TEST_F(StoredFiles, AllStillOpen) {
       expect_profile_opens(name);
     } else if (name.ends_with(".replay")) {
       expect_replay_is_followed(name);
-    } else if (name.ends_with(".json") && name.starts_with("bench.")) {
+    } else if (name.ends_with(".json") && name.starts_with("bench")) {
       expect_bench_result_opens(name);
     } else if (name.ends_with(".json")) {
       expect_result_is_still_written(name);

@@ -140,7 +140,16 @@ TEST_F(MadeUpProgram, IsComparedOnlyWithTheSameRowOfTheSameProgram) {
   EXPECT_EQ(cases_of(benched, "app").front().status, TestCase::Status::failed);
 }
 
-using BenchOfAProgram = Watching;
+class BenchOfAProgram : public Watching {
+ protected:
+  /// NVIDIA's CUPTI needs the real driver, so the programs get the fake one, which times nothing.
+  [[nodiscard]] Exit with_fake_cupti(std::string_view script) const {
+    return with_programs(
+        text("ln -sf $fake_cupti libcupti.so.12; ln -sf $fake_cupti libcupti.so.13; "
+             "export LD_LIBRARY_PATH=$PWD; {}",
+             script));
+  }
+};
 
 TEST_F(BenchOfAProgram, GivesTheReportOfWatchForAHang) {
   const Exit exit = with_programs("timeout 60 streamjam bench --report report -- fake callback");
@@ -164,14 +173,14 @@ TEST_F(BenchOfAProgram, ReadsItsOwnJsonBackAndGivesEachRunTheInputFile) {
   write("input", "words\n");
   const std::string bench = "timeout 60 streamjam bench --repeats 2 --mapping as-written --format json ";
   const std::string command = " -- sh -c 'read word && calls launches' <input";
-  ASSERT_EQ(with_programs(bench + "--report before.json" + command).status, 0);
-  const Exit exit = with_programs(bench + "--compare before.json" + command);
+  ASSERT_EQ(with_fake_cupti(bench + "--report before.json" + command).status, 0);
+  const Exit exit = with_fake_cupti(bench + "--compare before.json" + command);
   EXPECT_TRUE(json::parse(exit.out)["results"][0]["comparison"]["ratio"].is_number()) << exit.out;
-  EXPECT_EQ(with_programs(bench + "--compare before.json -- calls launches").status, 2);
+  EXPECT_EQ(with_fake_cupti(bench + "--compare before.json -- calls launches").status, 2);
 }
 
 TEST_F(BenchOfAProgram, EndsAServerAfterItsDuration) {
-  const Exit exit = with_programs(
+  const Exit exit = with_fake_cupti(
       "timeout 60 streamjam bench --repeats 2 --mapping as-written --duration 200ms -- sh -c 'calls "
       "launches; sleep 100'");
   EXPECT_EQ(exit.status, 0) << exit.out << exit.err;

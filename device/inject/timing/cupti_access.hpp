@@ -20,7 +20,7 @@ class Cupti {
     if (library_ != nullptr) return;
     throw std::runtime_error(chosen != nullptr ? std::string("CUPTI is missing: cannot load ") + chosen
                                                : std::string("CUPTI is missing: put ") + cupti_file +
-                                                     " on LD_LIBRARY_PATH, or name it with --cupti");
+                                                     " on LD_LIBRARY_PATH, or give it to watch with --cupti");
   }
 
   template <typename Function>

@@ -1,7 +1,7 @@
 """Usage: late.py CASE [fixed]. Threaded PyTorch servers that call .item() in their loops.
 
-In `default-stream` all threads use the default stream, and the twin gives each its own. In `item` each has its
-own, and the twin reads the results once at the end. The time of the work goes to standard error.
+In `default-stream` all threads use the default stream, and the twin gives each its own. In `item` each has
+its own, and the twin reads the results once at the end. The time of the work goes to standard error.
 """
 
 import sys
