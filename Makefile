@@ -30,8 +30,10 @@ demo: all
 demo-program:
 	cmake --build $(BUILD) --parallel $(JOBS) --target streamjam_demo
 	@printf '\nA CUDA program that very seldom hangs, examples/service/service.cu, on the model of the driver:\n\n'
-	$(BUILD)/streamjam run --engine model --expect deadlock -- $(BUILD)/demo/service
-	@printf '\nThe same program, which now unlocks before it frees:\n\n'
+	$(BUILD)/streamjam run --engine model --expect deadlock --save-replay $(BUILD)/demo/hang.replay -- $(BUILD)/demo/service
+	@printf '\nThe same order of events, in a build that unlocks before it frees:\n\n'
+	$(BUILD)/streamjam run --engine model --replay $(BUILD)/demo/hang.replay -- $(BUILD)/demo/service-fixed
+	@printf '\nA search of that build for other hangs:\n\n'
 	$(BUILD)/streamjam run --engine model -- $(BUILD)/demo/service-fixed
 
 demo-scenario:

@@ -70,6 +70,7 @@ void add_culprits(const Provoked& result, std::vector<std::string>& lines) {
 void add_coverage(const Provoked& result, std::vector<std::string>& lines) {
   constexpr std::size_t most_files = 8;
   std::vector<std::string> kinds;
+  kinds.reserve(result.tries_by_reason.size());
   for (const auto& [reason, count] : result.tries_by_reason)
     kinds.push_back(text("{} {}", count, reason_in_words(reason)));
   if (!kinds.empty()) lines.push_back("tries: " + join(kinds, ", "));

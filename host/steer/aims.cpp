@@ -125,12 +125,14 @@ class Aimer {
     std::set<std::pair<Index, Index>> pairs;
     std::set<Index> unheard;
     for (const auto& [object, places] : wakes) {
+      const auto of_object = waits.find(object);
+      if (of_object == waits.end()) {
+        unheard.insert(places.begin(), places.end());
+        continue;
+      }
       for (const Index wake : places) {
-        if (!waits.contains(object)) unheard.insert(wake);
-        if (const auto of_object = waits.find(object);
-            of_object != waits.end() && pairs.size() < most_pairs) {
-          for (const Index wait : of_object->second) pairs.insert({wake, wait});
-        }
+        if (pairs.size() >= most_pairs) break;
+        for (const Index wait : of_object->second) pairs.insert({wake, wait});
       }
     }
     for (const auto& [wake, wait] : pairs) {

@@ -34,16 +34,16 @@ std::vector<Pair> neighbours(const std::vector<Event>& at, const std::vector<Eve
 
 bool Meetings::can_meet(const Event& one, const Event& other) {
   if (one.callback != 0 || other.callback != 0) return true;
-  const auto first = order_.at(one.thread, one.began);
-  const auto second = order_.at(other.thread, other.began);
-  return !order_.is_before(first, second) && !order_.is_before(second, first);
+  const auto at_one = order_.at(one.thread, one.began);
+  const auto at_other = order_.at(other.thread, other.began);
+  return !order_.is_before(at_one, at_other) && !order_.is_before(at_other, at_one);
 }
 
 std::optional<Meetings::Meeting> Meetings::between(Index at, Index until, bool lingers) {
-  constexpr std::size_t most_pairs = 256;
+  constexpr std::size_t most_neighbours = 256;
   const Course::Visits& visits = course_.places[at];
   auto pairs = neighbours(visits.events, course_.places[until].events);
-  pairs.resize(std::min(pairs.size(), most_pairs));
+  pairs.resize(std::min(pairs.size(), most_neighbours));
   const auto pair =
       std::ranges::find_if(pairs, [&](const Pair& each) { return can_meet(*each.held, *each.other); });
   if (pair == pairs.end()) return std::nullopt;

@@ -15,13 +15,33 @@ bool is_in_other_library(const StackFrame& frame) {
          !file.starts_with("python");
 }
 
+bool is_same_function(const Place::Frame& one, const Place::Frame& other) {
+  return one.function == other.function && one.file == other.file;
+}
+
+/// Whether `part` is `whole` with some frames left out. If `whole` was cut off, `part` may go further out.
+bool is_part_of(const std::vector<Place::Frame>& part, const std::vector<Place::Frame>& whole) {
+  auto next = part.begin();
+  for (const Place::Frame& frame : whole) {
+    if (next != part.end() && is_same_function(*next, frame)) ++next;
+  }
+  const bool has_reached_cut = whole.size() == Place::most_frames && next != part.begin() &&
+                               is_same_function(*std::prev(next), whole.back());
+  return next == part.end() || has_reached_cut;
+}
+
 }  // namespace
 
 bool Place::is_like(const Place& other) const {
   return call == other.call && within == other.within &&
-         std::ranges::equal(frames, other.frames, [](const Frame& one, const Frame& others) {
-           return one.function == others.function && one.file == others.file;
-         });
+         std::ranges::equal(frames, other.frames, is_same_function);
+}
+
+bool Place::is_like_but_for_lost_callers(const Place& other) const {
+  if (frames.empty() || other.frames.empty()) return is_like(other);
+  return call == other.call && within == other.within &&
+         is_same_function(frames.front(), other.frames.front()) &&
+         (is_part_of(frames, other.frames) || is_part_of(other.frames, frames));
 }
 
 Place place_of(const std::string& call, const watched::Location& location) {

@@ -32,6 +32,9 @@ struct Place {
   [[nodiscard]] bool is_users() const { return (within.empty() || is_in_driver()) && !frames.empty(); }
   /// Whether the two differ in nothing but their lines.
   [[nodiscard]] bool is_like(const Place& other) const;
+  /// Whether the two are alike, or would be if one of them had not lost some of its callers. A caller has no
+  /// frame once the compiler turns its call into a jump.
+  [[nodiscard]] bool is_like_but_for_lost_callers(const Place& other) const;
 };
 
 /// `call` is the function that was hooked there.

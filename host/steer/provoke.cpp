@@ -133,7 +133,7 @@ class Provoker {
       const Place* now = tries_.survey().find(point);
       if (now == nullptr) {
         replayed.gone.push_back(place);
-      } else if (*now != place) {
+      } else if (in_words(*now) != in_words(place)) {
         replayed.moved.emplace_back(place, *now);
       }
     };

@@ -26,7 +26,7 @@ int line_of(const Place& place) {
 /// In lines, between two places that are alike, if the file of the innermost has moved as that line has.
 int distance(const Place& now, const Place& then) {
   int lines = 0;
-  for (Index depth = 0; depth < now.frames.size(); ++depth) {
+  for (Index depth = 0; depth < std::min(now.frames.size(), then.frames.size()); ++depth) {
     const int shift = now.frames[depth].file == now.frames.front().file ? line_of(now) - line_of(then) : 0;
     lines += std::abs(now.frames[depth].line - then.frames[depth].line - shift);
   }
@@ -91,13 +91,28 @@ std::set<int> Survey::lines_like(const Place& place) const {
   return lines;
 }
 
+const Place* Survey::with_callers_of(const Place& place) const {
+  const Place* found = nullptr;
+  bool is_ambiguous = false;
+  for (const auto& [known, fingerprints] : places_) {
+    if (known.is_like(place)) return &known;
+    if (!known.is_like_but_for_lost_callers(place)) continue;
+    is_ambiguous = is_ambiguous || (found != nullptr && !found->is_like(known));
+    found = &known;
+  }
+  return is_ambiguous ? nullptr : found;
+}
+
 const Place* Survey::find(const Hold::Point& point) const {
   const Place& place = point.place;
-  const auto line = point.lines_alike ? line_after_edit(line_of(place), *point.lines_alike, lines_like(place))
-                                      : line_of(place);
+  const Place* alike = with_callers_of(place);
+  if (alike == nullptr) return nullptr;
+  const auto line = point.lines_alike
+                        ? line_after_edit(line_of(place), *point.lines_alike, lines_like(*alike))
+                        : line_of(place);
   const Place* nearest = nullptr;
   for (const auto& [known, fingerprints] : places_) {
-    if (line_of(known) != line || !known.is_like(place)) continue;
+    if (line_of(known) != line || !known.is_like(*alike)) continue;
     if (nearest == nullptr || distance(known, place) < distance(*nearest, place)) nearest = &known;
   }
   return nearest;

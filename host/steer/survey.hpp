@@ -47,6 +47,9 @@ class Survey {
 
  private:
   const Place& learn(watched::Id site, watched::Observer& observer);
+  /// A known place with the same callers. If there is none, one that differs only in lost callers, unless
+  /// there are several such ways to the call. Otherwise nullptr.
+  [[nodiscard]] const Place* with_callers_of(const Place& place) const;
 
   std::map<Place, std::set<std::uint64_t>> places_;
   std::map<std::uint64_t, const Place*> by_fingerprint_;

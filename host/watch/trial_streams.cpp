@@ -14,7 +14,7 @@ int open_input() {
   struct stat file{};
   const bool is_file = fstat(STDIN_FILENO, &file) == 0 && S_ISREG(file.st_mode);
   const int input = open(is_file ? "/proc/self/fd/0" : "/dev/null", O_RDONLY | O_CLOEXEC);
-  if (is_file) lseek(input, lseek(STDIN_FILENO, 0, SEEK_CUR), SEEK_SET);
+  if (is_file && input >= 0) lseek(input, lseek(STDIN_FILENO, 0, SEEK_CUR), SEEK_SET);
   return input;
 }
 

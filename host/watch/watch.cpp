@@ -22,22 +22,7 @@ class Watcher {
 
   Watched run() && {
     Injection injection = plan_injection(options_.injection, listener_.name(), options_.command.front());
-    is_preloaded_ = injection.variables.contains("LD_PRELOAD");
-    if (!injection.caveat.empty()) listeners_.on_notice(injection.caveat);
-    if (!injection.problem.empty()) {
-      roster_.add_problem("cannot watch: " + injection.problem);
-      if (options_.must_attach) return std::move(all_);
-    }
-    if (tools_.dumps && is_preloaded_ && options_.injection.cupti.empty() &&
-        !options_.variables.contains(timing_variable))
-      injection.variables.merge(tools_.dumps->variables());
-    if (const auto refusal = refusal_of_model(options_); !refusal.empty()) {
-      roster_.add_problem(refusal);
-      return std::move(all_);
-    }
-    put_on_model(options_, injection);
-    injection.variables.insert(options_.variables.begin(), options_.variables.end());
-    injection.variables[history_variable] = name_of(options_.history);
+    if (!prepare(injection)) return std::move(all_);
     Program program(options_.command, injection.variables, options_.state_signal,
                     options_.trial ? std::optional(options_.trial->streams) : std::nullopt);
     if (!injection.unfollowed.empty())
@@ -68,6 +53,27 @@ class Watcher {
   }
 
  private:
+  /// Adds the variables that the options ask for. Returns whether the command may start.
+  bool prepare(Injection& injection) {
+    is_preloaded_ = injection.variables.contains("LD_PRELOAD");
+    if (!injection.caveat.empty()) listeners_.on_notice(injection.caveat);
+    if (!injection.problem.empty()) {
+      roster_.add_problem("cannot watch: " + injection.problem);
+      if (options_.must_attach) return false;
+    }
+    if (tools_.dumps && is_preloaded_ && options_.injection.cupti.empty() &&
+        !options_.variables.contains(timing_variable))
+      injection.variables.merge(tools_.dumps->variables());
+    if (const auto refusal = refusal_of_model(options_); !refusal.empty()) {
+      roster_.add_problem(refusal);
+      return false;
+    }
+    put_on_model(options_, injection);
+    injection.variables.insert(options_.variables.begin(), options_.variables.end());
+    injection.variables[history_variable] = name_of(options_.history);
+    return true;
+  }
+
   /// Returns whether to go on.
   bool watch_a_while(Program& program) {
     const bool is_busy = roster_.has_any_used_cuda() || options_.history != HistoryDetail::none;

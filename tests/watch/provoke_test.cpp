@@ -1,6 +1,7 @@
 // `run -- COMMAND`, and the predictions of `watch`, on races that need no GPU.
 
 #include "host/steer/moved_lines.hpp"
+#include "host/steer/place.hpp"
 #include "tests/watch/watching_python.hpp"
 
 namespace streamjam::testing {
@@ -121,6 +122,23 @@ TEST(MovedLines, AreFoundByTheirOrderOrByTheirNeighbours) {
   EXPECT_EQ(line_after_edit(47, {46, 47, 50}, {46, 50}), std::nullopt);
   EXPECT_EQ(line_after_edit(47, {}, {20, 49}), 49);
   EXPECT_EQ(line_after_edit(47, {}, {}), std::nullopt);
+}
+
+TEST(Places, AreStillAlikeWhenATailCallHidesACaller) {
+  const auto are_alike = [](std::string_view one, std::string_view other) {
+    const auto place_in = [](std::string_view functions) {
+      steer::Place place{.call = "cuMemFree"};
+      for (const char function : functions) place.frames.push_back({{function}, "pool.cu", 1});
+      return place;
+    };
+    return place_in(one).is_like_but_for_lost_callers(place_in(other));
+  };
+  EXPECT_TRUE(are_alike("ab", "a"));
+  EXPECT_TRUE(are_alike("ac", "abc"));
+  EXPECT_TRUE(are_alike("abc", "acd"));
+  EXPECT_FALSE(are_alike("ab", "ac"));
+  EXPECT_FALSE(are_alike("abc", "ade"));
+  EXPECT_FALSE(are_alike("ab", "b"));
 }
 
 TEST_F(Provoking, SaysWhetherAReplayReachedItsOrder) {

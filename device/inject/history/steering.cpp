@@ -48,7 +48,7 @@ void join_steering() {
       std::getenv(steering_variable);  // NOLINT(concurrency-mt-unsafe): the loader has just read it.
   if (path == nullptr) return;
   const int file = open(path, O_RDWR | O_CLOEXEC);
-  void* memory = lseek(file, 0, SEEK_END) == sizeof(Steering)
+  void* memory = file >= 0 && lseek(file, 0, SEEK_END) == sizeof(Steering)
                      ? mmap(nullptr, sizeof(Steering), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
                      : MAP_FAILED;
   close(file);

@@ -43,7 +43,9 @@ void without_gil(void (*action)(void*), void* context) {
   if (!has_gil) return;
   // The interpreter would end this thread by unwinding it, which the hooks above cannot allow.
   const Address finalizer = trusted_memory.read(python->runtime + python->layout.runtime_finalizer);
-  while (finalizer != 0 && finalizer != state) pause();
+  if (finalizer != 0 && finalizer != state) {
+    for (;;) pause();
+  }
   python->api.take_gil(state);
 }
 

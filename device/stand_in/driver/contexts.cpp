@@ -73,8 +73,8 @@ extern "C" CUresult cuCtxCreate_v2(CUcontext* made, unsigned flags, CUdevice dev
   return create_context(made, flags, device, true);
 }
 
-CUresult cuCtxCreate_v3(CUcontext* made, CUexecAffinityParam* /*affinities*/, int count, unsigned flags,
-                        CUdevice device) {
+extern "C" CUresult cuCtxCreate_v3(CUcontext* made, CUexecAffinityParam* /*affinities*/, int count,
+                                   unsigned flags, CUdevice device) {
   return create_context(made, flags, device, count == 0);
 }
 
@@ -105,6 +105,7 @@ CUresult cuCtxGetCurrent(CUcontext* context) {
 
 CUresult cuCtxSetCurrent(CUcontext context) {
   return plain_call([&] {
+    // NOLINTNEXTLINE(misc-const-correctness): the thread's stack needs to change it.
     Context* const chosen = context != nullptr ? &context_at(context) : nullptr;
     auto& stack = this_thread().contexts;
     if (!stack.empty()) stack.pop_back();

@@ -23,6 +23,7 @@ void release(const std::shared_ptr<Allocation>& allocation, Call call) {
 
 void answer(void* place, CUpointer_attribute attribute, CUdeviceptr address, const Allocation* found) {
   const auto give = [&]<typename Value>(Value value) {
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver gives 0 for unknown memory.
     out(static_cast<Value*>(place)) = found != nullptr ? value : Value();
   };
   const bool is_on_device = found != nullptr && found->is_on_device();
@@ -66,7 +67,7 @@ CUresult cuMemAllocPitch(CUdeviceptr* address, std::size_t* pitch, std::size_t w
 CUresult cuMemAllocManaged(CUdeviceptr* address, std::size_t bytes, unsigned /*flags*/) {
   return gpu_call([&] {
     require(address != nullptr && bytes > 0);
-    std::byte* const start = allocate_now(Memory::device, bytes);
+    const std::byte* const start = allocate_now(Memory::device, bytes);
     allocation_at(start)->is_managed = true;
     out(address) = address_of(start);
   });

@@ -69,8 +69,10 @@ void Allocations::remove_all_of(const Context& context) {
 }
 
 std::shared_ptr<Allocation> Allocations::find(const void* address) const {
-  auto after = by_start_.upper_bound(address);
-  return after != by_start_.begin() && (--after)->second->holds(address, 1) ? after->second : nullptr;
+  const auto after = by_start_.upper_bound(address);
+  if (after == by_start_.begin()) return nullptr;
+  const auto& nearest = std::prev(after)->second;
+  return nearest->holds(address, 1) ? nearest : nullptr;
 }
 
 bool Allocations::overlap(const void* start, std::size_t bytes) const {

@@ -34,8 +34,8 @@ cudaError_t in_context(const Body& body) {
 /// Calls a driver function that takes the same arguments, though it has other names for their types.
 template <typename... Parameters, typename... Arguments>
 cudaError_t pass_on(CUresult (*function)(Parameters...), Arguments... arguments) {
-  // NOLINTNEXTLINE(modernize-avoid-c-style-cast,performance-no-int-to-ptr): enums and pointers need different
-  // casts.
+  // Enums and pointers need different casts.
+  // NOLINTNEXTLINE(modernize-avoid-c-style-cast,performance-no-int-to-ptr)
   return in_context([&] { return function((Parameters)arguments...); });
 }
 

@@ -55,7 +55,7 @@ cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 bloc
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* launch, const void* kernel, void** arguments) {
   if (launch == nullptr) return result_of(cudaErrorInvalidValue);
-  const auto& [grid, block, shared, stream, attributes, count] = *launch;
+  auto [grid, block, shared, stream, attributes, count] = *launch;
   const CUlaunchConfig given{grid.x,
                              grid.y,
                              grid.z,

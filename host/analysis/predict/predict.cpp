@@ -113,7 +113,7 @@ class Teller {
     return line.find("with ") == std::string::npos && line.find("acquire()") == std::string::npos;
   }
 
-  void explain(const Cycle& cycle, Prediction& prediction) const {
+  static void explain(const Cycle& cycle, Prediction& prediction) {
     const auto part_that_wants = [&](ResourceKind kind) -> const Prediction::Part* {
       const auto link =
           std::ranges::find(cycle.links, kind, [](const Cycle::Link& each) { return each.wants.kind; });

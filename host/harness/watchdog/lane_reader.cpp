@@ -48,7 +48,7 @@ class LaneReader {
     const std::uint32_t first = is_empty_kernel(op) && entry.count > 0 ? entry.count - 1 : 0;
     for (auto launch = entry.count; launch-- > first;) {
       Submission task = entry;
-      task.ordinal += launch * (1 - entry.op_stride);
+      task.ordinal += std::uint64_t{launch} * (1 - entry.op_stride);
       task.kernels_before += launch;
       if (launch + 1 < entry.count) task.returned = entry.entered;
       if (!add_task(plan_.ops[entry.op + (launch * entry.op_stride)], task, 0, 1)) return false;

@@ -24,8 +24,8 @@ std::mutex cache;
 std::mutex metrics;
 
 [[gnu::noinline]] void nest(std::mutex& outer, std::mutex& inner) {
-  const std::lock_guard first(outer);
-  const std::lock_guard second(inner);  // nest: inner
+  const std::scoped_lock first(outer);
+  const std::scoped_lock second(inner);  // nest: inner
 }
 
 /// Runs the two in threads of their own, the second a good while after the first.
@@ -43,12 +43,12 @@ void one_after_the_other(Early early, Late late) {
 void two_mutexes(bool is_fixed) {
   one_after_the_other(
       [] {
-        const std::lock_guard first(weights);  // two: early first
-        const std::lock_guard second(cache);   // two: early second
+        const std::scoped_lock first(weights);  // two: early first
+        const std::scoped_lock second(cache);   // two: early second
       },
       [=] {
-        const std::lock_guard first(is_fixed ? weights : cache);
-        const std::lock_guard second(is_fixed ? cache : weights);  // two: late second
+        const std::scoped_lock first(is_fixed ? weights : cache);
+        const std::scoped_lock second(is_fixed ? cache : weights);  // two: late second
       });
 }
 
@@ -75,7 +75,7 @@ void lost_wake_up(bool is_fixed) {
   });
   for (int job = 0; job < 30; ++job) {
     usleep(1000);
-    const std::lock_guard lock(mutex);
+    const std::scoped_lock lock(mutex);
     ++jobs;
     changed.notify_one();
   }
@@ -96,7 +96,7 @@ void unchecked_wait(bool is_fixed) {
   one_after_the_other(
       [&] {
         usleep(1000);
-        const std::lock_guard lock(mutex);
+        const std::scoped_lock lock(mutex);
         is_ready = true;
         changed.notify_all();
       },
@@ -108,7 +108,7 @@ void unchecked_wait(bool is_fixed) {
 }
 
 void join_under_lock(bool is_fixed) {
-  std::thread reporter = start("reporter", [] { const std::lock_guard lock(metrics); });
+  std::thread reporter = start("reporter", [] { const std::scoped_lock lock(metrics); });
   usleep(60'000);
   std::unique_lock lock(metrics);
   if (is_fixed) lock.unlock();
@@ -121,7 +121,7 @@ void wait_under_lock(bool is_fixed) {
   one_after_the_other(
       [&] {
         {
-          const std::lock_guard lock(cache);
+          const std::scoped_lock lock(cache);
         }
         sem_post(&loaded);
       },
@@ -147,14 +147,14 @@ void late_helper(bool is_fixed) {
 
 void common_lock(bool /*is_fixed*/) {
   const auto under_metrics = [](std::mutex& outer, std::mutex& inner) {
-    const std::lock_guard lock(metrics);
+    const std::scoped_lock lock(metrics);
     nest(outer, inner);
   };
   one_after_the_other([=] { under_metrics(weights, cache); }, [=] { under_metrics(cache, weights); });
 }
 
 void one_thread(bool /*is_fixed*/) {
-  one_after_the_other([] { const std::lock_guard lock(weights); },
+  one_after_the_other([] { const std::scoped_lock lock(weights); },
                       [] {
                         nest(weights, cache);
                         nest(cache, weights);
@@ -170,7 +170,7 @@ void joined_first(bool /*is_fixed*/) {
 void reused_address(bool /*is_fixed*/) {
   static std::array<std::optional<std::mutex>, 2> places;
   const auto use_new_pair = [](int outer) {
-    const std::lock_guard lock(metrics);
+    const std::scoped_lock lock(metrics);
     for (auto& place : places) place.emplace();
     return std::pair{&*places.at(outer), &*places.at(1 - outer)};
   };
@@ -207,7 +207,7 @@ void not_yet_shared(bool /*is_fixed*/) {
   for (int made = 0; made < jobs; ++made) {
     auto job = std::make_unique<Job>();
     nest(job->at(0), job->at(1));
-    const std::lock_guard lock(mutex);
+    const std::scoped_lock lock(mutex);
     queue.push_back(std::move(job));
     changed.notify_one();
   }
