@@ -77,6 +77,8 @@ struct GpuTrace {  // NOLINT(clang-analyzer-optin.performance.Padding): streams 
   std::uint32_t questions;
   /// When the library began the latest round of questions that it has finished.
   Stamp asked;
+  /// Until then a debugger may be attached, and the process should not begin to exit.
+  Stamp debugged_until;
 
   Table<StreamRecord, 1024> streams;
   Table<KernelRecord, 65536> kernels;

@@ -61,16 +61,13 @@ void forbid_killing(pid_t process) {
 }
 
 std::vector<std::string> command_line(const std::string& debugger, pid_t process) {
-  // To read the symbols of a framework's libraries would take many seconds.
-  std::vector<std::string> words{debugger,
-                                 "-nx",
-                                 "-batch",
-                                 "-iex",
-                                 "set auto-solib-add off",
-                                 "-iex",
-                                 "set auto-load off",
-                                 "-p",
-                                 std::to_string(process)};
+  std::vector<std::string> words{debugger, "-nx", "-batch"};
+  // To read the symbols of a framework's libraries would take many seconds. end_late_debugger needs the last
+  // two settings.
+  for (const char* setting :
+       {"set auto-solib-add off", "set auto-load off", "set unwindonsignal on", "handle SIGSTOP nopass"})
+    words.insert(words.end(), {"-iex", setting});
+  words.insert(words.end(), {"-p", std::to_string(process)});
   for (auto& command : debugger_commands()) words.insert(words.end(), {"-ex", std::move(command)});
   return words;
 }
@@ -81,6 +78,17 @@ std::optional<int> status_within(pid_t child, Duration time) {
     if (int status = 0; waitpid(child, &status, WNOHANG) != 0) return status;
   }
   return std::nullopt;
+}
+
+void end_late_debugger(pid_t debugger, pid_t process) {
+  // cuda-gdb calls into the driver on the program's main thread. If it left during such a call, the thread
+  // would crash on returning. A stop makes it give the call up, and put the thread back as it was.
+  constexpr Duration time_to_unwind = 1s;
+  tgkill(process, process, SIGSTOP);
+  if (status_within(debugger, time_to_unwind)) return;
+  // On this signal it detaches, and lets the GPU go on.
+  kill(debugger, SIGTERM);
+  if (!status_within(debugger, DebuggerLook::longest_ending - time_to_unwind)) kill_and_reap(debugger);
 }
 
 void guard(const std::vector<std::string>& command, pid_t process, int output) {
@@ -95,13 +103,8 @@ void guard(const std::vector<std::string>& command, pid_t process, int output) {
     pthread_sigmask(SIG_SETMASK, &none, nullptr);
     forbid_killing(process);
   });
-  auto status = status_within(child, debuggers_deadline);
-  if (!status) {
-    // On this signal it detaches, and lets the GPU go on.
-    kill(child, SIGTERM);
-    status = status_within(child, 3s);
-    if (!status) kill_and_reap(child);
-  }
+  const auto status = status_within(child, debuggers_deadline);
+  if (!status) end_late_debugger(child, process);
   // A debugger that did not detach may have left its SIGSTOP behind. While that is being delivered, it shows
   // neither as pending nor as a stop.
   if (status != 0 || has_pending_signal(process, SIGSTOP) || state_of_process(process).is_stopped)

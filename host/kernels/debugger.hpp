@@ -27,6 +27,9 @@ struct Debugger {
 /// that the process goes on. The rules of fork_process apply.
 class DebuggerLook {
  public:
+  /// How long past the deadline the guard may take to end the debugger.
+  static constexpr Duration longest_ending = std::chrono::seconds(4);
+
   DebuggerLook(const Debugger& debugger, pid_t process);
 
   /// Nothing until the look is over, or has passed its deadline.

@@ -16,6 +16,8 @@ using namespace std::chrono_literals;
 
 constexpr Duration between_examinations = 50ms;
 constexpr Duration between_questions = 250ms;
+/// What a call may take before any stream is in use. To make a context is slow while others use the GPU.
+constexpr Duration longest_start_of_cuda = 30s;
 /// Sampling and diagnosis each use at most 1/N of a CPU core, where N is this number.
 constexpr Stamp diagnosis_share = 10;
 
@@ -51,7 +53,7 @@ void Follower::add_gpu_trace(int descriptor) {
 
 Follower::News Follower::look() {
   observer_.reader.drain_into(history_, options_.most_events);
-  if (lookout_.is_looking() && state_of_process(report_.process).is_alive) {
+  if (is_being_looked_at() && state_of_process(report_.process).is_alive) {
     last_sample_ = stamp_now();
     return News::none;
   }
@@ -67,7 +69,7 @@ Follower::News Follower::look() {
 }
 
 void Follower::note_end() {
-  has_ended_ = true;
+  if (!std::exchange(has_ended_, true)) ended_during_look_ = lookout_.has_just_attached();
   observer_.note_end();
 }
 
@@ -162,8 +164,10 @@ bool Follower::has_stood_still(const Hang& hang, const Observation& observation)
     suspected_since_ = observation.now;
   }
   Duration time = time_to_stand(hang, options_.timeout);
-  if (options_.trial && hang.kind == Hang::Kind::blocked_call && hang.finding.cycle.empty())
-    time = std::max(time, options_.trial->patience - options_.timeout);
+  if (hang.kind == Hang::Kind::blocked_call && hang.finding.cycle.empty()) {
+    if (options_.trial) time = std::max(time, options_.trial->patience - options_.timeout);
+    if (observation.streams.empty()) time = std::max(time, longest_start_of_cuda - options_.timeout);
+  }
   if (observation.now < std::max(suspected_since_, running_since_) + time) return false;
   // A thread that has been woken, and has yet to get a core, is still in its wait in the trace.
   return std::ranges::none_of(hang.threads, [&](Id index) {

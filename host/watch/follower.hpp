@@ -78,6 +78,8 @@ class Follower {
   // follower_kernels.cpp looks at the GPU.
   [[nodiscard]] std::optional<Stamp> time_of_gpu_error() const;
   bool tells_gpu_error();
+  /// Whether a debugger is looking. It tells the process too.
+  bool is_being_looked_at();
   void prepare_for_stall(const Observation& observation);
   /// Diagnoses the hang anew from the kernels that are running. False if it is no hang, or if a look is
   /// awaited.
@@ -102,6 +104,7 @@ class Follower {
   bool is_near_stall_ = false;
   std::optional<std::uint64_t> started_;
   bool has_ended_ = false;
+  bool ended_during_look_ = false;
 
   Stamp running_since_ = stamp_now();
   Stamp last_sample_ = running_since_;

@@ -37,6 +37,15 @@ bool Follower::tells_gpu_error() {
   return true;
 }
 
+bool Follower::is_being_looked_at() {
+  const bool is_looking = lookout_.is_looking();
+  // The promise is renewed again and again, so that it runs out soon if streamjam is killed.
+  constexpr Duration promise = std::chrono::seconds(1);
+  if (GpuTrace* gpu = observer_.reader.gpu_trace())
+    store(gpu->debugged_until, is_looking ? stamp_now() + promise.count() : 0);
+  return is_looking;
+}
+
 void Follower::prepare_for_stall(const Observation& observation) {
   const Stamp half_time = options_.timeout.count() / 2;
   is_near_stall_ = false;

@@ -113,6 +113,11 @@ Finding Follower::describe_end(const Ending& ending) {
   // complete() turns this into the error.
   if (time_of_gpu_error() && !is_fault(signal)) return {.verdict = Verdict::inconclusive};
   if (signal != 0 && !ending.status && !ending.has_command_failed && was_stopped_quietly()) return {};
+  if (is_fault(signal) && ended_during_look_)
+    return {.verdict = Verdict::inconclusive,
+            .reason = text("it {} while cuda-gdb was looking at it; to rule that out as the cause, give "
+                           "'--debugger none'",
+                           end_in_words(signal))};
   if (is_fault(signal)) return {.verdict = Verdict::error, .failure = Failure{"crash", end_in_words(signal)}};
   if (signal != 0) return {.verdict = Verdict::inconclusive, .reason = "it " + end_in_words(signal)};
   if (!has_ended_) return {.verdict = Verdict::inconclusive, .reason = "still running when the watch ended"};

@@ -56,6 +56,13 @@ bool Lookout::is_looking() {
   return false;
 }
 
+bool Lookout::has_just_attached() const {
+  // A debugger that has passed its deadline is still being ended.
+  const Duration moment =
+      latest_.view.obstacle.empty() ? Duration(std::chrono::milliseconds(100)) : DebuggerLook::longest_ending;
+  return !tools_.model && (under_way_ || (ended_ != 0 && stamp_now() < ended_ + moment.count()));
+}
+
 void Lookout::look_early(Stamp since) {
   if (tools_.debugger.obstacle.empty() && latest_.began < since) begin();
 }

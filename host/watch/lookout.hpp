@@ -43,6 +43,8 @@ class Lookout {
   bool has_moved(Stamp since, const std::optional<RunningKernel>& kernel);
   /// Whether a look would have to attach a debugger.
   [[nodiscard]] bool would_attach() const { return tools_.dumps == nullptr && tools_.model == nullptr; }
+  /// Whether a debugger is attached, or was a moment ago.
+  [[nodiscard]] bool has_just_attached() const;
   [[nodiscard]] bool has_dumped() const { return has_dumped_; }
 
  private:

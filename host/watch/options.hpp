@@ -25,7 +25,7 @@ struct Trial {
   watched::Symbols* symbols = nullptr;
   /// If set, gives the latest moment at which `run` held the program back. No wait counts from before it.
   std::function<Stamp()> held_at;
-  /// A call that is blocked for no known reason, as while CUDA starts on a busy machine, is a stall only
+  /// A call that is blocked for no known reason, as on a busy machine, is a stall only
   /// after this long, however short the timeout.
   Duration patience{};
   /// If set, the command is killed this long after it has started CUDA, and that is no stall.

@@ -186,7 +186,7 @@ TEST_P(WatchedPrograms, EachRankGetsItsOwnReport) {
 TEST_P(WatchedPrograms, PyTorchGetsItsCause) {
   if (shell("python3 -c 'import importlib.util as u; assert u.find_spec(\"torch\")'").status != 0)
     GTEST_SKIP() << "no PyTorch";
-  // The sleeping kernel ends by itself, after about 3 s.
+  // The sleeping kernel ends by itself, after about 12 s, or 2 s in the twin.
   write("cache.py", R"(import sys, threading, time, torch
 x = torch.ones(1 << 24, device='cuda')
 graph = torch.cuda.CUDAGraph()
@@ -196,11 +196,11 @@ graph.replay()
 print(int(y.sum()))
 scratch = torch.empty(1 << 28, device='cuda')
 with torch.cuda.stream(torch.cuda.Stream()):
-    torch.cuda._sleep(6_000_000_000)
+    torch.cuda._sleep(24_000_000_000 if len(sys.argv) == 1 else 4_000_000_000)
 del scratch
 if len(sys.argv) == 1:
     threading.Thread(target=torch.cuda.empty_cache).start()
-time.sleep(4)
+time.sleep(3)
 )");
   EXPECT_EQ(watch("--kill --timeout 1s --format json --report r.json -- python3 cache.py").status, 1);
   const json result = results_in("r.json").at(0);

@@ -71,8 +71,15 @@ TEST_F(FakeKernels, OneLookThatFailsDoesNotEndAQueueThatMoves) {
   }
 }
 
-TEST_F(FakeKernels, AProgramMayEndDuringALook) {
-  EXPECT_EQ(watch("touch go; sleep 2", "--kill -- fake queue").status, 0);
+TEST_F(FakeKernels, AProgramThatEndsDuringALookExitsOnlyAfterIt) {
+  EXPECT_EQ(watch("touch go; sleep 2; kill -0 $process && echo alive > found", "--kill -- fake queue").status,
+            0);
+  EXPECT_EQ(read("found"), "alive\n");
+}
+
+TEST_F(FakeKernels, ACrashDuringALookIsNotLaidToTheProgram) {
+  EXPECT_THAT(watch("kill -SEGV $process; sleep 1", "--kill -- fake queue").err,
+              AllOf(HasSubstr("inconclusive: "), HasSubstr("while cuda-gdb was looking at it")));
 }
 
 TEST_F(FakeKernels, AQueueThatStopsMovingIsAStall) {
@@ -86,6 +93,23 @@ TEST_F(FakeKernels, ADebuggerThatFailsCanNeitherKillTheProcessNorLeaveItStopped)
             "-- fake queue & until grep -qs 'no back end' err; do sleep 0.02; done; touch go; wait $!");
   EXPECT_EQ(exit.status, 0);
   EXPECT_EQ(exit.out, "done\n");
+}
+
+TEST_F(FakeKernels, ADebuggerThatIsEndedDuringACallLeavesTheThreadAsItWas) {
+  if (shell("gdb -nx -batch -ex run /bin/true").status != 0) GTEST_SKIP() << "no gdb that may trace";
+  // cuda-gdb makes such a call of its own as it attaches.
+  write("gdb", R"(#!/bin/bash
+exec gdb -ex 'sharedlibrary libc' -ex 'call (int)sleep(10)' "$@"
+)");
+  const Exit exit = with_programs(
+      "chmod +x gdb; (sleep 11; touch go) & streamjam watch --debugger ./gdb --timeout 300ms -- fake stall");
+  EXPECT_EQ(exit.status, 0) << exit.err;
+  EXPECT_EQ(exit.out, "launched\ndone\n");
+}
+
+TEST_F(FakeKernels, ASlowCallIsAStallOnlyOnceCudaHasStarted) {
+  EXPECT_EQ(watch("", "--kill -- fake slow-start").status, 0);
+  EXPECT_EQ(watch("", "--kill -- fake slow-call").status, 1);
 }
 
 TEST_F(FakeKernels, CuptiKeepsTheDebuggerAway) {

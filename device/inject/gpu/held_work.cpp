@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <span>
+#include <string>
 
 namespace streamjam::inject {
 namespace {
@@ -26,25 +27,42 @@ void* open_when_hold_ends(void* given) {
   return nullptr;
 }
 
+CUresult register_gates() {
+  const CUresult result = real_driver.register_memory(
+      gates.data(), sizeof gates, CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+  return result == CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED ? CUDA_SUCCESS : result;
+}
+
+/// A reset of the device ends the registration, so that may have to be made again.
+CUresult find_on_gpu(Gate& gate, CUdeviceptr& word) {
+  const auto find = [&] { return real_driver.get_device_pointer(&word, &gate.is_open, 0); };
+  if (find() == CUDA_SUCCESS) return CUDA_SUCCESS;
+  const CUresult result = register_gates();
+  return result == CUDA_SUCCESS ? find() : result;
+}
+
+/// Returns whether the call succeeded.
+bool check(CUresult result) {
+  if (result != CUDA_SUCCESS)
+    report_problem(std::string("work on the GPU could not be held back: ") + real_driver.name_of(result));
+  return result == CUDA_SUCCESS;
+}
+
 }  // namespace
 
 void prepare_to_hold_work() {
   if (steering == nullptr || has_prepared.load(std::memory_order_relaxed)) return;
-  CUcontext context = nullptr;
-  if (real_driver.get_context(&context) != CUDA_SUCCESS || context == nullptr || has_prepared.exchange(true))
-    return;
-  if (std::ranges::any_of(std::span(steering->holds.records).first(steering->holds.size()),
-                          &Steering::Hold::holds_what_starts))
-    real_driver.register_memory(gates.data(), sizeof gates,
-                                CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+  // The runtime makes the primary context current before that is ready, so a first attempt may fail.
+  if (std::ranges::none_of(std::span(steering->holds.records).first(steering->holds.size()),
+                           &Steering::Hold::holds_what_starts) ||
+      register_gates() == CUDA_SUCCESS)
+    has_prepared = true;
 }
 
 void hold_work(Steering::Hold& hold, CUstream stream) {
   const std::size_t index = gates_used++;
   CUdeviceptr word = 0;
-  if (index >= gates.size() ||
-      real_driver.get_device_pointer(&word, &gates[index].is_open, 0) != CUDA_SUCCESS)
-    return;
+  if (index >= gates.size() || !check(find_on_gpu(gates[index], word))) return;
   Gate& gate = gates[index];
   gate.hold = &hold;
   // The thread comes first, so that no gate is ever left shut. It must take none of the program's signals.
@@ -55,9 +73,8 @@ void hold_work(Steering::Hold& hold, CUstream stream) {
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
   pthread_attr_setsigmask_np(&attributes, &all);
   pthread_t opener{};
-  if (pthread_create(&opener, &attributes, open_when_hold_ends, &gate) == 0 &&
-      real_driver.wait_for_value(stream, word, 1, CU_STREAM_WAIT_VALUE_GEQ) != CUDA_SUCCESS)
-    report_problem("the driver refused cuStreamWaitValue32, so work on the GPU was not held back");
+  if (pthread_create(&opener, &attributes, open_when_hold_ends, &gate) == 0)
+    check(real_driver.wait_for_value(stream, word, 1, CU_STREAM_WAIT_VALUE_GEQ));
   pthread_attr_destroy(&attributes);
 }
 

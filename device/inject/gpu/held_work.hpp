@@ -8,10 +8,11 @@
 namespace streamjam::inject {
 
 /// Lets the GPU read those words, if a hold will need them. It is called before each call of the driver, and
-/// does its work at the first that has a context, while nothing can be waiting on the GPU yet.
+/// does its work at the first that has a working context, while nothing can be waiting on the GPU yet.
 void prepare_to_hold_work();
 
-/// Holds back the work that is about to be queued in the stream. If it cannot, the hold counts as not made.
+/// Holds back the work that is about to be queued in the stream. Past 256 holds in a process, it makes no
+/// more. If the driver refuses, that is reported as a problem.
 void hold_work(Steering::Hold& hold, CUstream stream);
 
 }  // namespace streamjam::inject

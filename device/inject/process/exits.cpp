@@ -9,6 +9,7 @@
 #include "device/inject/core/next.hpp"
 #include "device/inject/core/sites.hpp"
 #include "device/inject/core/threads.hpp"
+#include "device/inject/history/steps.hpp"
 #include "device/inject/process/signals.hpp"
 
 namespace streamjam::inject {
@@ -17,12 +18,20 @@ namespace {
 using Main = int (*)(int, char**, char**);
 constinit Main programs_main = nullptr;
 
+/// An attach lets the program run, and calls into the driver. Exit handlers would take the driver down under
+/// those calls.
+void wait_for_debugger() {
+  const GpuTrace* gpu = attached_gpu_trace.load();
+  while (gpu != nullptr && stamp_now() < load(gpu->debugged_until)) pause_briefly();
+}
+
 /// `function` is nullptr when main() has returned.
 void note_end(IncidentKind kind, const char* function, int status) {
   if (thread_record() == nullptr || !is_own_process()) return;
   const KeepsErrno keeps_errno;
   stand_by_if_dying();
   const bool was_inside = std::exchange(this_thread.is_inside, true);
+  if (kind == IncidentKind::exit) wait_for_debugger();
   trace().exit_status = status;
   note_incident({kind, function != nullptr ? unwind_site(function) : no_id});
   this_thread.is_inside = was_inside;

@@ -96,6 +96,11 @@ CUresult cuFutureFunction(double* sum, long a, long b, long c, long d, long e, l
   return CUDA_SUCCESS;
 }
 
+CUresult cuSlowFunction() {
+  sleep(2);  // NOLINT(concurrency-mt-unsafe): it is safe in glibc.
+  return CUDA_SUCCESS;
+}
+
 CUresult cuGetProcAddress(const char* symbol, void** found, int version, cuuint64_t flags,
                           CUdriverProcAddressQueryResult* status) {
   if (std::string_view(symbol) == "cuGetProcAddress") {

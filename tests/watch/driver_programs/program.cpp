@@ -103,6 +103,11 @@ void show_tool() {
   std::cout << (tool != nullptr ? tool : "no tool") << '\n';
 }
 
+void slow_call() {
+  cuStreamSynchronize(nullptr);
+  cuSlowFunction();
+}
+
 void crash() {
   consuming_stream();
   std::abort();
@@ -122,10 +127,13 @@ int main(int count, char** arguments) {
                                                      {"queue", queue},
                                                      {"sleep", [] { std::this_thread::sleep_for(60s); }},
                                                      {"failed-launch", launch_too_wide},
+                                                     {"slow-call", slow_call},
+                                                     {"slow-start", [] {}},
                                                      {"profiled", [] {}}};
   const auto chosen = cases.find(count > 1 ? arguments[1] : "");
   if (chosen == cases.end()) return 64;
   if (chosen->first == "profiled") take_cupti();
+  if (chosen->first == "slow-start" && cuInit(0) == CUDA_SUCCESS) cuSlowFunction();
   start_cuda();
   consume = loaded_kernel("_Z7consumePi");
   publish = loaded_kernel("_Z7publishPi");

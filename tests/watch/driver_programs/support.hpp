@@ -49,6 +49,8 @@ void refuse_cupti_callbacks();
 /// No toolkit has it. It gives the sum of its arguments, or ends the process if `sum` is null.
 extern "C" CUresult cuFutureFunction(double* sum, long a, long b, long c, long d, long e, long f, long g,
                                      long h, float real, double wide);
+/// No toolkit has it. It takes two seconds.
+extern "C" CUresult cuSlowFunction();
 /// It only looks like one of the driver's. neighbour.cpp defines it.
 extern "C" int cuNeighbour();
 // NOLINTEND(readability-identifier-naming)
