@@ -1,5 +1,7 @@
 #include "host/attach/attach.hpp"
 
+#include <sys/syscall.h>
+
 #include <algorithm>
 #include <fstream>
 #include <set>
@@ -34,6 +36,21 @@ std::map<std::string, std::string> variables_of(pid_t process) {
 
 bool is_in_cuda(const Observation::Thread& thread) {
   return !thread.calls.empty();
+}
+
+/// The call of a thread that may be waiting for room in a queue, or else an empty name. Such a call spins,
+/// whereas one that wants a lock of the driver's sleeps. A copy is more likely to be waiting for its data.
+std::string call_that_may_want_room(const Observation& observation, pid_t process) {
+  for (const Observation::Thread& thread : observation.threads) {
+    if (!is_in_cuda(thread)) continue;
+    const std::string& call = observation.location_of(thread.seen_at).call;
+    const auto is_in_name = [&](std::string_view part) { return call.find(part) != std::string::npos; };
+    const auto system_call = system_call_of(process, thread.id);
+    if (std::ranges::any_of(std::array{"Launch", "Memset", "EventRecord", "WaitEvent"}, is_in_name) &&
+        (!system_call || system_call->number != SYS_futex))
+      return call;
+  }
+  return "";
 }
 
 /// A thread that was elsewhere in any earlier observation is not stuck. `movers` has the ids of those so far.
@@ -112,6 +129,7 @@ class Explainer {
     const bool spares_sleepers = !looks_at_gpu || !debugger_.obstacle.empty();
     const bool is_stopped = state_of_process(report_.process).is_stopped;
     Observation observation = sampler_.observe(true);
+    if (!spares_sleepers) keep_debugger_from_full_queue(observation);
     const GpuView first = looks_at_gpu ? look_at_gpu() : GpuView();
     // The debugger makes some threads start and end.
     if (looks_at_gpu) observation = sampler_.observe(spares_sleepers);
@@ -135,6 +153,20 @@ class Explainer {
   }
 
  private:
+  /// An attach would then wait for a lock that the launch holds, and can leave the process stuck for good.
+  void keep_debugger_from_full_queue(const Observation& earlier) {
+    const pid_t process = report_.process;
+    if (!options_.debugger.empty() || call_that_may_want_room(earlier, process).empty() ||
+        variables_of(process)["CUDA_LAUNCH_BLOCKING"] == "1")
+      return;
+    std::this_thread::sleep_for(50ms);
+    if (const auto call = call_that_may_want_room(sampler_.observe(true), process); !call.empty())
+      debugger_.obstacle = text(
+          "{} may be waiting for room in a full queue, and an attach could then leave the process stuck for "
+          "good; to take that risk, give '--debugger cuda-gdb'",
+          call);
+  }
+
   [[nodiscard]] GpuView look_at_gpu() const { return DebuggerLook(debugger_, report_.process).wait(); }
 
   void diagnose(Observation& observation, const GpuView& first) {

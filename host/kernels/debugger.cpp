@@ -80,15 +80,16 @@ std::optional<int> status_within(pid_t child, Duration time) {
   return std::nullopt;
 }
 
+/// cuda-gdb calls into the driver on the program's main thread, as it attaches and each time that it tries to
+/// detach. If it left during such a call, the thread would crash on returning. A stop of the thread makes it
+/// give the call up, and put the thread back as it was. On SIGTERM it detaches, and lets the GPU go on.
 void end_late_debugger(pid_t debugger, pid_t process) {
-  // cuda-gdb calls into the driver on the program's main thread. If it left during such a call, the thread
-  // would crash on returning. A stop makes it give the call up, and put the thread back as it was.
-  constexpr Duration time_to_unwind = 1s;
-  tgkill(process, process, SIGSTOP);
-  if (status_within(debugger, time_to_unwind)) return;
-  // On this signal it detaches, and lets the GPU go on.
-  kill(debugger, SIGTERM);
-  if (!status_within(debugger, DebuggerLook::longest_ending - time_to_unwind)) kill_and_reap(debugger);
+  constexpr std::array signals{SIGSTOP, SIGSTOP, SIGSTOP, SIGTERM, SIGSTOP};
+  for (const int signal : signals) {
+    signal == SIGSTOP ? tgkill(process, process, signal) : kill(debugger, signal);
+    if (status_within(debugger, DebuggerLook::longest_ending / std::ssize(signals))) return;
+  }
+  kill_and_reap(debugger);
 }
 
 void guard(const std::vector<std::string>& command, pid_t process, int output) {
@@ -114,9 +115,10 @@ void guard(const std::vector<std::string>& command, pid_t process, int output) {
 /// With these, an attach would fail or do harm.
 std::string obstacle_in_process(pid_t process) {
   if (state_of_process(process).is_stopped) return "the process is stopped";
-  if (const auto tracer = numbers_in_status(process, "TracerPid"); !tracer.empty() && tracer.front() != 0)
-    return why_not_traced(process);
-  return "";
+  const auto tracer = numbers_in_status(process, "TracerPid");
+  if (tracer.empty() || tracer.front() == 0) return "";
+  return tracer.front() == getpid() ? "its main thread is busy in the kernel, and cannot be paused: try again"
+                                    : why_not_traced(process);
 }
 
 }  // namespace

@@ -155,15 +155,22 @@ TEST_P(WatchedPrograms, AFaultIsNamedWhetherTheProgramHangsOrIgnoresIt) {
 }
 
 TEST_P(WatchedPrograms, ARunningProcessIsExplainedAndGoesOn) {
-  const auto explain = [&](std::string_view command, std::string_view end) {
+  const auto explain = [&](std::string_view command, std::string_view end, double delay = 3) {
     return with_programs(
-        text("{} & sleep 1.5; timeout 60 streamjam watch --pid $!; echo $?; {}", command, end));
+        text("{} & sleep {}; timeout 60 streamjam watch --pid $!; echo $?; {}", command, delay, end));
   };
   EXPECT_THAT(explain("hangs one-of-many", "kill -9 $!").err,
               HasSubstr("stall: kernel filter has not ended"));
   EXPECT_THAT(explain("hangs callback", "kill -9 $!").err,
               AllOf(HasSubstr("deadlock: host-callback"), HasSubstr("callback note_result")));
-  EXPECT_THAT(explain("healthy backlog", "wait $!").out, ::testing::AnyOf("0\ndone\n", "done\n0\n"));
+  EXPECT_THAT(explain("healthy backlog", "wait $!", 1.5).out, ::testing::AnyOf("0\ndone\n", "done\n0\n"));
+}
+
+TEST_P(WatchedPrograms, ARunningProcessWithAFullQueueIsSparedTheDebugger) {
+  const Exit exit = with_programs(
+      "timeout 40 sh -c 'hangs full-queue & sleep 5; streamjam watch --pid $!; echo $?; wait $!'");
+  EXPECT_EQ(exit.out, "3\ndone\n");
+  EXPECT_THAT(exit.err, HasSubstr("may be waiting for room in a full queue"));
 }
 
 TEST_P(WatchedPrograms, ACrashListsWhatWasPending) {

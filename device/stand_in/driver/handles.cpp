@@ -88,9 +88,9 @@ CUresult cuEventQuery(CUevent handle) {
 }
 
 CUresult cuEventSynchronize(CUevent handle) {
-  if (Machine::is_running() && this_thread().is_in_host_function && cuEventQuery(handle) == CUDA_SUCCESS)
-    return CUDA_SUCCESS;
-  return gpu_call([&] {
+  return quick_call([&] {
+    const std::scoped_lock lock(machine().lock);
+    machine().catch_up();
     const auto event = machine().events.at(handle);
     if (const auto moment = record_for_call(*event, OpKind::sync_event, Call::event_sync))
       machine().await(*event->context, *moment);

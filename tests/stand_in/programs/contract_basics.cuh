@@ -349,6 +349,10 @@ inline void host_functions() {
   new_flag();
   static cudaEvent_t recorded = new_event();
   CHECK(cudaEventRecord(recorded, stream));
+  static cudaEvent_t pending = new_event();
+  const cudaStream_t other = new_stream();
+  take<<<1, 1, 0, other>>>(2'000'000'000);
+  CHECK(cudaEventRecord(pending, other));
   SAY(cudaLaunchHostFunc(stream, nullptr, nullptr));
   SAY(cudaLaunchHostFunc(stream, count_up, &calls));
   const auto tell = [](cudaStream_t given, cudaError_t status, void*) {
@@ -370,6 +374,8 @@ inline void host_functions() {
     SAY(cudaEventQuery(event));
     SAY(cudaEventQuery(recorded));
     SAY(cudaEventSynchronize(recorded));
+    SAY(cudaEventQuery(pending));
+    SAY(cudaEventSynchronize(pending));
     SAY(cudaEventRecord(event, stream));
     SAY(cudaEventCreate(&made));
     SAY(cudaEventDestroy(event));
