@@ -127,9 +127,9 @@ void register_all() {
     services.insert("services/" + file.path().stem().string());
   for (const auto& name : services)
     at_sizes(benchmark::RegisterBenchmark(name.c_str(), service, name), {16, 64});
-  constexpr std::int64_t first_seed = 5'000'000;
-  at_sizes(benchmark::RegisterBenchmark("generated/services", generated, Family::services), {first_seed});
-  at_sizes(benchmark::RegisterBenchmark("generated/small", generated, Family::small_scenarios), {first_seed});
+  at_sizes(benchmark::RegisterBenchmark("generated/services", generated, Family::services),
+           {6'000'000, 6'001'000, 6'002'000, 6'003'000, 6'004'000});
+  at_sizes(benchmark::RegisterBenchmark("generated/small", generated, Family::small_scenarios), {5'000'000});
 }
 
 }  // namespace

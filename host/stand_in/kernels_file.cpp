@@ -204,6 +204,8 @@ void check_flags(const KernelsFile& file) {
 KernelsFile read_kernels(const Node& document) {
   check_version(document, kernels_version);
   document.allow_only(words_of(keys::file));
+  if (document.find("kernels") == nullptr && document.find("gpus") == nullptr)
+    throw InputError(document.position, "this file describes nothing: it has neither 'kernels' nor 'gpus'");
   KernelsFile file{.gpus = Values().count_in(document, "gpus", most_gpus)};
   if (const Node* kernels = document.find("kernels")) {
     for (const Node& entry : kernels->entries()) file.kernels.push_back(KernelReader(entry).kernel);
