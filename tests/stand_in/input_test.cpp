@@ -42,7 +42,7 @@ TEST_F(Modelled, AMistakeInADescriptionIsRefusedWithItsPlace) {
 TEST_F(Modelled, AFileOfKernelsHasAVersionAndNeedsTheModel) {
   write("empty.yaml", "");
   EXPECT_THAT(shell("streamjam watch --engine model --kernels empty.yaml -- true").err,
-              HasSubstr("empty.yaml:1:1: error: this file describes nothing"));
+              HasSubstr("empty.yaml: error: this file describes nothing"));
   write("new.yaml", "version: 2\nother: 1\n");
   EXPECT_THAT(shell("streamjam watch --engine model --kernels new.yaml -- true").err,
               HasSubstr("needs a newer streamjam"));
