@@ -187,6 +187,7 @@ struct Trace {  // NOLINT(clang-analyzer-optin.performance.Padding): threads hav
   Text folder;
   /// The version of an interpreter whose frames cannot be read, or 0.
   Text unread_python;
+  bool hides_python_locks;
   /// What was lost, or why the process is not followed in full. It is kept apart, since `text` may be full.
   std::array<char, 256> problem;
   bool has_problem;

@@ -80,15 +80,15 @@ void add_run_flags(CLI::App& app, RunCommand& command) {
                  "Report a stall once a try has run this long, even if it is making progress",
                  [&](const Node& node) { options.watchdog.deadline = positive_time(node); });
   app.add_flag("--pin", options.pool.pin, "Pin each worker thread to a CPU");
-  add_examples(
-      app,
-      {"streamjam run --save-replay hang.replay -- ./app --its-own-flag",
-       "streamjam run --replay hang.replay -- ./app --its-own-flag",
-       "streamjam run --engine model --kernels kernels.yaml -- ./test",
-       "streamjam run forum-race --verify-fix", "streamjam run my.yaml --tries 20 --jitter 100us",
-       "streamjam run my.yaml --tries 1000 --jitter 100us --shard 3/8 --junit part-3.xml",
-       "streamjam run --replay hang.replay"},
-      "0 as expected, 1 not as expected, 2 bad usage or input, 3 cannot run here, 4 a replay diverged.");
+  add_examples(app,
+               {"streamjam run --save-replay hang.replay -- ./app --its-own-flag",
+                "streamjam run --replay hang.replay -- ./app --its-own-flag",
+                "streamjam run --engine model --kernels kernels.yaml -- ./test",
+                "streamjam run forum-race --verify-fix", "streamjam run my.yaml --tries 20 --jitter 100us",
+                "streamjam run my.yaml --tries 1000 --jitter 100us --shard 3/8 --junit part-3.xml",
+                "streamjam run --replay hang.replay"},
+               "0 as expected, 1 not as expected, 2 bad usage or input, 3 cannot run here, 4 not decided, as "
+               "when a replay diverged.");
 }
 
 void add_check_flags(CLI::App& app, RunCommand& command) {

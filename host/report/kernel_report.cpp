@@ -16,12 +16,13 @@ std::string launch_in_words(const NamedKernel& kernel) {
               kernel.thread, place_in_words(at.file, at.line, at.function), stream_in_words(kernel));
 }
 
-std::string seen_in_words(const NamedKernel& kernel, const RunningKernel& seen) {
+std::string seen_in_words(const NamedKernel& kernel, const RunningKernel& seen, bool is_modelled) {
   std::vector<std::string> lines;
   for (const StackFrame& frame : seen.stack)
     lines.push_back(
         text("{} {}", lines.empty() ? "at" : "from", place_in_words(frame.file, frame.line, frame.function)));
-  if (seen.stack.empty()) lines.emplace_back("its line is not known; nvcc gives lines with -lineinfo");
+  if (seen.stack.empty() && !is_modelled)
+    lines.emplace_back("its line is not known; nvcc gives lines with -lineinfo");
   if (!kernel.stream.empty())
     lines.push_back(
         text("{}launched {}", kernel.is_launch_certain ? "" : "probably ", launch_in_words(kernel)));
@@ -52,7 +53,8 @@ std::string kernels_in_words(const ProcessReport& report) {
   std::string words;
   if (!kernels.empty() && kernels.front().seen) {
     words = text("  running, as seen by {}:\n", printable(view.source));
-    for (const NamedKernel& kernel : listed) words += kernel.seen ? seen_in_words(kernel, *kernel.seen) : "";
+    for (const NamedKernel& kernel : listed)
+      words += kernel.seen ? seen_in_words(kernel, *kernel.seen, report.model.has_value()) : "";
   } else if (kernels.size() > 1 || (!kernels.empty() && report.finding.cycle.empty())) {
     Table table;
     for (const NamedKernel& kernel : listed)

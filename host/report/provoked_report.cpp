@@ -93,8 +93,15 @@ void add_coverage(const Provoked& result, std::vector<std::string>& lines) {
   }
   if (held.size() > most_files)
     lines.push_back(text("  and {} more files, which --format json lists", held.size() - most_files));
-  if (!result.has_used_cuda)
+  if (std::ranges::any_of(result.culprits.witness.watched.processes, &ProcessReport::hides_python_locks))
+    lines.emplace_back(
+        "this Python does not show when a threading.Lock is taken, so no hold was aimed at those locks; "
+        "Python 3.12 does");
+  if (result.tries == 0) {
+    lines.emplace_back("its first try had not ended; give --deadline TIME for a report of where it is");
+  } else if (!result.has_used_cuda) {
     lines.emplace_back("it never started CUDA, so only its waits on the host were tried");
+  }
 }
 
 std::string indented(const std::string& output) {
@@ -130,6 +137,8 @@ std::string summary_of(const Provoked& result) {
                 result.culprits.holds.empty() ? "with no hold" : "under holds");
   }
   if (result.interruption != 0) return text("interrupted after {} of {}", tries, result.program);
+  if (std::ranges::any_of(last.watched.processes, has_left_the_model))
+    return text("{} cannot be tried on the model", result.program);
   if (last.verdict == Verdict::inconclusive) return text("{} could not be followed in full", result.program);
   const bool has_holds = result.replayed && !result.replayed->empty();
   return has_holds ? summary_of_replay(result) : text("{} did not hang in {}", result.program, tries);

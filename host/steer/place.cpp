@@ -7,12 +7,13 @@
 namespace streamjam::steer {
 namespace {
 
-/// Headers and Python's own modules have lines. A library that was shipped as a binary has none.
+/// Headers and Python's own modules have lines. A library that was shipped as a binary has none. The driver
+/// is the caller only of a callback that has ended in a tail call.
 bool is_in_other_library(const StackFrame& frame) {
   const std::string_view file = file_name(frame.file);
   return frame.line == 0 && !frame.function.starts_with("std::") && !file.starts_with("libstdc++") &&
          !file.starts_with("libc++") && !file.starts_with("libc.so") && !file.starts_with("libpython") &&
-         !file.starts_with("python");
+         !file.starts_with("python") && !file.starts_with("libcuda.so");
 }
 
 bool is_same_function(const Place::Frame& one, const Place::Frame& other) {

@@ -1,5 +1,7 @@
 #include "host/steer/provoke.hpp"
 
+#include <ranges>
+
 #include "common/text/format.hpp"
 #include "host/steer/planner.hpp"
 
@@ -10,7 +12,7 @@ namespace {
 Environment environment_of(const Try& attempt) {
   const auto& processes = attempt.watched.processes;
   const auto first =
-      std::ranges::find_if(processes, [](const ProcessReport& each) { return !each.gpu.empty(); });
+      std::ranges::find_if(processes, [](const ProcessReport& each) { return each.has_started_cuda; });
   return first != processes.end() ? first->environment : Environment();
 }
 
@@ -70,7 +72,7 @@ class Provoker {
     result_.culprits = {attempt.has_gone_wrong() ? attempt.holds_that_held() : Holds(), attempt};
     for (const Hold& hold : attempt.holds_that_held()) ++held_at_[hold.at.place];
     for (const ProcessReport& report : attempt.watched.processes) {
-      result_.has_used_cuda = result_.has_used_cuda || !report.gpu.empty();
+      result_.has_used_cuda = result_.has_used_cuda || report.has_started_cuda;
       note_predictions(report);
     }
   }
@@ -108,13 +110,15 @@ class Provoker {
     note(tries_.run({Reason::none}));
     result_.tries = result_.tries_by_reason[Reason::none] = 1;
     std::vector<HoldOutcome> outcomes(holds.size());
+    Holds used = holds;
     const auto is_there = [&](const Hold& hold) { return tries_.survey().find(hold.at) != nullptr; };
     if (result_.verdict == Verdict::completes) {
       result_.verdict = Verdict::inconclusive;
       // Some places are reached only under the other holds, or only now and then.
       const std::uint64_t most =
           holds.empty() || std::ranges::any_of(holds, is_there) ? options_.tries : enough;
-      const Reproduction done = reproduce(tries_, holds, {}, holds.empty() ? most : enough, most);
+      Reproduction done = reproduce(tries_, holds, {}, holds.empty() ? most : enough, most);
+      if (!done.last.has_gone_wrong()) try_rivals(used, done);
       note(done.last);
       result_.verdict = done.verdict();
       result_.tries += result_.tries_by_reason[Reason::replay] = done.runs;
@@ -123,13 +127,36 @@ class Provoker {
     }
     auto& replayed = result_.replayed.emplace();
     for (Index index = 0; index < holds.size(); ++index)
-      replayed.push_back(account_for(holds[index], outcomes[index]));
+      replayed.push_back(account_for(holds[index], used[index], outcomes[index]));
   }
 
-  [[nodiscard]] Provoked::Replayed account_for(const Hold& hold, HoldOutcome outcome) const {
+  /// Puts each rival in the place of its point. If one goes wrong, `holds` and `done` become those of it.
+  void try_rivals(Holds& holds, Reproduction& done) {
+    constexpr std::size_t most_rivals = 8;
+    const auto goes_wrong_elsewhere = [&](Hold::Point& point) {
+      const Hold::Point saved = point;
+      const auto rivals = tries_.survey().rivals_of(saved);
+      for (const Place& rival : rivals | std::views::take(most_rivals)) {
+        point = {rival, saved.who, saved.least_locks};
+        Reproduction other = reproduce(tries_, holds, {}, 1, 2);
+        done.runs = other.runs += done.runs;
+        if (!other.last.has_gone_wrong()) continue;
+        done = std::move(other);
+        return true;
+      }
+      point = saved;
+      return false;
+    };
+    for (Hold& hold : holds) {
+      if (goes_wrong_elsewhere(hold.at) || (hold.until && goes_wrong_elsewhere(*hold.until))) return;
+    }
+  }
+
+  /// `used` is the hold as it was last tried.
+  [[nodiscard]] Provoked::Replayed account_for(const Hold& hold, const Hold& used,
+                                               HoldOutcome outcome) const {
     Provoked::Replayed replayed{hold, outcome};
-    const auto look_for = [&](const Hold::Point& point) {
-      const Place& place = point.place;
+    const auto look_for = [&](const Place& place, const Hold::Point& point) {
       const Place* now = tries_.survey().find(point);
       if (now == nullptr) {
         replayed.gone.push_back(place);
@@ -137,8 +164,8 @@ class Provoker {
         replayed.moved.emplace_back(place, *now);
       }
     };
-    look_for(hold.at);
-    if (hold.until) look_for(*hold.until);
+    look_for(hold.at.place, used.at);
+    if (hold.until && used.until) look_for(hold.until->place, *used.until);
     return replayed;
   }
 

@@ -118,4 +118,18 @@ const Place* Survey::find(const Hold::Point& point) const {
   return nearest;
 }
 
+std::vector<Place> Survey::rivals_of(const Hold::Point& point) const {
+  const Place* found = find(point);
+  if (found == nullptr || !point.lines_alike ||
+      lines_like(*found).size() <= std::max<std::size_t>(point.lines_alike->size(), 1))
+    return {};
+  std::vector<Place> rivals;
+  for (const auto& [known, fingerprints] : places_) {
+    if (known.is_like(*found) && line_of(known) != line_of(*found)) rivals.push_back(known);
+  }
+  std::ranges::sort(rivals, {},
+                    [&](const Place& rival) { return std::abs(line_of(rival) - line_of(*found)); });
+  return rivals;
+}
+
 }  // namespace streamjam::steer

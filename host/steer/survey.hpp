@@ -37,6 +37,9 @@ class Survey {
 
   /// The point's place, or nullptr. That of a replay may have moved to other lines.
   [[nodiscard]] const Place* find(const Hold::Point& point) const;
+  /// If a replay's function has gained calls like the point's, any of them may be the one that was meant.
+  /// These are the ones that find does not return.
+  [[nodiscard]] std::vector<Place> rivals_of(const Hold::Point& point) const;
   /// The innermost line of each place that is like this one.
   [[nodiscard]] std::set<int> lines_like(const Place& place) const;
   /// `place` must be one that find has returned.

@@ -46,6 +46,7 @@ Follower::Follower(pid_t process, int descriptor, const ProgramOptions& options,
 
 void Follower::add_gpu_trace(int descriptor) {
   observer_.reader.add_gpu_trace(descriptor);
+  report_.has_started_cuda = true;
   report_.rank = observer_.reader.text_at(observer_.reader.gpu_trace()->rank);
   report_.environment = observer_.reader.environment();
   rules_ = Rules(options_.profile, report_.environment);

@@ -33,6 +33,7 @@ const Incident* find_incident(const std::vector<Observation::Happening>& inciden
 
 void Follower::note_limits() {
   report_.problem = observer_.reader.problem();
+  report_.hides_python_locks = load(observer_.reader.trace().hides_python_locks);
   report_.unread_python = observer_.reader.text_at(load(observer_.reader.trace().unread_python));
 }
 

@@ -80,6 +80,27 @@ TEST_F(Modelled, AKernelThatUsesABadAddressFaults) {
               ContainsRegex("error: CUDA_ERROR_ILLEGAL_ADDRESS: .* had a GPU error in kernel publish"));
 }
 
+TEST_F(Modelled, ACycleThroughAPollIsOnlyAStall) {
+  EXPECT_EQ(watch("--kill -- cases gives-up-polling").status, 0);
+  EXPECT_THAT(watch("--kill --timeout 300ms -- cases gives-up-polling").err,
+              ContainsRegex("^streamjam: stall: .*likely host-callback"));
+}
+
+TEST_F(Modelled, ASyncAfterAWaitForTheCallbackGetsNoWarning) {
+  const Exit exit = watch("--kill --fail-on predicted-deadlock -- cases waits-then-syncs");
+  EXPECT_EQ(exit.status, 0) << exit.err;
+}
+
+TEST_F(Modelled, AResetThatBlocksGetsNoAdviceAboutMemory) {
+  EXPECT_THAT(watch("--kill -- cases resets-under-lock").err,
+              AllOf(HasSubstr("fix: make this call only while"), ::testing::Not(HasSubstr("memory"))));
+}
+
+TEST_F(Modelled, AFirstLaunchBehindAFreeIsLaidToTheFree) {
+  EXPECT_THAT(watch("--kill --timeout 1s -- cases first-launch-behind-free").err,
+              ContainsRegex("likely implicit-sync, .*thread cleaner .* is in cudaFree"));
+}
+
 TEST_F(Modelled, TheProfileChoosesTheRules) {
   EXPECT_EQ(watch("--kill --timeout 5s --profile portable -- hangs free").status, 0);
 }

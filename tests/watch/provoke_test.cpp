@@ -114,6 +114,36 @@ TEST_F(Provoking, ReplaysAfterARebuildThatMovesTheLines) {
             line_marked("programs/races.cpp", "two: early second") + 2);
 }
 
+TEST_F(Provoking, ReplaysAtEachCallThatMayBeTheOneThatWasMeant) {
+  if (shell("command -v c++").status != 0) GTEST_SKIP() << "no compiler";
+  // The replay names line 7, which has since got a harmless call. The one that hangs is on line 9.
+  write("join.cpp", R"(#include <pthread.h>
+#include <unistd.h>
+pthread_mutex_t one, two, other;
+void* late(void*) { usleep(60000); pthread_mutex_lock(&two);
+  pthread_mutex_lock(&one); pthread_mutex_unlock(&one); pthread_mutex_unlock(&two); return 0; }
+int main() { pthread_t thread; pthread_create(&thread, 0, late, 0);
+  pthread_mutex_lock(&other);
+  pthread_mutex_lock(&one);
+  pthread_mutex_lock(&two);
+  pthread_mutex_unlock(&two); pthread_mutex_unlock(&one); pthread_join(thread, 0); }
+)");
+  ASSERT_EQ(shell("c++ -g -pthread join.cpp -o join").status, 0);
+  write("h.replay", R"(version: 1
+holds: [{at: {call: pthread_mutex_lock, stack: [{function: main, file: join.cpp, line: 7}]}, at-most: 200ms}]
+verdict: deadlock
+)");
+  const json result = provoke("--replay h.replay -- ./join", 1);
+  EXPECT_EQ(result["verdict"], "deadlock");
+  EXPECT_EQ(result["replay"]["holds"][0]["moved"][0]["to"]["line"], 9);
+}
+
+TEST_F(Provoking, SaysThatAMissingProgramCannotBeRun) {
+  const Exit exit = shell("streamjam run -- ./missing");
+  EXPECT_EQ(exit.status, 2);
+  EXPECT_THAT(exit.err, HasSubstr("cannot run"));
+}
+
 TEST(MovedLines, AreFoundByTheirOrderOrByTheirNeighbours) {
   using steer::line_after_edit;
   EXPECT_EQ(line_after_edit(47, {46, 47, 50, 51}, {47, 48, 51, 52}), 48);
@@ -270,6 +300,9 @@ TEST_F(PythonRaces, OfTwoLocksAreFoundWhereLocksShow) {
     SCOPED_TRACE(python.path);
     if (python.shows_lock_holders) {
       EXPECT_EQ(provoke(python, "two-locks")["verdict"], "deadlock");
+    } else {
+      EXPECT_THAT(provoke(python, "cannot-hang")["account"].dump(),
+                  HasSubstr("does not show when a threading.Lock"));
     }
     expect_clean(python, "cannot-hang");
   }

@@ -105,6 +105,7 @@ std::uint64_t hash_of(const NativeStack& stack, const char* function) {
 void add_python_frames(Site& site) {
   if (const auto version = python::unsupported_version(); !version.empty())
     store(trace().unread_python, add_text(version));
+  if (python::hides_free_locks()) store(trace().hides_python_locks, true);
   using Frames = boost::container::static_vector<PythonFrame, most_python_frames>;
   Frames frames;
   const auto add = [](const python::Frame& frame, void* all) {

@@ -18,6 +18,7 @@ namespace streamjam::inject::python {
 namespace {
 
 constinit std::atomic<bool> is_found = false;
+constinit std::atomic<bool> has_hidden_locks = false;
 constinit std::atomic<Address> module_start = 0;
 constinit std::atomic<Address> module_size = 0;
 constinit std::array<char, 16> refused_version{};
@@ -85,6 +86,7 @@ void adopt(const Symbols& symbols, std::string_view version) {
   static constinit Interpreter python;
   int minor = 0;
   if (version.starts_with("3.")) std::from_chars(version.data() + 2, version.data() + version.size(), minor);
+  has_hidden_locks = minor >= 13 && version != "3.13.0";
   python.runtime = symbols.address("_PyRuntime");
   python.code_type = symbols.address("PyCode_Type");
   // The structures of an alpha or a beta may differ from those of the release.
@@ -135,6 +137,10 @@ void look_for_interpreter() {
 
 std::string_view unsupported_version() {
   return {refused_version.data(), refused_version_size};
+}
+
+bool hides_free_locks() {
+  return has_hidden_locks;
 }
 
 bool is_interpreter_code(const void* address) {

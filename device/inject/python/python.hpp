@@ -18,6 +18,8 @@ void look_for_interpreter();
 /// The version of an interpreter whose frames cannot be read, such as "3.9" or the free-threaded "3.14t".
 /// Otherwise it is empty.
 std::string_view unsupported_version();
+/// From 3.13.1 on, a threading.Lock that is free is taken with no call of the C library.
+bool hides_free_locks();
 bool is_interpreter_code(const void* address);
 
 /// A signal can interrupt the interpreter while its frames are half made. While one of these lives, this

@@ -9,6 +9,12 @@
 
 #include "common/base/index.hpp"
 
+// A program that was built with ThreadSanitizer has these. It cannot see the stand-in's atomic operations.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the names are its own.
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_acquire(void* address);
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_release(void* address);
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
 // These use futexes directly. With the C library's locks, `watch` would take the stand-in's for the program's
 // own, and a thread could be cancelled in the middle of a call.
 namespace streamjam::stand_in {
@@ -16,12 +22,15 @@ namespace streamjam::stand_in {
 class FutexLock {
  public:
   void lock() {
-    if (std::uint32_t expected = free; state_.compare_exchange_strong(expected, held)) return;
-    while (state_.exchange(contended) != free)
-      syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, contended, nullptr);
+    if (std::uint32_t expected = free; !state_.compare_exchange_strong(expected, held)) {
+      while (state_.exchange(contended) != free)
+        syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, contended, nullptr);
+    }
+    if (__tsan_acquire != nullptr) __tsan_acquire(this);
   }
 
   void unlock() {
+    if (__tsan_release != nullptr) __tsan_release(this);
     if (state_.exchange(free) == contended) syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1);
   }
 

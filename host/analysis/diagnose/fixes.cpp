@@ -129,6 +129,10 @@ class FixFinder {
 
   void add_for_device_wait(Call call, std::string_view name, std::string_view written) {
     const CallRow& row = row_of(call);
+    if (row.role == CallRole::frees_memory && name.empty()) {
+      add("make this call only while nothing on the GPU waits");
+      return;
+    }
     if (row.first_use == FirstUse::loads_code) add_variable(variable::module_loading, "EAGER");
     if (call == Call::free)
       add(text("manage {} with cudaMallocAsync and cudaFreeAsync", name), stream_ordered_memory, written);
@@ -188,8 +192,11 @@ class FixFinder {
     if (cause != Cause::host_callback) return;
     add("never wait inside a callback: hand its work to a thread of your own");
     for (const Knot::Link& link : cycle_) {
-      if (is_for_a_lock(link.need, snapshot_) && actor(link.need.waiter).is_callback)
-        add(text("release {} before any CUDA call that can block", lock_of(link.need)));
+      if (!is_for_a_lock(link.need, snapshot_) || !actor(link.need.waiter).is_callback) continue;
+      const bool waits_on_host =
+          link.on != no_index && actor(link.on).activity == Snapshot::Activity::host_wait;
+      add(text("release {} before {}", lock_of(link.need),
+               waits_on_host ? "waiting for another thread or a callback" : "any CUDA call that can block"));
     }
   }
 

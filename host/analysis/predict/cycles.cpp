@@ -126,8 +126,11 @@ class CycleSearch {
 
   bool is_doubtful(Keeper keeper) {
     const Party& party = *keeper.party;
-    // Before it joins, the thread has waited under that lock, most likely until the other was done with it.
-    if (party.wants.kind == Resource::Kind::thread_end && keeper.kept->has_waited) return true;
+    // Before it joins or syncs, the thread has waited under that lock, most likely until the other thread or
+    // the callback was done with it.
+    const bool joins_or_syncs =
+        party.wants.kind == Resource::Kind::thread_end || step_of(party).kind == DependencyKind::call;
+    if (joins_or_syncs && keeper.kept->has_waited) return true;
     if (is_before_hand_over(party.dependency) || is_before_hand_over(keeper.kept->through)) return true;
     // A thread mostly waits for its callbacks before it ends.
     return is_in_callback(step_of(party)) && std::ranges::any_of(path_, [&](Keeper other) {

@@ -112,14 +112,25 @@ Snapshot::Place ContextSnapshot::place_of(Id site) const {
   return {location.file, location.line, location.function};
 }
 
+/// Such a call waits for the free's lock, so nothing shows whether it has a reason of its own to wait.
+bool ContextSnapshot::is_behind_a_free(const Entry& entry) const {
+  return std::ranges::any_of(observation.threads, [&](const Observation::Thread& thread) {
+    const Entry* call = thread.open_call(observation.now);
+    return call != nullptr && call->entered < entry.entered && call->domain == entry.domain &&
+           row_of(call->call).role == CallRole::frees_memory && rules.of(call->call).holds != Lock::none;
+  });
+}
+
 /// The trace marks every first launch. What that waits for depends on how the driver loads kernels, and on
 /// whether the call has returned.
 Call ContextSnapshot::call_of(const Entry& entry) const {
   if (entry.is_poll) return entry.stream != no_id ? Call::stream_sync : Call::event_sync;
   const bool has_returned = entry.returned != never;
+  const bool is_first_launch = entry.call == Call::function_load || entry.call == Call::stack_growth;
+  if (is_first_launch && !has_returned && is_behind_a_free(entry)) return Call::launch;
   if (entry.call == Call::function_load && !rules.loads_eagerly())
     return has_returned ? Call::function_load : Call::module_load;
-  if (entry.call == Call::function_load || entry.call == Call::stack_growth)
+  if (is_first_launch)
     return has_returned || rules.blocks_after_launch(Call::launch) ? Call::launch : Call::stack_growth;
   const bool is_legacy = entry.is_work && observation.streams[entry.stream].facts.kind == StreamKind::legacy;
   return entry.call == Call::copy && is_legacy ? Call::legacy_copy : entry.call;
@@ -215,7 +226,9 @@ void ContextSnapshot::describe_call(Id thread, const Entry& call) {
     actor.subject = "streams";
   } else if (actor.call == Call::module_load) {
     actor.subject = "functions";
-  } else if (row_of(actor.call).role == CallRole::frees_memory) {
+  } else if (row_of(actor.call).role == CallRole::frees_memory &&
+             function.find("Free") != std::string::npos) {
+    // A reset, an unload and the end of a context block as a free does, and have no such subject.
     actor.subject = "that memory";
   }
   actor.written = actor.subject;

@@ -41,6 +41,7 @@ class ContextSnapshot {
  private:
   std::string_view keep(std::string text);
   [[nodiscard]] Snapshot::Place place_of(Id site) const;
+  [[nodiscard]] bool is_behind_a_free(const Entry& entry) const;
   [[nodiscard]] Call call_of(const Entry& entry) const;
   [[nodiscard]] const Entry* blocked_call(Id thread) const;
   Index stream_at(Id stream);

@@ -123,6 +123,26 @@ bool may_have_knot(const HostWaits& waits) {
   });
 }
 
+/// A thread that polls may give up, so a cycle through it is no proof.
+bool has_a_poll(const Hang& knot, const Observation& observation) {
+  return std::ranges::any_of(knot.threads, [&](Id thread) {
+    const Entry* call = thread != no_id ? observation.threads[thread].open_call(observation.now) : nullptr;
+    return call != nullptr && call->is_poll;
+  });
+}
+
+std::optional<Hang> find_present_knot(const Observation& observation, const Rules& rules) {
+  return may_have_knot(HostWaits(observation, least_wait)) ? find_knot(observation, rules, 0) : std::nullopt;
+}
+
+std::optional<Hang> find_polled_knot(const Observation& observation, const Rules& rules) {
+  auto hang = find_present_knot(observation, rules);
+  if (!hang || !has_a_poll(*hang, observation)) return std::nullopt;
+  hang->kind = Hang::Kind::blocked_call;
+  hang->finding.verdict = Verdict::stall;
+  return hang;
+}
+
 std::optional<Hang> find_abandoned_lock(const Observation& observation, const Rules& rules, Stamp before) {
   const auto is_abandoned = [](const HostWaits::OfThread& thread) {
     return std::ranges::any_of(thread.blockers, &HostWaits::Blocker::can_be_relieved);
@@ -138,15 +158,18 @@ std::optional<Hang> find_abandoned_lock(const Observation& observation, const Ru
 }  // namespace
 
 std::optional<Hang> find_cycle(const Observation& observation, const Rules& rules) {
-  return may_have_knot(HostWaits(observation, least_wait)) ? find_knot(observation, rules, 0) : std::nullopt;
+  auto hang = find_present_knot(observation, rules);
+  return hang && !has_a_poll(*hang, observation) ? hang : std::nullopt;
 }
 
 std::optional<Hang> find_stall(const Observation& observation, const Rules& rules, Stamp before) {
-  if (const Entry* call = oldest_call(observation, before))
+  if (const Entry* call = oldest_call(observation, before)) {
+    if (auto hang = find_polled_knot(observation, rules)) return hang;
     return Hang{Hang::Kind::blocked_call,
                 describe_likeliest(ContextSnapshot(observation, rules, call->domain, least_wait)),
                 {call->entered},
                 {call->thread}};
+  }
   if (auto hang = find_abandoned_lock(observation, rules, before)) return hang;
   // A call that began soon after the work is about to give a fuller report.
   if (oldest_call(observation, std::midpoint(before, observation.now)) != nullptr) return std::nullopt;

@@ -45,7 +45,8 @@ struct ProcessReport {
   std::string rank;
   /// False for a process that was not started under streamjam.
   bool has_history = true;
-  /// Empty until the process has used one.
+  bool has_started_cuda = false;
+  /// Empty until CUDA has been asked about one of its streams.
   std::string gpu;
   std::string profile;
   std::optional<OnModel> model;
@@ -54,6 +55,8 @@ struct ProcessReport {
   std::string problem;
   /// The version of its interpreter, if that is one whose frames cannot be read.
   std::string unread_python;
+  /// Its interpreter takes a free lock with no call that can be seen.
+  bool hides_python_locks = false;
   Dialect dialect = Dialect::cuda;
 
   /// Its latest hang, or else how it stands or how it ended.

@@ -58,6 +58,9 @@ Finding describe_on_host(const ContextSnapshot& context) {
   if (alike > 1 && last.waits_for == "a future")
     finding.fixes.push_back(
         {"never let a pool's task wait for another task of the same pool: give those a pool of their own"});
+  if (observation.threads[culprit].wait.kind == WaitKind::python_lock && last.waits_for.starts_with("lock"))
+    finding.fixes.push_back(
+        {"nothing shows who holds this lock: look for threads that take two locks in different orders"});
   for (const Knot::Link& link : chain) {
     if (is_for_a_lock(link.need, snapshot))
       finding.fixes.push_back({text("release {} before waiting for {}",

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <sys/resource.h>
 
+#include <condition_variable>
 #include <mutex>
 
 #include "tests/watch/programs/support.cuh"
@@ -27,6 +28,10 @@ extern "C" __global__ void plain(int /*value*/, int* /*word*/) {}
 namespace {
 
 std::mutex results;
+
+void take_results(void*) {
+  const std::scoped_lock lock(results);
+}
 
 /// A stream on a GPU, which is then the current one. The kernels are loaded there.
 cudaStream_t stream_on(int device) {
@@ -57,7 +62,7 @@ void callback_on_another_gpu(bool is_fixed) {
   cudaStream_t second = stream_on(1);
   cudaStream_t first = stream_on(0);
   std::unique_lock<std::mutex> lock(results);
-  CHECK(cudaLaunchHostFunc(first, [](void*) { const std::scoped_lock inner(results); }, nullptr));
+  CHECK(cudaLaunchHostFunc(first, take_results, nullptr));
   order(first, 1, second);
   if (is_fixed) lock.unlock();
   CHECK(cudaStreamSynchronize(second));
@@ -83,11 +88,60 @@ void free_on_another_gpu(bool is_fixed) {
   cudaStream_t first = stream_on(0);
   {
     const std::scoped_lock lock(results);
-    CHECK(cudaLaunchHostFunc(
-        is_fixed ? first : second, [](void*) { const std::scoped_lock inner(results); }, nullptr));
+    CHECK(cudaLaunchHostFunc(is_fixed ? first : second, take_results, nullptr));
     CHECK(cudaFree(memory));
   }
   CHECK(cudaDeviceSynchronize());
+}
+
+/// It polls under the lock that the callback needs, and gives up after a second.
+void gives_up_polling(bool /*is_fixed*/) {
+  cudaStream_t stream = stream_on(0);
+  std::unique_lock<std::mutex> lock(results);
+  CHECK(cudaLaunchHostFunc(stream, take_results, nullptr));
+  for (int poll = 0; poll < 1000 && cudaStreamQuery(stream) == cudaErrorNotReady; ++poll) sleep_ms(1);
+  lock.unlock();
+  CHECK(cudaStreamSynchronize(stream));
+}
+
+/// It syncs under the callback's lock, but only once the callback has said that it is done.
+void waits_then_syncs(bool /*is_fixed*/) {
+  static std::condition_variable changed;
+  static bool is_done = false;
+  cudaStream_t stream = stream_on(0);
+  std::unique_lock<std::mutex> lock(results);
+  const auto finish = [](void*) {
+    const std::scoped_lock inner(results);
+    is_done = true;
+    changed.notify_all();
+  };
+  CHECK(cudaLaunchHostFunc(stream, finish, nullptr));
+  changed.wait(lock, [] { return is_done; });
+  CHECK(cudaStreamSynchronize(stream));
+}
+
+void resets_under_lock(bool /*is_fixed*/) {
+  cudaStream_t stream = stream_on(0);
+  const std::scoped_lock lock(results);
+  CHECK(cudaLaunchHostFunc(stream, take_results, nullptr));
+  CHECK(cudaDeviceReset());
+}
+
+/// The kernel that would end the wait is loaded, but has never been launched.
+void first_launch_behind_free(bool /*is_fixed*/) {
+  cudaFuncAttributes attributes{};
+  CHECK(cudaFuncGetAttributes(&attributes, publish));
+  int* flag = nullptr;
+  void* spare = nullptr;
+  CHECK(cudaMalloc(&flag, sizeof(int)));
+  CHECK(cudaMemset(flag, 0, sizeof(int)));
+  CHECK(cudaMalloc(&spare, 1024));
+  cudaStream_t other = new_stream();
+  consume<<<1, 1, 0, new_stream()>>>(flag, 1);
+  auto cleaner = start("cleaner", [=] { CHECK(cudaFree(spare)); });
+  sleep_ms(300);
+  publish<<<1, 1, 0, other>>>(flag, 1);
+  cleaner.join();
 }
 
 /// It prints what its kernels have written.
@@ -162,6 +216,10 @@ int main(int count, char** arguments) {
                    {"callback-on-another-gpu", callback_on_another_gpu},
                    {"blocked-on-each-gpu", blocked_on_each_gpu},
                    {"free-on-another-gpu", free_on_another_gpu},
+                   {"gives-up-polling", gives_up_polling},
+                   {"waits-then-syncs", waits_then_syncs},
+                   {"resets-under-lock", resets_under_lock},
+                   {"first-launch-behind-free", first_launch_behind_free},
                    {"described", described},
                    {"needs-a-result", needs_a_result},
                    {"not-modelled", not_modelled},

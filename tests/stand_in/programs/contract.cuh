@@ -7,6 +7,13 @@
 
 #include "tests/watch/programs/support.cuh"
 
+#if CUDART_VERSION < 13000
+/// Older headers take a kernel here only as a plain pointer.
+inline cudaError_t cudaLaunchCooperativeKernel(void (*kernel)(), int grid, int block, std::nullptr_t) {
+  return cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(kernel), grid, block, nullptr, 0, nullptr);
+}
+#endif
+
 // Each case prints what CUDA answers. The transcript must be the same on the stand-in as on a GPU.
 
 inline const char* answer_of(cudaError_t error) {
