@@ -101,6 +101,31 @@ TEST_F(Modelled, AFirstLaunchBehindAFreeIsLaidToTheFree) {
               ContainsRegex("likely implicit-sync, .*thread cleaner .* is in cudaFree"));
 }
 
+TEST_F(Modelled, AProgramThatWasBuiltWithThreadSanitizerRunsClean) {
+  write("shared.cpp", R"(#include <thread>
+extern "C" int cuInit(int), cuDevicePrimaryCtxRetain(void**, int), cuCtxSetCurrent(void*),
+    cuLaunchHostFunc(void*, void (*)(void*), void*), cuCtxSynchronize();
+int main() {
+  void* context = nullptr;
+  int count = 0;
+  cuInit(0);
+  cuDevicePrimaryCtxRetain(&context, 0);
+  std::thread([&] {
+    cuCtxSetCurrent(context);
+    cuLaunchHostFunc(nullptr, [](void* given) { ++*static_cast<int*>(given); }, &count);
+    cuCtxSynchronize();
+  }).join();
+  return count - 1;
+})");
+  if (shell("echo 'int main() {}' | c++ -xc++ -fsanitize=thread - -o empty && setarch -R ./empty").status !=
+      0)
+    GTEST_SKIP() << "ThreadSanitizer does not work here";
+  const Exit exit = shell(
+      "c++ -fsanitize=thread shared.cpp $(dirname $(command -v streamjam))/model/libcuda.so.1 -o shared && "
+      "TSAN_OPTIONS=ignore_interceptors_accesses=1 setarch -R streamjam watch --engine model -- ./shared");
+  EXPECT_EQ(exit.status, 0) << exit.err;
+}
+
 TEST_F(Modelled, TheProfileChoosesTheRules) {
   EXPECT_EQ(watch("--kill --timeout 5s --profile portable -- hangs free").status, 0);
 }

@@ -15,10 +15,11 @@ constinit pthread_key_t end_key;
 constinit std::atomic<void (*)(bool)> end_handler;
 
 /// The key's value points into this, and so counts the rounds in which a thread's destructors have run.
-constexpr std::array<char, PTHREAD_DESTRUCTOR_ITERATIONS> rounds{};
+/// The very last is left out: a sanitizer ends the thread then, and crashes at any lock that follows.
+constexpr std::array<char, PTHREAD_DESTRUCTOR_ITERATIONS - 1> rounds{};
 
 void end_thread(void* value) {
-  // Other keys' destructors may still lock, wait or call CUDA, so the thread ends in the last round.
+  // Other keys' destructors may still lock, wait or call CUDA, so the thread ends as late as it can.
   if (const char* round = static_cast<const char*>(value); round != &rounds.back()) {
     pthread_setspecific(end_key, round + 1);
     return;
