@@ -122,7 +122,7 @@ class Explainer {
           text("start it without the tool in {}, which shuts cuda-gdb out", injection_variable);
   }
 
-  ProcessReport explain() && {
+  ProcessReport explain() {
     const auto began = Clock::now();
     const bool looks_at_gpu = sampler_.process.has_module("libcuda.so");
     // The debugger cuts system calls short anyway, and its threads are known only by their stacks.
@@ -149,7 +149,12 @@ class Explainer {
     if (is_stopped && !is_hang(report_.finding.verdict))
       report_.finding.reason = report_.problem = "it is stopped";
     report_.to_verdict = Clock::now() - began;
-    return std::move(report_);
+    return report_;
+  }
+
+  /// The process's memory is read through one of its threads. If that has ended, the report may lack much.
+  [[nodiscard]] bool has_lost_its_thread() const {
+    return std::ranges::count(threads_of(report_.process), sampler_.process.memory.process) == 0;
   }
 
  private:
@@ -217,7 +222,12 @@ Watched explain_process(pid_t process, const ProgramOptions& options) try {
   if (const auto owner = numbers_in_status(process, "Tgid"); !owner.empty() && owner.front() != process)
     throw InputError(text("{} is a thread of process {}: give that number", process, owner.front()));
   if (mappings_of(process).empty()) throw std::system_error(EPERM, std::generic_category());
-  return {.processes = {Explainer(process, options).explain()}, .followed = 1};
+  for (int tries_left = 2;; --tries_left) {
+    Explainer explainer(process, options);
+    ProcessReport report = explainer.explain();
+    if (tries_left == 0 || !explainer.has_lost_its_thread() || !state_of_process(process).is_alive)
+      return {.processes = {std::move(report)}, .followed = 1};
+  }
 } catch (const std::system_error&) {
   return {.problems = {text("cannot read process {}, since {}", process, why_not_traced(process))}};
 }

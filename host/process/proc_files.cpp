@@ -123,10 +123,12 @@ bool blocks_signal(pid_t process, pid_t thread, int signal) {
 }
 
 std::vector<MemoryMapping> mappings_of(pid_t process) {
-  // A main thread that has ended has no memory to show.
-  const auto threads = threads_of(process);
-  return threads.empty() ? std::vector<MemoryMapping>()
-                         : mappings_in(text("/proc/{}/task/{}", process, threads.front()));
+  // A thread that has ended, or is just ending, has no memory to show.
+  for (const pid_t thread : threads_of(process)) {
+    if (auto mappings = mappings_in(text("/proc/{}/task/{}", process, thread)); !mappings.empty())
+      return mappings;
+  }
+  return {};
 }
 
 bool has_pending_signal(pid_t process, int signal) {
