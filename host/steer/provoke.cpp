@@ -139,8 +139,9 @@ class Provoker {
       for (const Place& rival : rivals | std::views::take(most_rivals)) {
         point = {rival, saved.who, saved.least_locks};
         Reproduction other = reproduce(tries_, holds, {}, 1, 2);
-        done.runs = other.runs += done.runs;
+        done.runs += other.runs;
         if (!other.last.has_gone_wrong()) continue;
+        other.runs = done.runs;
         done = std::move(other);
         return true;
       }
