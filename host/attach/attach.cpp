@@ -125,11 +125,12 @@ class Explainer {
   ProcessReport explain() {
     const auto began = Clock::now();
     const bool looks_at_gpu = sampler_.process.has_module("libcuda.so");
-    // The debugger cuts system calls short anyway, and its threads are known only by their stacks.
-    const bool spares_sleepers = !looks_at_gpu || !debugger_.obstacle.empty();
+    const auto will_attach = [&] { return looks_at_gpu && debugger_.obstacle.empty(); };
     const bool is_stopped = state_of_process(report_.process).is_stopped;
     Observation observation = sampler_.observe(true);
-    if (!spares_sleepers) keep_debugger_from_full_queue(observation);
+    if (will_attach()) keep_debugger_from_full_queue(observation);
+    // The debugger cuts system calls short anyway, and its threads are known only by their stacks.
+    const bool spares_sleepers = !will_attach();
     const GpuView first = looks_at_gpu ? look_at_gpu() : GpuView();
     // The debugger makes some threads start and end.
     if (looks_at_gpu) observation = sampler_.observe(spares_sleepers);
