@@ -20,6 +20,15 @@ bool is_same_function(const Place::Frame& one, const Place::Frame& other) {
   return one.function == other.function && one.file == other.file;
 }
 
+/// Python's locks are semaphores of the C library, whose names mean nothing to the author of a script.
+std::string call_in_words(const Place& place) {
+  if (!place.within.empty())
+    return place.is_in_driver() ? place.within : text("{} inside {}", place.call, place.within);
+  if (!place.call.starts_with("sem_") || place.frames.empty() || !place.frames.front().file.ends_with(".py"))
+    return place.call;
+  return place.call == "sem_post" ? "release()" : "acquire()";
+}
+
 /// Whether `part` is `whole` with some frames left out. If `whole` was cut off, `part` may go further out.
 bool is_part_of(const std::vector<Place::Frame>& part, const std::vector<Place::Frame>& whole) {
   auto next = part.begin();
@@ -59,9 +68,7 @@ Place place_of(const std::string& call, const watched::Location& location) {
 }
 
 std::string in_words(const Place& place) {
-  std::string words = place.call;
-  if (!place.within.empty())
-    words = place.is_in_driver() ? place.within : text("{} inside {}", place.call, place.within);
+  std::string words = call_in_words(place);
   if (place.frames.empty()) return words;
   const auto& [function, file, line] = place.frames.front();
   return words +

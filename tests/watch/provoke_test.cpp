@@ -299,7 +299,9 @@ TEST_F(PythonRaces, OfTwoLocksAreFoundWhereLocksShow) {
   for (const TestPython& python : pythons) {
     SCOPED_TRACE(python.path);
     if (python.shows_lock_holders) {
-      EXPECT_EQ(provoke(python, "two-locks")["verdict"], "deadlock");
+      const json result = provoke(python, "two-locks");
+      EXPECT_EQ(result["verdict"], "deadlock");
+      EXPECT_THAT(result["account"].dump(), HasSubstr("before acquire() at races.py:"));
     } else {
       EXPECT_THAT(provoke(python, "cannot-hang")["account"].dump(),
                   HasSubstr("does not show when a threading.Lock"));
