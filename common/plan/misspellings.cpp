@@ -34,9 +34,9 @@ bool is_separator(char letter) {
   return letter == '_' || letter == '-';
 }
 
-std::string without_case(std::string name) {
+std::string without_case_and_separators(std::string name) {
   boost::to_lower(name);
-  std::ranges::replace(name, '_', '-');
+  std::erase_if(name, is_separator);
   return name;
 }
 
@@ -70,7 +70,7 @@ void warn_of_pairs(const Plan& plan, std::string_view kind, const Spellings& spe
   std::vector<std::pair<const Spellings::value_type*, std::string>> seen;
   for (const auto& entry : spellings) {
     if (seen.size() == most_names) return;
-    const auto folded = without_case(entry.first);
+    const auto folded = without_case_and_separators(entry.first);
     for (const auto& [other, other_folded] : seen) {
       const bool looks_alike =
           folded == other_folded || ((is_lonely(entry.second) || is_lonely(other->second)) &&
