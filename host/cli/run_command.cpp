@@ -59,11 +59,12 @@ class Batch {
       print(json_report(results_, refusals_));
     } else if (agenda_.items.empty() && refusals_.empty()) {
       print(command_.shard.idle_in_words());
-    } else if (!results_.empty() && results_.size() + refusals_.size() > 1) {
+    } else if (const auto not_run = refusals_.size() - files_not_saved_;
+               !results_.empty() && results_.size() + not_run > 1) {
       print(text("\n{} passed, {} failed{}\n", std::ssize(results_) - failed, failed,
-                 refusals_.empty() ? "" : text(", {} not run", refusals_.size())));
+                 not_run == 0 ? "" : text(", {} not run", not_run)));
     }
-    if (agenda_.may_write_files) attempt([&] { command_.files.write(results_, refusals_, suite_); });
+    if (agenda_.may_write_files) try_saving([&] { command_.files.write(results_, refusals_, suite_); });
     if (agenda_.may_write_files) warn_of_earlier_files();
     if (caught_signal() != 0) return exit_status::interrupted + caught_signal();
     if (has_bad_input_) return exit_status::bad_input;
@@ -96,8 +97,11 @@ class Batch {
     saved_.insert(path);
   }
 
-  void attempt(const std::function<void()>& action) {
-    if (const auto refusal = refusal_of(action)) refuse(*refusal);
+  void try_saving(const std::function<void()>& action) {
+    const auto refusal = refusal_of(action);
+    if (!refusal) return;
+    refuse(*refusal);
+    ++files_not_saved_;
   }
 
   /// Several workers run this at the same time. Only the delivery that it returns may change the batch.
@@ -133,7 +137,7 @@ class Batch {
   void report(const Runner& runner, const Scenario& scenario, Result done) {
     show_progress("");
     Result& result = results_.emplace_back(std::move(done));
-    attempt([&] { save_files(runner, scenario, result); });
+    try_saving([&] { save_files(runner, scenario, result); });
     if (!command_.files.junit.empty()) suite_.cases.push_back(case_of(result));
     if (const auto reason = runner.reason_for_model(); results_.size() == 1 && !reason.empty())
       std::cerr << model_notice(reason);
@@ -172,6 +176,8 @@ class Batch {
   std::vector<std::map<Shard::Part, Runner>> runners_;
   std::vector<Result> results_;
   std::vector<Refusal> refusals_;
+  /// How many of the refusals are of a file to be written, and not of a scenario.
+  Index files_not_saved_ = 0;
   TestSuite suite_;
   std::set<std::string> saved_;
   bool has_bad_input_ = false;

@@ -108,6 +108,7 @@ TEST_F(Cli, WritesNoFileOverAScenarioOrWhereItCannot) {
     const auto ended = shell(text("streamjam check s.yaml --save-replay {}", file));
     EXPECT_EQ(ended.status, 2);
     EXPECT_THAT(ended.err, HasSubstr("cannot write"));
+    EXPECT_THAT(ended.out, ::testing::Not(HasSubstr("not run")));
   }
 }
 
