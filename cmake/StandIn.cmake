@@ -20,7 +20,7 @@ endif()
 set(borrowed
   common/text/format common/text/suggest common/text/units common/input/as_saved common/input/node common/input/values
   common/driver/environment common/driver/rules common/driver/sm_pool common/plan/first_uses common/stand_in/link
-  device/model/api device/model/gpu device/model/gpu_digest)
+  device/model/api device/model/gpu device/model/gpu_digest device/model/open_capture)
 list(TRANSFORM borrowed REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 add_library(streamjam_stand_in_borrowed OBJECT ${borrowed})
 streamjam_compile_together(streamjam_stand_in_borrowed -O2)

@@ -78,7 +78,8 @@ struct Snapshot {
     Call call = Call::launch;
     Ticket entered = 0;
     Ticket returned = never;
-    std::uint64_t round = 1;
+    /// Empty outside any loop.
+    std::optional<std::uint64_t> round;
     /// How many identical kernels of one graph launch this item stands for.
     std::uint64_t copies = 1;
     /// Its place in its graph. Only a graph's first node takes a slot in a hardware queue.
@@ -136,7 +137,8 @@ struct Snapshot {
     std::string_view subject;
     std::string_view written;
     Place place;
-    std::uint64_t round = 1;
+    /// Empty outside any loop.
+    std::optional<std::uint64_t> round;
 
     Call call = Call::launch;
     Ticket entered = 0;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -112,6 +113,9 @@ struct Op {
   /// Returns the round of the outermost loop in which an execution falls. Both count from 1.
   [[nodiscard]] std::uint64_t round_of(std::uint64_t ordinal) const {
     return ((ordinal - 1) / (total / rounds)) + 1;
+  }
+  [[nodiscard]] std::optional<std::uint64_t> round_if_in_loop(std::uint64_t ordinal) const {
+    return rounds > 1 ? std::optional(round_of(ordinal)) : std::nullopt;
   }
 };
 

@@ -96,20 +96,7 @@ void Api::hold(Caller& caller, Claim claim) {
 
 void Api::check_captures(const Op& op, Call call) const {
   for (const OpenCapture& capture : captures_) {
-    const bool forbids_unsafe_calls =
-        capture.mode == Capture::global ||
-        (capture.mode == Capture::thread_local_mode && capture.thread == op.thread);
-    const bool inspects_stream = op.kind == OpKind::sync_stream || op.kind == OpKind::query;
-    if (op.kind == OpKind::sync_device || (inspects_stream && op.stream == capture.stream) ||
-        (forbids_unsafe_calls && plan_->rules.of(call).unsafe_in_capture)) {
-      throw DriverError("cudaErrorStreamCaptureUnsupported",
-                        "operation not permitted when stream is capturing");
-    }
-    if (op.stream == Plan::legacy_stream && capture.stream != no_index &&
-        Rules::legacy_orders(StreamKind::legacy, plan_->streams[capture.stream].traits.kind)) {
-      throw DriverError("cudaErrorStreamCaptureImplicit",
-                        "operation would make the legacy stream depend on a capturing blocking stream");
-    }
+    if (const auto error = capture.error_for(*plan_, op, call)) throw DriverError(*error);
   }
 }
 
@@ -139,8 +126,7 @@ void Api::take_effect(Caller& caller, Gpu& gpu, Surroundings& surroundings) {
     case SyncScope::event: caller.awaited = events_[op.object]; break;
     case SyncScope::device: caller.awaited = gpu.all_work(); break;
   }
-  if (op.kind == OpKind::begin_capture)
-    captures_.push_back({op.thread, op.stream, plan_->graphs[op.object].capture});
+  if (op.kind == OpKind::begin_capture) captures_.push_back(OpenCapture::begun_by(*plan_, op));
   if (op.kind == OpKind::end_capture)
     std::erase_if(captures_, [&](const OpenCapture& capture) { return capture.thread == op.thread; });
 }

@@ -5,6 +5,7 @@
 
 #include "common/plan/first_uses.hpp"
 #include "device/model/gpu.hpp"
+#include "device/model/open_capture.hpp"
 
 namespace streamjam::model {
 
@@ -44,12 +45,6 @@ class Api {
     Call call = Call::launch;
     Marks awaited;
     Claim held;
-  };
-
-  struct OpenCapture {
-    Index thread = no_index;
-    Index stream = no_index;
-    Capture mode = Capture::global;
   };
 
   [[nodiscard]] bool is_locked_out(const Op& op, Call call) const;

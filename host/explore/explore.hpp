@@ -63,6 +63,8 @@ struct Exploration {
     std::string does;
     int line = 0;
     Cue cue;
+    /// The thread that performed the step, or that queued the callback or the work.
+    std::string thread;
   };
 
   Extent failing = Extent::unknown;

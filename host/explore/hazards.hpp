@@ -11,8 +11,8 @@ bool may_wait(const Op& op);
 /// Whether the op queues work that may wait: by itself, in a step of its callback, or in a node of its graph.
 bool work_waits(const Plan& plan, const Op& op);
 
-/// Whether a step can see the order of other threads' calls, or make one of them fail.
-bool order_can_show(const Plan& plan);
+/// A step that can see the order of other threads' calls, or make one of them fail. nullptr if there is none.
+const Op* step_that_shows_order(const Plan& plan);
 
 /// Whether nothing in the plan waits for anything but earlier work, and no step can fail. Every schedule
 /// then completes, however the driver orders it.

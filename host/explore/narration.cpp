@@ -71,6 +71,7 @@ void Narration::add(Cue cue) {
 
 Exploration::Step Narration::in_words(const Cue& cue) const {
   const Op& op = plan_.ops[cue.op];
+  const std::string& thread = plan_.threads[op.thread].name;
   const auto stream = op.stream == no_index || op.kind == OpKind::sync_stream ||
                               op.kind == OpKind::create_stream || op.kind == OpKind::destroy_stream
                           ? ""
@@ -78,12 +79,11 @@ Exploration::Step Narration::in_words(const Cue& cue) const {
   if (!cue.is_of_step()) {
     const auto what = op.kind == OpKind::launch ? "kernel " + op.name : op.label;
     const auto does = cue.event == Event::wave_ends ? "ends a wave of blocks" : name_of(cue.event);
-    return {"GPU", text("{} {}{}", what, does, stream), op.position.line, cue};
+    return {"GPU", text("{} {}{}", what, does, stream), op.position.line, cue, thread};
   }
-  const auto who =
-      text("{} {}", op.actor == op.thread ? "thread" : "callback of", plan_.threads[op.thread].name);
+  const auto who = text("{} {}", op.actor == op.thread ? "thread" : "callback of", thread);
   const auto half = cue.event == Event::runs ? "" : text(": {}", name_of(cue.event));
-  return {who, op.label + stream + half, op.position.line, cue};
+  return {who, op.label + stream + half, op.position.line, cue, thread};
 }
 
 void Narration::end_last_step(const World& world) {

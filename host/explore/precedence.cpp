@@ -5,10 +5,23 @@
 #include <algorithm>
 #include <deque>
 #include <unordered_map>
+#include <utility>
 
 #include "common/base/limits.hpp"
 
 namespace streamjam::explore {
+namespace {
+
+/// The lag below which one op is at most `slack` executions behind another, counted in executions of the
+/// more frequent. There is none unless one's total is a multiple of the other's.
+std::optional<double> limit_for(std::uint64_t one_total, std::uint64_t other_total, std::uint64_t slack) {
+  const auto [fewer, more] = std::minmax(one_total, other_total);
+  if (more % fewer != 0) return std::nullopt;
+  // Executions are whole, so any lag of less than one more would do. A half leaves room for rounding.
+  return (static_cast<double>(slack) + 0.5) / static_cast<double>(more);
+}
+
+}  // namespace
 
 /// Looks for a path from one moment to another whose lags add up to less than a limit.
 ///
@@ -17,8 +30,20 @@ namespace streamjam::explore {
 /// and whose work the waiter waits for, it may continue from the end of that work.
 class Precedence::PathSearch {
  public:
+  /// A moment, and the waiter or no_index.
+  using Node = std::pair<Index, Index>;
+
   PathSearch(Precedence& owner, const PrecedenceGraph& graph, double limit)
       : owner_(owner), plan_(owner.plan_), graph_(graph), limit_(limit) {}
+
+  bool finds_plain_path(Node from, double lag, Index to) {
+    reach(from, lag);
+    for (; !open_.empty() && owner_.effort_left_ > 0; open_.pop_front()) {
+      if (open_.front().first == to) return true;
+      expand(open_.front());
+    }
+    return false;
+  }
 
   /// Where a path comes to a wait that one of several raises has ended, it has to go on from each of them.
   bool finds_path(Index from, Index to) {
@@ -43,17 +68,6 @@ class Precedence::PathSearch {
 
  private:
   using enum PrecedenceGraph::Phase;
-  /// A moment, and the waiter or no_index.
-  using Node = std::pair<Index, Index>;
-
-  bool finds_plain_path(Node from, double lag, Index to) {
-    reach(from, lag);
-    for (; !open_.empty() && owner_.effort_left_ > 0; open_.pop_front()) {
-      if (open_.front().first == to) return true;
-      expand(open_.front());
-    }
-    return false;
-  }
 
   void reach(Node node, double lag) {
     owner_.effort_left_ -= owner_.effort_left_ > 0 ? 1 : 0;
@@ -148,11 +162,9 @@ Precedence::Precedence(const Plan& plan, bool is_on)
 }
 
 bool Precedence::is_after(Moment later, Moment earlier, std::uint64_t slack) {
-  const auto [fewer, more] = std::minmax(later.op.total, earlier.op.total);
-  if (effort_left_ == 0 || more % fewer != 0) return false;
-  // Executions are whole, so any lag of less than one more would do. A half leaves room for rounding.
-  const double limit = (static_cast<double>(slack) + 0.5) / static_cast<double>(more);
-  return PathSearch(*this, graph(), limit)
+  const auto limit = limit_for(later.op.total, earlier.op.total, slack);
+  if (effort_left_ == 0 || !limit) return false;
+  return PathSearch(*this, graph(), *limit)
       .finds_path(PrecedenceGraph::moment(later.op.id, later.phase),
                   PrecedenceGraph::moment(earlier.op.id, earlier.phase));
 }
@@ -169,7 +181,31 @@ bool Precedence::is_over_before(const Op& step, const Op& later) {
 }
 
 const PrecedenceGraph& Precedence::graph() {
-  return graph_ ? *graph_ : graph_.emplace(plan_);
+  if (graph_) return *graph_;
+  PrecedenceGraph& graph = graph_.emplace(plan_);
+  // The joins have an effort of their own, so that they cost no other proof its chance.
+  const auto for_questions = std::exchange(effort_left_, effort_left_ / 4);
+  while (add_joins(graph)) {
+  }
+  effort_left_ = for_questions;
+  return graph;
+}
+
+bool Precedence::add_joins(PrecedenceGraph& graph) {
+  const auto op_at = [&](Index moment) -> const Op& { return plan_.ops[moment / PrecedenceGraph::phases]; };
+  const auto joins = std::erase_if(graph.one_of, [&](const auto& entry) {
+    const Index wait = entry.first;
+    const auto keeps_step = [&](Index raise) {
+      const auto total = op_at(raise).total;
+      const auto waits = op_at(wait).total;
+      const auto limit = limit_for(total, waits, std::max<std::uint64_t>(total / waits, 1));
+      return limit && PathSearch(*this, graph, *limit).finds_plain_path({raise, no_index}, 0, wait);
+    };
+    if (!std::ranges::all_of(entry.second, keeps_step)) return false;
+    for (const Index raise : entry.second) graph.arcs[wait].push_back({raise});
+    return true;
+  });
+  return joins > 0;
 }
 
 }  // namespace streamjam::explore

@@ -35,6 +35,10 @@ class Precedence {
   class PathSearch;
 
   const PrecedenceGraph& graph();
+  /// A *join* is a wait that consumes all that several steps raise, where none of them can raise for the next
+  /// wait before this one has ended. None can then make up for another, so the wait comes after each of them.
+  /// This turns the joins among the graph's `one_of` into arcs, and returns whether it found any.
+  bool add_joins(PrecedenceGraph& graph);
 
   const Plan& plan_;
   std::uint64_t effort_left_;

@@ -24,6 +24,12 @@ Index end_of_submissions(const Plan& plan, const Plan::Routine& routine) {
   return end;
 }
 
+std::string why_order_shows(const Op& op) {
+  return op.kind == OpKind::begin_capture
+             ? text("the capture on line {} can make another thread's call fail", op.position.line)
+             : text("'{}' on line {} can see the order of other threads' calls", op.label, op.position.line);
+}
+
 }  // namespace
 
 Reduction::Reduction(const Plan& plan, Reductions enabled)
@@ -57,8 +63,8 @@ Reduction::Reduction(const Plan& plan, Reductions enabled)
   for (const Plan::Thread& thread : plan.threads)
     submits_until_.push_back(end_of_submissions(plan, plan.routines[thread.routine]));
 
-  obstacle_ = order_can_show(plan) ? "'await_blocked' or a live capture can observe the order of calls"
-                                   : races.example;
+  const Op* witness = step_that_shows_order(plan);
+  obstacle_ = witness != nullptr ? why_order_shows(*witness) : races.example;
   if (!obstacle_.empty()) return;
   obstacle_ = lasting.hold_ups.interference;
   if (!obstacle_.empty()) {

@@ -6,6 +6,7 @@
 
 #include "common/base/limits.hpp"
 #include "host/explore/failure_judge.hpp"
+#include "host/explore/steered_walk.hpp"
 
 namespace streamjam::explore {
 namespace {
@@ -66,8 +67,34 @@ class Shortener {
     for (const Index thread : best_.threads()) cut_tail([&](Index owner) { return owner == thread; });
   }
 
+  /// Looks for a schedule that hangs in an earlier round, and takes it even if it is longer. Returns whether
+  /// it found one.
+  bool move_to_earlier_round() {
+    constexpr std::uint64_t effort_for_walks = 100'000;
+    constexpr int most_walks = 64;
+    const auto began_with = round_ = round_of_best();
+    if (round_ <= 1 || semantics_.only_promised_progress) return false;
+    const Steering of_few = steering_toward_best();
+    // More threads may get there in fewer rounds each.
+    Steering of_all = of_few;
+    std::ranges::fill(of_all.last_rounds, std::ranges::max(of_few.last_rounds));
+    std::mt19937_64 random(best_.moves.size());
+    allow(effort_for_walks);
+    for (int walk = 0; walk < most_walks && round_ > 1 && can_go_on(); ++walk) {
+      World world(plan_, semantics_);
+      Tracer tracer;
+      walk_steered(world, walk % 2 == 0 ? of_few : of_all, random, tracer);
+      effort_ += tracer.trace.moves.size() + effort_of_copy(world);
+      const auto finding = judge_.finding_at(world, tracer.trace.moves);
+      if (!finding || finding->round >= round_) continue;
+      round_ = finding->round;
+      best_ = std::move(tracer.trace);
+    }
+    return round_ < began_with;
+  }
+
   /// Tries each shorter schedule in which only the `movers` move, shortest first. Returns whether it got to
-  /// the end of them.
+  /// the end of them. One that hangs in a later round is not taken, and ends the search.
   bool try_all_shorter(const Reduction& reduction, const std::function<bool(Index)>& movers) {
     allow(budget_.effort);
     std::deque<std::pair<World, Trace>> open{{World(plan_, semantics_), {}}};
@@ -85,7 +112,8 @@ class Shortener {
         next.first.apply(move);
         effort_ += effort_of_copy(world) + 1;
         if (!seen.insert(reduction.digest_of(next.first)).second) continue;
-        if (judge_.finding_at(next.first, next.second.moves)) {
+        if (const auto finding = judge_.finding_at(next.first, next.second.moves)) {
+          if (finding->round > round_) return false;
           best_ = std::move(next.second);
           return !judge_.has_been_unsure();
         }
@@ -123,6 +151,32 @@ class Shortener {
  private:
   void allow(std::uint64_t effort) { limit_ = effort_ + judge_.effort() + effort; }
   [[nodiscard]] bool can_go_on() const { return effort_ + judge_.effort() < limit_ && budget_.has_time(); }
+
+  std::uint64_t round_of_best() {
+    MoveObserver nobody;
+    const auto finding = judge_.finding_at(by_moves(plan_, semantics_, best_.moves)(nobody), best_.moves);
+    return finding ? finding->round : 0;
+  }
+
+  [[nodiscard]] Steering steering_toward_best() const {
+    const auto [world, deadlocks] = diagnose_end_of(plan_, by_moves(plan_, semantics_, best_.moves));
+    Steering steering{.last_rounds = std::vector<std::uint64_t>(plan_.threads.size())};
+    for (const Op& op : plan_.ops) {
+      const auto begun = world.executions(op.id) + (world.step_of(op.actor) == &op ? 1 : 0);
+      auto& last = steering.last_rounds[op.thread];
+      if (begun > 0) last = std::max(last, op.round_of(begun));
+    }
+    const auto movers = best_.threads();
+    for (Index thread = 0; thread < plan_.threads.size(); ++thread) {
+      if (!movers.contains(thread)) steering.last_rounds[thread] = 0;
+    }
+    for (const Deadlock& deadlock : deadlocks) {
+      for (const Index actor : deadlock.actors) {
+        if (const Op* step = world.step_of(actor)) steering.last_steps.insert(step->id);
+      }
+    }
+    return steering;
+  }
 
   /// Bisects for the fewest of the chosen moves that are needed, counting from the first.
   void cut_tail(const std::function<bool(Index)>& is_chosen) {
@@ -181,6 +235,8 @@ class Shortener {
   const ShorteningBudget& budget_;
   FailureJudge judge_;
   Trace best_;
+  /// The earliest round in which a hang is known. 0 for an error.
+  std::uint64_t round_ = 0;
   std::uint64_t effort_ = 0;
   std::uint64_t limit_ = 0;
 };
@@ -237,16 +293,18 @@ Explored shortest_counterexample(const Plan& plan, const Reduction& reduction, c
 
   Shortener shortener(plan, semantics, original.finding, std::move(tracer.trace), budget);
   shortener.cut_down();
+  const bool is_earlier = shortener.move_to_earlier_round();
+  if (is_earlier) shortener.cut_down();
   // The threads that are left have far fewer schedules than all threads together.
   if (const auto left = shortener.best().threads(); left.size() < plan.threads.size())
     shortener.try_all_shorter(reduction,
                               [&](Index owner) { return owner == no_index || left.contains(owner); });
   const bool is_shortest = shortener.try_all_shorter(reduction, [](Index /*owner*/) { return true; });
   original.exploration.is_shortest = is_shortest;
-  if (shortener.best().moves.size() == length) return original;
+  if (!is_earlier && shortener.best().moves.size() == length) return original;
   auto finding = shortener.add_steps_that_block();
   const Moves& moves = shortener.best().moves;
-  if (!finding || moves.size() >= length) return original;
+  if (!finding || (!is_earlier && moves.size() >= length)) return original;
 
   const Walk walk = by_moves(plan, semantics, moves);
   Explored shorter{std::move(*finding), counterexample(plan, {.walk = walk}).exploration};

@@ -10,6 +10,18 @@
 #include "host/report/table.hpp"
 
 namespace streamjam {
+namespace {
+
+/// An edge names a thread, a callback or some work, and work is known by its line.
+bool has_part_in(const Edge& edge, const Exploration::Step& step) {
+  for (const std::string_view actor : {"thread ", "callback of "}) {
+    if (edge.waiter.starts_with(actor))
+      return step.cue.is_of_step() && edge.waiter.substr(actor.size()) == step.thread;
+  }
+  return edge.line == step.line;
+}
+
+}  // namespace
 
 std::string progress_in_words(const SearchProgress& progress, Duration budget) {
   return text("searching, {:.0f} s of {}: {} states, {} moves deep, {} random schedules",
@@ -39,16 +51,28 @@ std::string coverage_in_words(const Exploration& exploration, Verdict verdict) {
   }
 }
 
-std::string schedule_in_words(const Exploration& exploration, const std::string& file) {
+std::string schedule_in_words(const Exploration& exploration, const std::vector<Edge>& cycle,
+                              const std::string& file) {
   constexpr std::size_t most_shown = 40;
   const auto& steps = exploration.steps;
   if (steps.empty()) return {};
+  std::vector<const Exploration::Step*> shown;
+  for (const auto& step : steps) {
+    const auto concerns_step = [&](const Edge& edge) { return has_part_in(edge, step); };
+    if (steps.size() <= most_shown || cycle.empty() || std::ranges::any_of(cycle, concerns_step))
+      shown.push_back(&step);
+  }
+  const bool has_gaps = shown.size() < steps.size();
+  if (shown.size() > most_shown) shown.erase(shown.begin(), shown.end() - most_shown);
   Table table;
-  const auto first = steps.size() - std::min(steps.size(), most_shown);
-  if (first > 0) table.push_back({"...", "", text("{} earlier steps", first + exploration.steps_left_out)});
-  for (Index index = first; index < steps.size(); ++index) {
-    const auto& [who, does, line, cue] = steps[index];
-    table.push_back({who, place(file, line), cue.times > 1 ? text("{}, {} times", does, cue.times) : does});
+  if (const auto hidden = steps.size() - shown.size() + exploration.steps_left_out; hidden > 0) {
+    table.push_back({"...", "",
+                     has_gaps ? text("{} steps that are earlier, or outside the cycle", hidden)
+                              : text("{} earlier steps", hidden)});
+  }
+  for (const auto* step : shown) {
+    table.push_back({step->who, place(file, step->line),
+                     step->cue.times > 1 ? text("{}, {} times", step->does, step->cue.times) : step->does});
   }
   return text("  {}:\n{}\n",
               exploration.is_shortest ? "a shortest schedule" : "a schedule, perhaps not the shortest",

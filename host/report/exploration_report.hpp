@@ -14,8 +14,10 @@ std::vector<std::string> undecided_in_words(const Exploration& exploration);
 
 std::string progress_in_words(const SearchProgress& progress, Duration budget);
 
-/// The last steps of the failing schedule as a table, or an empty string if there is no such schedule.
-std::string schedule_in_words(const Exploration& exploration, const std::string& file);
+/// The last steps of the failing schedule as a table, or an empty string if there is no such schedule. Of a
+/// long one, it keeps the steps of those in the `cycle`.
+std::string schedule_in_words(const Exploration& exploration, const std::vector<Edge>& cycle,
+                              const std::string& file);
 
 /// The shrunk scenario's YAML, indented, under a line that says whether it is known to be the smallest.
 std::string shrunk_in_words(const Shrunk& shrunk);

@@ -106,7 +106,8 @@ std::string text_report(const Result& result, bool with_pending) {
   if (finding.verdict != Verdict::completes) report += "\n";
   if (!finding.cycle.empty()) report += draw(cycle_table(finding.cycle), 2) + "\n";
   if (finding.failure) report += text("  {}\n\n", printable(failure_line(*finding.failure, result.file)));
-  if (result.exploration) report += schedule_in_words(*result.exploration, result.file);
+  if (result.exploration)
+    report += schedule_in_words(*result.exploration, result.outcome.finding.cycle, result.file);
   if (result.shrunk) report += shrunk_in_words(*result.shrunk);
   const bool has_no_other_evidence =
       finding.verdict == Verdict::stall || finding.verdict == Verdict::inconclusive;

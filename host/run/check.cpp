@@ -69,7 +69,9 @@ std::optional<Shrunk> shrink_finding(const Job& job, const Finding& finding, Exp
   const auto still_shows = [&](const Scenario& smaller) {
     const Finding found = explore_schedules(plan_of({smaller, job.profile}), options).finding;
     has_run_out |= found.verdict == Verdict::inconclusive;
-    if (found.verdict != finding.verdict || found.causes != finding.causes ||
+    // Dropping an unlock makes a thread wait for itself, which has the same cause and is another bug.
+    const bool has_lost_its_rival = found.cycle.size() == 1 && finding.cycle.size() > 1;
+    if (found.verdict != finding.verdict || found.causes != finding.causes || has_lost_its_rival ||
         found.error_name() != finding.error_name())
       return false;
     has_run_out = false;

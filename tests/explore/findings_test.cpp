@@ -49,6 +49,22 @@ TEST(Findings, NameTheFirstRoundThoughALoopRunsAhead) {
   }
 }
 
+TEST(Findings, NameTheRoundOfTheWaiterThatIsInALoop) {
+  const Result result = check_fully(
+      with_two_streams("once: {steps: [{await: ticks, count: 7}, {lock: m}, {sync: device}, {unlock: m}]}, "
+                       "worker: {repeat: 20, steps: [{callback: [{lock: m}, {unlock: m}], stream: s}, {sync: "
+                       "s}, {set: ticks}]}"));
+  EXPECT_EQ(result.outcome.finding.round, 8U);
+}
+
+TEST(Findings, KeepBothThreadsOfALockOrderWhenShrunk) {
+  const Scenario scenario = with_two_streams(
+      "a: {repeat: 3, steps: [{lock: m}, {lock: n}, {unlock: n}, {unlock: m}]}, "
+      "b: {repeat: 3, steps: [{lock: n}, {lock: m}, {unlock: m}, {unlock: n}]}");
+  const Result result = Runner({.explore = {{.time_budget = 120s}}, .shrinks = true}).run(scenario);
+  EXPECT_EQ(check_fully(result.shrunk.value_or(Shrunk()).scenario).outcome.finding.cycle.size(), 2U);
+}
+
 TEST(Findings, DoNotBlameACycleThatALaterStepBreaks) {
   const Result result = check_fully(
       with_two_streams("a: {steps: [{launch: early, stream: s, waits: f}, {launch: next, stream: s, sets: "
@@ -136,6 +152,7 @@ TEST(Warnings, NameBothSpellingsOfAMutex) {
   for (const auto* typo : {"stat", "Stats", "stast", "stets", "statss"})
     EXPECT_THAT(warnings_for_mutexes("stats", typo),
                 ElementsAre(AllOf(HasSubstr("'stats'"), HasSubstr(text("'{}'", typo)))));
+  EXPECT_EQ(warnings_for_mutexes("poolMutex", "pool_mutex").size(), 1U);
   EXPECT_EQ(warnings_for_mutexes("queue$i", "queu$i").size(), 1U);
   for (const auto& [one, other] :
        {std::pair{"mutex1", "mutex2"}, {"m", "n"}, {"queue_a", "queue_b"}, {"lockA", "lockB"}})
@@ -196,7 +213,7 @@ threads:
   const Result result = Runner({.explore = {{.time_budget = 2s, .keep_going = keep_going}}}).run(scenario);
   EXPECT_THAT(text_report(result, false),
               AllOf(HasSubstr("inconclusive"), HasSubstr("covered: no hang and no error with "),
-                    HasSubstr("the search is large because 'await_blocked'"),
+                    HasSubstr("the search is large because 'await_blocked w' on line 4"),
                     HasSubstr("next: check it with --set n=")));
   EXPECT_THAT(progress_in_words(latest, 2s), HasSubstr(text("s of 2 s: {} states", latest.states)));
   EXPECT_GT(latest.depth, 0U);

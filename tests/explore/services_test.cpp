@@ -85,6 +85,69 @@ threads:
   EXPECT_LT(exploration.steps.size(), 1000U);
 }
 
+/// `threads` may use 64 streams `own`, the stream `load` and the buffer `batch`.
+Explored check_pool(const std::string& threads) {
+  return explore_schedules(
+      plan_of(
+          "streams: {own: {kind: non-blocking, count: 64}, load: non-blocking}\nbuffers: {batch: device}\n"
+          "threads:\n" +
+          threads),
+      {.aim = ExploreOptions::Aim::verdict, .time_budget = std::chrono::seconds(120)});
+}
+
+TEST(Services, ThatForkAndJoinAroundOneBufferAreDecided) {
+  const auto check_with_joined = [](int workers) {
+    return check_pool(text(R"(
+  main: {{repeat: 300, steps: [{{launch: fill, stream: load, writes: batch}}, sync: load, set: go, {{await: done, count: {}}}]}}
+  worker: {{count: 64, repeat: 300, steps: [await: go, {{launch: infer, stream: own, reads: batch}}, sync: own, set: done]}})",
+                           workers));
+  };
+  const Explored all = check_with_joined(64);
+  EXPECT_EQ(all.finding.verdict, Verdict::completes);
+  EXPECT_LT(all.exploration.states, 1000U);
+  EXPECT_THAT(check_with_joined(63).finding.causes, ::testing::ElementsAre(Cause::unordered_access));
+}
+
+TEST(Services, ThatCaptureGraphsAreDecided) {
+  const std::string workers = R"(
+  worker: {count: 64, repeat: 300, steps: [{graph: [launch: net], stream: own, capture: thread-local}, sync: own]})";
+  const Explored alone = check_pool(workers);
+  EXPECT_EQ(alone.finding.verdict, Verdict::completes);
+  EXPECT_LT(alone.exploration.states, 1000U);
+  EXPECT_THAT(check_pool(workers + "\n  janitor: {steps: [sync: device]}").finding.causes,
+              ::testing::ElementsAre(Cause::capture_conflict));
+}
+
+/// The report of a pool of 16 whose callbacks take the mutex `stats`, beside one other thread.
+std::string report_of_pool_beside(std::string_view other) {
+  const Scenario scenario = scenario_of(text(R"(
+streams: {{own: {{kind: non-blocking, count: 16}}}}
+threads:
+  worker:
+    count: 16
+    repeat: 300
+    steps: [lock: queue, lock: stats, unlock: stats, unlock: queue, {{launch: infer, stream: own, times: 4}},
+            {{callback: [lock: stats, set: done, unlock: stats], stream: own}}, sync: own, set: round$i]
+  other: {})",
+                                             other));
+  return text_report(Runner({.explore = {{.time_budget = std::chrono::seconds(120)}}}).run(scenario), false);
+}
+
+TEST(Services, ShowTheFirstRoundThatCanHang) {
+  EXPECT_THAT(
+      report_of_pool_beside("{repeat: 300, steps: [{await: done, count: 16}, lock: stats, lock: queue, "
+                            "unlock: queue, unlock: stats]}"),
+      ::testing::HasSubstr("lock-order, in round 1 "));
+}
+
+TEST(Services, ShowOnlyTheStepsOfTheCycleInALongSchedule) {
+  EXPECT_THAT(
+      report_of_pool_beside(
+          "{steps: [{await: round0, count: 5}, lock: stats, lock: queue, unlock: queue, unlock: stats]}"),
+      ::testing::AllOf(::testing::ContainsRegex("thread other +test.yaml:[0-9]+ +lock stats"),
+                       ::testing::Not(::testing::HasSubstr("kernel infer"))));
+}
+
 TEST(Services, ThatWereRecordedStepByStepAreFoldedLikeLoops) {
   // The gate makes the two orders of locking safe, which only a search can show.
   std::string threads;

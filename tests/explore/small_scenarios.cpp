@@ -81,6 +81,17 @@ Scenario small_hand_over(const Draw& draw) {
       {"own", {"{sleep: 1us}", "{launch: k, stream: a}", "{record: o, stream: a}"}},
       {"own side", {"{sync: side}", "{record: s, stream: side}, {sync: s}", "{sleep: 1us}"}},
       {"maybe", {"", "", "{set: g}, ", "<notify>, "}},
+      {"join",
+       {"{await: f, count: 2}", "{await: f, count: 2}", "{await: f}",
+        "{wait_value: f, count: 2, stream: a}"}},
+      {"done",
+       {"{sync: b}, {set: f}", "{launch: s, stream: b, sets: f}", "{set: f}",
+        "{sync: b}, {set: f}, {set: f}"}},
+      {"capture",
+       {"{graph: [{launch: c}], stream: b, capture: <mode>}",
+        "{graph: [{launch: c}], stream: side, capture: <mode>}",
+        "{graph: [{launch: c}, {sync: a}], stream: b, capture: <mode>}"}},
+      {"mode", {"thread-local", "relaxed"}},
       {"memory", {"memory: stream-ordered, <in>", "memory: device"}},
       {"threads",
        {"p: {repeat: $r, steps: [<write>, <give>, <get back>]}, c: {repeat: $r, steps: [<get>, <read>, <give "
@@ -106,6 +117,11 @@ Scenario small_hand_over(const Draw& draw) {
         "c: {steps: [{launch: k, stream: b}, {callback: [{lock: m}, {unlock: m}], stream: b}, {launch: k, "
         "stream: b}]}, "
         "q: {repeat: $r, steps: [{launch: k, stream: side}, <own side>]}",
+        "p: {repeat: $r, steps: [<write>, {sync: a}, {set: g}, <join>]}, "
+        "c: {count: 2, repeat: $r, steps: [{await: g}, {launch: r, stream: b, reads: d}, <done>]}",
+        "p: {steps: [<maybe>{repeat: $r, steps: [{set: g}, <join>]}]}, "
+        "c: {repeat: $r, steps: [{await: g}, <done>]}, q: {repeat: $r, steps: [<get back>, {set: f}]}",
+        "p: {repeat: $r, steps: [<capture>, <step>]}, c: {steps: [<step>]}",
         "p: {repeat: $r, steps: [<step>, <step>, <step>]}",
         "p: {repeat: $r, steps: [<step>, <step>]}, c: {steps: [<step>, <step>]}",
         "p: {steps: [<step>, <step>, <step>]}, c: {steps: [<step>, <step>]}",

@@ -65,7 +65,7 @@ TEST(Table, APlanWithAnUnknownOpIsNeverProvedSafe) {
   plan.ops.front().kind = unknown_op;
   EXPECT_EQ(row_of(unknown_op).commutes, Commutes::with_nothing);
   EXPECT_FALSE(explore::cannot_go_wrong(plan));
-  EXPECT_TRUE(explore::order_can_show(plan));
+  EXPECT_NE(explore::step_that_shows_order(plan), nullptr);
   EXPECT_NE(explore_schedules(plan, {}).finding.verdict, Verdict::completes);
 }
 

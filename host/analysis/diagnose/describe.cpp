@@ -54,10 +54,15 @@ void say_who_holds_the_gil(std::vector<Edge>& edges, const Cycle& cycle) {
   }
 }
 
-std::uint64_t round_at(Point point, const Waits& waits) {
-  const Index actor = waits.points.actor_of(point);
-  return actor != no_index ? waits.snapshot.actors[actor].round
-                           : waits.snapshot.work[waits.points.work_of(point)].round;
+/// The round of the first waiter that is in a loop.
+std::uint64_t round_of(const Cycle& cycle, const Waits& waits) {
+  for (const auto& [need, on] : cycle) {
+    const Index actor = waits.points.actor_of(need.waiter);
+    const auto round = actor != no_index ? waits.snapshot.actors[actor].round
+                                         : waits.snapshot.work[waits.points.work_of(need.waiter)].round;
+    if (round) return *round;
+  }
+  return 1;
 }
 
 }  // namespace
@@ -95,9 +100,7 @@ std::vector<Cause> causes_on(const Cycle& cycle, const Waits& waits) {
 
 Finding describe(Verdict verdict, const Waits& waits, const Cycle& links) {
   const Cycle cycle = readable(links, waits);
-  Finding finding{.verdict = verdict,
-                  .causes = causes_on(cycle, waits),
-                  .round = round_at(cycle.front().need.waiter, waits)};
+  Finding finding{.verdict = verdict, .causes = causes_on(cycle, waits), .round = round_of(cycle, waits)};
   for (const Knot::Link& link : cycle) finding.cycle.push_back(edge_of(link, waits));
   say_who_holds_the_gil(finding.cycle, cycle);
   disambiguate_labels(finding.cycle, cycle, waits);

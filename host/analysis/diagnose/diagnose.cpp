@@ -53,7 +53,8 @@ Finding describe_stall(const Snapshot& snapshot, const Rules& rules) {
     if (need.cause && !assumes_more(need.evidence, Evidence::inferred)) causes.push_back(*need.cause);
   }
   Finding finding{.verdict = Verdict::stall, .causes = in_listing_order(causes), .round = 1};
-  for (const Snapshot::Actor& actor : snapshot.actors) finding.round = std::max(finding.round, actor.round);
+  for (const Snapshot::Actor& actor : snapshot.actors)
+    finding.round = std::max(finding.round, actor.round.value_or(1));
   finding.pending = list_pending(waits, {});
   return finding;
 }

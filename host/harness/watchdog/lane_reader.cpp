@@ -120,7 +120,7 @@ class LaneReader {
                         .call = static_cast<Call>(task.call),
                         .entered = task.entered,
                         .returned = task.returned,
-                        .round = op.round_of(task.ordinal),
+                        .round = op.round_if_in_loop(task.ordinal),
                         .copies = copies,
                         .node = node,
                         .progress = progress_of(op, task),

@@ -72,7 +72,7 @@ class SnapshotTaker {
     actor.subject = op.runs_function ? plan_.invocations[op.invocation].function : op.name;
     actor.written = op.written;
     actor.place = {plan_.file, op.position.line};
-    actor.round = op.round_of(ordinal);
+    actor.round = op.round_if_in_loop(ordinal);
     actor.stream = op.stream;
     if (calls_cuda(op.kind) && actor.entered == 0) {
       actor.activity = Activity::sleep;
