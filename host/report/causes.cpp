@@ -150,14 +150,14 @@ const std::vector<Explanation>& explanations() {
        "Only the thread that holds the GIL can run Python code. A native function keeps the GIL unless it "
        "releases it. If such a function waits for a stream, a lock or another thread, and what it waits for "
        "needs to run Python code, neither can go on. A host function that is written in Python is the usual "
-       "case. Only 'watch' reports this cause.",
+       "case. Scenarios cannot have this cause.",
        {"Release the GIL around every native call that can block: with gil_scoped_release in pybind11, nogil "
         "in Cython, or CDLL in place of PyDLL in ctypes."}},
       {Cause::fork,
        "a forked child needs something that stayed in its parent",
        "A fork copies only the thread that calls it. A lock that another thread held stays locked in the "
        "child, and a signal that another thread would have sent never comes. CUDA does not work at all in "
-       "the child of a process that had started it. Only 'watch' reports this cause.",
+       "the child of a process that had started it. Scenarios cannot have this cause.",
        {"Fork before CUDA or any thread starts, or call exec in the child.",
         "In Python, start processes with the spawn method."}},
       {Cause::exit,
@@ -165,7 +165,7 @@ const std::vector<Explanation>& explanations() {
        "Calling exit, or returning from main, runs the static destructors while the other threads go on. A "
        "destructor can then wait for a thread that nothing has told to stop, or destroy what a thread still "
        "uses. After pthread_exit in the main thread, the process lives for as long as any other thread does. "
-       "Only 'watch' reports this cause.",
+       "Scenarios cannot have this cause.",
        {"Stop and join the other threads before exit is called or main returns."}},
   };
   return table;
