@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "common/finding/host_wait.hpp"
 #include "common/watch/entry.hpp"
 
@@ -21,6 +23,14 @@ enum class HistoryDetail : std::uint8_t {
   calls,
   blocked,
 };
+
+/// How long after a sampled step its site has no other sampled. The gap grows with the time since the
+/// process's first step, so that a long run's history stays small.
+constexpr Stamp sampling_gap(Stamp age) {
+  constexpr Stamp least_gap = 1'000'000;
+  constexpr Stamp age_per_gap = 1000;
+  return std::max(least_gap, age / age_per_gap);
+}
 
 constexpr std::string_view name_of(HistoryDetail value) {
   switch (value) {

@@ -54,7 +54,7 @@ steer::ProvokeOptions options_of(const RunCommand& command) {
   if (command.has_jitter) options.jitter = given.pool.jitter;
   options.each = {.has_timeout = given.watchdog.timeout.has_value(),
                   .seed = given.pool.seed,
-                  .on_try = progress_teller(command, options.tries)};
+                  .on_try = progress_teller(command, options.tries + (options.replay ? 1 : 0))};
   ProgramOptions& program = options.each.program;
   program.command = command.program;
   program.profile = load_profile(given.profile.empty() ? std::string(default_profile) : given.profile);

@@ -51,6 +51,15 @@ void add_replay(const std::vector<Provoked::Replayed>& holds, std::vector<std::s
   }
 }
 
+std::string_view why_replay_may_have_missed(const Provoked& result) {
+  const auto needs_cuda = [](const Provoked::Replayed& replayed) {
+    return std::ranges::any_of(replayed.gone, &steer::Place::is_in_driver);
+  };
+  if (!result.has_used_cuda && result.replayed && std::ranges::any_of(*result.replayed, needs_cuda))
+    return "it never started CUDA; if there is no GPU here, give --engine model";
+  return "a fix may have ruled that order out; run without --replay to look for others";
+}
+
 void add_culprits(const Provoked& result, std::vector<std::string>& lines) {
   const steer::Culprits& culprits = result.culprits;
   const std::string_view did = is_hang(result.verdict) ? "hung" : "failed";
@@ -151,8 +160,7 @@ std::vector<std::string> account_of(const Provoked& result) {
   if (result.replayed && has_replayed) {
     if (has_gone_wrong) lines.push_back(text("replayed in try {}:", result.tries));
     add_replay(*result.replayed, lines);
-    if (result.verdict == Verdict::inconclusive)
-      lines.emplace_back("a fix may have ruled that order out; run without --replay to look for others");
+    if (result.verdict == Verdict::inconclusive) lines.emplace_back(why_replay_may_have_missed(result));
   } else if (has_gone_wrong) {
     add_culprits(result, lines);
   } else {

@@ -5,6 +5,14 @@
 
 namespace streamjam::steer {
 
+bool begin_in_time(Hold& hold, HoldOutcome outcome) {
+  if (outcome.arrivals == 0 || outcome.arrivals > hold.skips) return false;
+  // The next run may fall as far short again.
+  const std::uint64_t early = Hold::margin + (hold.skips - outcome.arrivals);
+  hold.skips = outcome.arrivals - std::min(outcome.arrivals, early);
+  return true;
+}
+
 std::string in_words(const Hold& hold) {
   const Place& place = hold.at.place;
   const std::string& who = hold.at.who;

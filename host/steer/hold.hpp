@@ -12,6 +12,8 @@ namespace streamjam::steer {
 struct Hold {
   /// No hold has a longer bound, or a larger budget.
   static constexpr Duration longest = std::chrono::seconds(5);
+  /// No two runs are quite alike, so a hold begins this many arrivals before the one that it is meant for.
+  static constexpr std::uint64_t margin = 3;
 
   struct Point {
     Place place;
@@ -50,7 +52,13 @@ struct HoldOutcome {
   /// How often it held, and how often the other thread came in time.
   std::uint32_t times = 0;
   std::uint32_t meetings = 0;
+  /// How often a thread came to its place, held or not.
+  std::uint64_t arrivals = 0;
 };
+
+/// If the run had fewer arrivals than the hold lets pass, makes it begin early enough for such a run, and
+/// returns true.
+bool begin_in_time(Hold& hold, HoldOutcome outcome);
 
 /// Such as "hold thread trim before cudaFree at pool.cpp:88 in trim, until a callback reaches ...".
 std::string in_words(const Hold& hold);

@@ -6,6 +6,9 @@ namespace {
 using namespace std::chrono_literals;
 using watched::Event;
 
+/// Gaps below this count as the same, and then the earlier pair is the quicker to get to.
+constexpr Duration grain = 10ms;
+
 struct Pair {
   Duration gap;
   const Event* held;
@@ -15,8 +18,6 @@ struct Pair {
 /// Each event at the one place, with its neighbours in time at the other. The nearest pair comes first.
 std::vector<Pair> neighbours(const std::vector<Event>& at, const std::vector<Event>& until) {
   constexpr std::ptrdiff_t reach = 3;
-  // Gaps below this count as the same, and then the earlier pair is the quicker to get to.
-  constexpr Duration grain = 10ms;
   std::vector<Pair> pairs;
   for (const Event& held : at) {
     const auto next = std::ranges::lower_bound(until, held.began, {}, &Event::began);
@@ -39,6 +40,16 @@ bool Meetings::can_meet(const Event& one, const Event& other) {
   return !order_.is_before(at_one, at_other) && !order_.is_before(at_other, at_one);
 }
 
+std::uint64_t Meetings::arrivals_to_pass(const Course::Visits& visits, const Event& held,
+                                         const Event& other) {
+  if (held.began >= other.began) return visits.arrivals_before(other.began);
+  // The other thread came in a pause between arrivals, and may need all that went before to be done.
+  const Event& last = *std::prev(std::ranges::lower_bound(visits.events, other.began, {}, &Event::began));
+  const bool came_in_pause =
+      Duration(other.began - last.began) > grain && last.thread != other.thread && can_meet(last, other);
+  return came_in_pause ? visits.arrivals_before(other.began) - 1 : visits.arrivals_before(held.began);
+}
+
 std::optional<Meetings::Meeting> Meetings::between(Index at, Index until, bool lingers) {
   constexpr std::size_t most_neighbours = 256;
   const Course::Visits& visits = course_.places[at];
@@ -47,12 +58,12 @@ std::optional<Meetings::Meeting> Meetings::between(Index at, Index until, bool l
   const auto pair =
       std::ranges::find_if(pairs, [&](const Pair& each) { return can_meet(*each.held, *each.other); });
   if (pair == pairs.end()) return std::nullopt;
-  const std::uint64_t earlier = visits.arrivals_before(std::min(pair->held->began, pair->other->began));
+  const std::uint64_t earlier = arrivals_to_pass(visits, *pair->held, *pair->other);
   // The next run will differ a little, so the hold starts some arrivals early. Before a wait, that costs
   // little.
   const bool is_before_wait =
       pair->held->kind == watched::EventKind::wait && pair->held->wait == WaitKind::condition;
-  const std::uint64_t margin = 3 + (is_before_wait ? earlier / 2 : 0);
+  const std::uint64_t margin = Hold::margin + (is_before_wait ? earlier / 2 : 0);
   const Duration bound = std::chrono::ceil<std::chrono::milliseconds>((2 * pair->gap) + 150ms);
   return Meeting{{.at = visits.point,
                   .until = course_.places[until].point,

@@ -22,6 +22,9 @@ class Meetings {
 
  private:
   bool can_meet(const watched::Event& one, const watched::Event& other);
+  /// How many arrivals come before the best one to hold, if `held` is to meet `other`.
+  std::uint64_t arrivals_to_pass(const Course::Visits& visits, const watched::Event& held,
+                                 const watched::Event& other);
 
   const Course& course_;
   watched::ThreadOrder order_;

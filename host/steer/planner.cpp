@@ -62,6 +62,14 @@ void Planner::learn(std::vector<Aim> aims, const Holds& holds) {
   }
 }
 
+void Planner::make_up_for_late_holds(Aim aim, const std::vector<HoldOutcome>& outcomes) {
+  if (aim.reason != Reason::predicted_cycle) return;
+  bool has_changed = false;
+  for (Index index = 0; index < outcomes.size(); ++index)
+    has_changed |= begin_in_time(aim.holds[index], outcomes[index]);
+  if (has_changed) waiting_[aim.reason].push_back(std::move(aim.holds));
+}
+
 Aim Planner::next() {
   const std::uint64_t left = std::max<std::uint64_t>(tries_left_--, 1);
   if (left == tries_) return {Reason::none};

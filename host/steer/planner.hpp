@@ -17,6 +17,8 @@ class Planner {
 
   /// Takes the aims from a run. A place that only `holds` have brought out is aimed at together with them.
   void learn(std::vector<Aim> aims, const Holds& holds);
+  /// Aims at a predicted cycle once more, if a hold was to begin at an arrival that never came.
+  void make_up_for_late_holds(Aim aim, const std::vector<HoldOutcome>& outcomes);
   /// The first try has no holds.
   Aim next();
 

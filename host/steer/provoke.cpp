@@ -54,6 +54,7 @@ class Provoker {
         try_fixes(tries_, result_.culprits.holds, environment_of(witness), result_.fixes);
     } catch (const Interruption& interruption) {
       result_.interruption = interruption.signal;
+      if (options_.replay && !result_.replayed) result_.tries = tries_.finished();
       if (result_.verdict == Verdict::completes) result_.verdict = Verdict::inconclusive;
     }
     for (const auto& [place, fingerprints] : tries_.survey().places())
@@ -98,6 +99,7 @@ class Provoker {
       ++result_.tries;
       ++result_.tries_by_reason[attempt.aim.reason];
       planner.learn(std::exchange(attempt.aims, {}), attempt.holds_that_held());
+      planner.make_up_for_late_holds(aim, attempt.outcomes);
       note(attempt);
       if (attempt.verdict != Verdict::completes) break;
     }

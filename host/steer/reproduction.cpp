@@ -3,6 +3,20 @@
 #include "common/watch/remapping.hpp"
 
 namespace streamjam::steer {
+namespace {
+
+/// Changes a hold after a run that did not reach its order. `change` counts these changes from 1.
+void aim_anew(Hold& hold, const Hold& original, HoldOutcome outcome, std::uint64_t change) {
+  if (hold.until) hold.bound = std::min(2 * hold.bound, Hold::longest);
+  if (begin_in_time(hold, outcome)) return;
+  // A hold that begins too early can keep the other thread from coming.
+  const bool may_be_early = hold.until && outcome.meetings == 0 && hold.skips > 0 &&
+                            outcome.arrivals > hold.skips + (2 * Hold::margin);
+  hold.skips = change == 1 && may_be_early ? outcome.arrivals - Hold::margin
+                                           : std::min(hold.skips, original.skips) / 2;
+}
+
+}  // namespace
 
 Reproduction reproduce(Tries& tries, const Holds& holds, const Variables& variables, std::uint64_t enough,
                        std::uint64_t most) {
@@ -23,10 +37,8 @@ Reproduction reproduce(Tries& tries, const Holds& holds, const Variables& variab
     }
     // The first miss may only have shown where the places are now. After that, allow for other timing.
     if (++misses == 1) continue;
-    for (Hold& hold : tried) {
-      hold.skips /= 2;
-      if (hold.until) hold.bound = std::min(2 * hold.bound, Hold::longest);
-    }
+    for (Index index = 0; index < holds.size(); ++index)
+      aim_anew(tried[index], holds[index], result.last.outcomes[index], misses - 1);
   }
   return result;
 }

@@ -47,7 +47,8 @@ std::vector<HoldOutcome> SharedHolds::outcomes() const {
   std::vector<HoldOutcome> outcomes;
   outcomes.reserve(count_);
   for (const auto& hold : std::span(steering().holds.records).first(count_))
-    outcomes.push_back({load(hold.times), load(hold.meetings)});
+    outcomes.push_back(
+        {load(hold.times), load(hold.meetings), load(steering().points.at(hold.at).all_arrivals)});
   return outcomes;
 }
 

@@ -37,9 +37,19 @@ int distance(const Place& now, const Place& then) {
 
 std::uint64_t Course::Visits::arrivals_before(Stamp time) const {
   std::map<Id, std::uint64_t> by_site;
+  // After a sampling gap with no event, a site's very next arrival is sampled, and so shows the count.
+  std::set<Id> paused;
   for (const Event& event : events) {
-    if (event.began < time) by_site[event.site] = std::max(by_site[event.site], event.occurrence + 1);
+    const bool was_paused = paused.erase(event.site) > 0;
+    std::uint64_t& count = by_site[event.site];
+    if (event.began < time) {
+      count = std::max(count, event.occurrence + 1);
+      if (event.began + sampling_gap(time - origin) < time) paused.insert(event.site);
+    } else if (was_paused) {
+      count = std::max(count, event.occurrence);
+    }
   }
+  for (const Id site : paused) by_site[site] = totals.at(site);
   std::uint64_t arrivals = 0;
   for (const auto& [site, count] : by_site) arrivals += count;
   return arrivals;
@@ -75,8 +85,11 @@ Course Survey::add(const History& history, Observer& observer, const ProcessRepo
     if (event.site >= sites.size()) continue;
     const Place& place = learn(event.site, observer);
     const auto [index, is_first] = indices.try_emplace(&place, course.places.size());
-    if (is_first) course.places.push_back({.point = {place}, .is_new = had_events_.insert(&place).second});
+    if (is_first)
+      course.places.push_back(
+          {.point = {place}, .is_new = had_events_.insert(&place).second, .origin = events.front().began});
     course.places[index->second].events.push_back(event);
+    course.places[index->second].totals[event.site] = load(sites.records[event.site].arrivals);
   }
   const Observation observation = observer.observe_in_full();
   for (auto& visits : course.places) visits.point.who = who_made(visits.events, observation);

@@ -18,8 +18,12 @@ struct Course {
     std::vector<watched::Event> events;
     /// No earlier run had reached this place.
     bool is_new = false;
+    /// The time of the process's first step, and by site, how many arrivals there were in the whole run.
+    Stamp origin = 0;
+    std::map<watched::Id, std::uint64_t> totals;
 
-    /// How many arrivals there were before that time, as far as the sampled events show.
+    /// How many arrivals there were before that time. In a pause between arrivals this is exact. In a stream
+    /// of them it is low, since only some are sampled.
     [[nodiscard]] std::uint64_t arrivals_before(Stamp time) const;
   };
 

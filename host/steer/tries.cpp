@@ -76,7 +76,7 @@ ProgramOptions Tries::options_for(const Variables& variables) const {
 Try Tries::run(const Aim& aim, const Variables& variables) {
   constexpr std::size_t most_output = 8192;
   throw_if_told_to_end();
-  Try attempt{.number = ++count_, .aim = aim, .gpu_seed = gpu_seed_};
+  Try attempt{.number = finished_ + 1, .aim = aim, .gpu_seed = gpu_seed_};
   if (options_.on_try) options_.on_try(attempt.number, aim);
   const SharedHolds holds(aim.holds, survey_);
   const TrialStreams streams;
@@ -100,6 +100,7 @@ Try Tries::run(const Aim& aim, const Variables& variables) {
           }};
   attempt.watched = watch_program(options, listeners);
   if (attempt.watched.interruption != 0) throw Interruption{attempt.watched.interruption};
+  ++finished_;
   attempt.elapsed += Clock::now() - began;
   attempt.outcomes = holds.outcomes();
   attempt.output = streams.output(most_output);

@@ -62,7 +62,8 @@ class Tries {
   void seed_gpu(std::uint64_t seed) { gpu_seed_ = options_.program.model ? seed : 0; }
 
   [[nodiscard]] const Survey& survey() const { return survey_; }
-  [[nodiscard]] std::uint64_t count() const { return count_; }
+  /// How many runs have got to their end.
+  [[nodiscard]] std::uint64_t finished() const { return finished_; }
 
  private:
   [[nodiscard]] ProgramOptions options_for(const Variables& variables) const;
@@ -70,7 +71,7 @@ class Tries {
   const TryOptions& options_;
   watched::Symbols symbols_;
   Survey survey_;
-  std::uint64_t count_ = 0;
+  std::uint64_t finished_ = 0;
   std::uint64_t gpu_seed_ = 0;
   /// How long the first try to complete took.
   std::optional<Duration> plain_time_;

@@ -39,6 +39,7 @@ class HostRaces : public Provoking, public ::testing::WithParamInterface<HostRac
 
 INSTANTIATE_TEST_SUITE_P(run, HostRaces,
                          ::testing::Values(HostRace{"two-mutexes", "deadlock", "lock-order", true},
+                                           HostRace{"after-many-rounds", "deadlock", "lock-order", true},
                                            HostRace{"three-mutexes", "deadlock", "lock-order", true},
                                            HostRace{"join-under-lock", "deadlock", "circular-wait", true},
                                            HostRace{"wait-under-lock", "stall", "missing-signal", true},
@@ -87,6 +88,29 @@ TEST_F(Provoking, ShowsBothOrdersAndFailsOnThemIfAsked) {
   write("known", "predicted-deadlock:*two_mutexes*\n");
   EXPECT_EQ(with_programs("streamjam watch --fail-on all --suppressions known -- races two-mutexes").status,
             0);
+}
+
+TEST_F(Provoking, BlamesTheLoneWaiterBeforeAnIdlePool) {
+  EXPECT_EQ(provoke("--timeout 700ms -- races beside-idle-pool", 1)["cycle"].back()["line"],
+            line_marked("programs/races.cpp", "drain: wait"));
+}
+
+TEST_F(Provoking, ReplaysAHoldWhoseCountIsNoLongerRight) {
+  std::ignore = provoke("--save-replay h.replay -- races after-many-rounds", 1);
+  for (const int occurrence : {4000, 5005}) {
+    ASSERT_EQ(
+        shell(text("sed -E 's/occurrence: 49[0-9]+/occurrence: {0}/' h.replay | tee e.replay | grep {0}",
+                   occurrence))
+            .status,
+        0);
+    EXPECT_EQ(provoke("--replay e.replay -- races after-many-rounds", 1)["verdict"], "deadlock")
+        << occurrence;
+  }
+}
+
+TEST_F(Provoking, TakesAScriptThatIsNotExecutableForACommand) {
+  write("serve.py", "print({1: 2})\n");
+  EXPECT_THAT(shell("streamjam run -- ./serve.py").err, HasSubstr("Permission denied"));
 }
 
 TEST_F(Provoking, GivesTheFewestHoldsInWords) {

@@ -10,14 +10,10 @@ namespace {
 
 bool is_sampled(Site& site, std::uint64_t occurrence, Stamp now) {
   constexpr std::uint64_t first_steps = 64;
-  constexpr Stamp least_gap = 1'000'000;
-  // The gap grows with the age of the process, so that a long run's history stays small.
-  constexpr Stamp age_per_gap = 1000;
   static constinit std::atomic<Stamp> first_step = 0;
   if (first_step == 0) first_step = now;
   const Stamp age = now - std::min<Stamp>(now, first_step);
-  if (occurrence >= first_steps && now < load(site.sampled) + std::max(least_gap, age / age_per_gap))
-    return false;
+  if (occurrence >= first_steps && now < load(site.sampled) + sampling_gap(age)) return false;
   store(site.sampled, now);
   return true;
 }

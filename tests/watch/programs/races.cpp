@@ -6,6 +6,7 @@
 #include <semaphore.h>
 
 #include <array>
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <future>
@@ -50,6 +51,50 @@ void two_mutexes(bool is_fixed) {
         const std::scoped_lock first(is_fixed ? weights : cache);
         const std::scoped_lock second(is_fixed ? cache : weights);  // two: late second
       });
+}
+
+/// The late thread starts to wait only when nearly all the work is done, so no early round can be held for
+/// it.
+void after_many_rounds(bool is_fixed) {
+  std::atomic<int> rounds = 0;
+  std::thread worker = start("worker", [&] {
+    for (; rounds < 5000; ++rounds) nest(weights, cache);
+  });
+  while (rounds < 4990) usleep(1000);
+  usleep(60'000);
+  is_fixed ? nest(weights, cache) : nest(cache, weights);
+  worker.join();
+}
+
+/// The job signals without the mutex, so the main thread can miss it. The pool then only waits for work.
+void beside_idle_pool(bool is_fixed) {
+  static std::condition_variable has_work;
+  static std::condition_variable is_drained;
+  static std::atomic<bool> is_done;
+  static bool stops;
+  std::array<std::thread, 3> pool;
+  for (std::thread& worker : pool) {
+    worker = start("idle", [] {
+      std::unique_lock lock(metrics);
+      has_work.wait(lock, [] { return stops; });
+    });
+  }
+  std::thread job = start("job", [=] {
+    usleep(30'000);
+    std::unique_lock lock(cache, std::defer_lock);
+    if (is_fixed) lock.lock();
+    is_done = true;
+    is_drained.notify_all();
+  });
+  std::unique_lock lock(cache);
+  while (!is_done) is_drained.wait(lock);  // drain: wait
+  job.join();
+  {
+    const std::scoped_lock guard(metrics);
+    stops = true;
+  }
+  has_work.notify_all();
+  for (std::thread& worker : pool) worker.join();
 }
 
 void three_mutexes(bool is_fixed) {
@@ -233,7 +278,9 @@ int main(int count, char** arguments) {
   using namespace host_cases;
   return run_case(count, arguments,
                   {{"two-mutexes", two_mutexes},
+                   {"after-many-rounds", after_many_rounds},
                    {"three-mutexes", three_mutexes},
+                   {"beside-idle-pool", beside_idle_pool},
                    {"lost-wake-up", lost_wake_up},
                    {"unchecked-wait", unchecked_wait},
                    {"join-under-lock", join_under_lock},
