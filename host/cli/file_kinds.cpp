@@ -46,7 +46,7 @@ bool names_a_command(const std::string& word) {
   const auto is_executable = [&](const std::string& path) {
     return std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
   };
-  if (is_a_program(word)) return !is_a_yaml_input(word);
+  if (is_a_program(word) || word.ends_with(".py")) return !is_a_yaml_input(word);
   // No built-in scenario has a folder in its name, so this is most likely a program that was never built.
   if (word.find('/') != std::string::npos && !std::filesystem::exists(word, ignored)) return true;
   return std::ranges::any_of(paths_for_program(word), is_executable) &&

@@ -29,7 +29,10 @@ std::string result_of_checking(const std::string& document, const std::string& p
                             .finding;
   const auto command = "streamjam check " + shell_word(path);
   if (expected.unmet_by(found.verdict, found.causes, found.error_name(), {}).empty())
-    return text("reproduces the hang: `{}` finds {}", command, deadlock_in_words(found.causes));
+    return text("reproduces the hang: `{}` finds {}{}", command, deadlock_in_words(found.causes),
+                std::ranges::count(found.causes, Cause::missing_signal) > 0
+                    ? ". The record lacks that signal too, so add its 'set' before you try a fix there"
+                    : "");
   if (found.verdict == Verdict::inconclusive)
     return text("was not decided in {}, so it may not reproduce the hang: run `{}`", show_time(budget),
                 command);
@@ -73,7 +76,8 @@ std::string Recorder::check_new_hang() {
 }
 
 std::string Recorder::excuse() const {
-  if (!has_record_) return text("there were no calls to record, so '{}' was not written", path_);
+  if (!has_record_)
+    return text("there were no steps of the kinds that a record keeps, so '{}' was not written", path_);
   return has_missed_hang_ ? text("the hang had no calls to record, so '{}' is of another process", path_)
                           : "";
 }

@@ -11,14 +11,22 @@
 namespace streamjam::watched {
 namespace {
 
+/// How many threads wait at the same place as this one, itself included.
+std::ptrdiff_t count_alike(const Observation::Thread& waiter, const Observation& observation) {
+  const Id site = waiter.site(observation.now);
+  return std::ranges::count_if(observation.threads, [&](const Observation::Thread& thread) {
+    return thread.serves_program() && site != no_id && thread.site(observation.now) == site;
+  });
+}
+
 /// Nothing shows which of the waits is the mistake, so this only decides what a report puts first. A thread
 /// that waits while it holds what another needs is the likeliest, then one that waits for a result, and last
-/// one that seems to wait for work.
+/// one that seems to wait for work. Among those, the workers of a pool come last.
 Chains::Chain likeliest_chain(const ContextSnapshot& context, const Chains& chains) {
   const Observation& observation = context.observation;
   const Incident* exit = observation.incident(IncidentKind::exit);
   Chains::Chain best;
-  std::tuple<bool, bool, bool, bool, Index> best_rank;
+  std::tuple<bool, bool, bool, bool, bool, Index> best_rank;
   for (Index actor = 0; actor < context.snapshot.actors.size(); ++actor) {
     Chains::Chain chain = chains.from(Points::goes_on(actor));
     const Index last = chain.empty() ? no_index : chains.waits().points.actor_of(chain.back().need.waiter);
@@ -26,8 +34,12 @@ Chains::Chain likeliest_chain(const ContextSnapshot& context, const Chains& chai
     const bool has_lock = std::ranges::any_of(
         chain, [&](const Knot::Link& link) { return is_for_a_lock(link.need, context.snapshot); });
     const Id culprit = context.threads[last];
-    const std::tuple rank{exit != nullptr && exit->thread == context.threads[actor], has_lock,
-                          !looks_idle(observation.threads[culprit], observation), culprit != 0,
+    const bool is_idle = looks_idle(observation.threads[culprit], observation);
+    const std::tuple rank{exit != nullptr && exit->thread == context.threads[actor],
+                          has_lock,
+                          !is_idle,
+                          is_idle && count_alike(observation.threads[culprit], observation) == 1,
+                          culprit != 0,
                           no_index - chain.size()};
     if (!best.empty() && rank <= best_rank) continue;
     best = std::move(chain);
@@ -43,11 +55,7 @@ Finding describe_on_host(const ContextSnapshot& context) {
   if (chain.empty()) return {.verdict = Verdict::stall};
   const Observation& observation = context.observation;
   const Id culprit = context.threads[chains.waits().points.actor_of(chain.back().need.waiter)];
-  const auto is_alike = [&](const Observation::Thread& thread) {
-    const Id site = observation.threads[culprit].site(observation.now);
-    return thread.serves_program() && site != no_id && thread.site(observation.now) == site;
-  };
-  const auto alike = std::ranges::count_if(observation.threads, is_alike);
+  const auto alike = count_alike(observation.threads[culprit], observation);
   const auto all = std::ranges::count_if(observation.threads, &Observation::Thread::serves_program);
   Finding finding = std::move(chains).describe_stall(chain);
   Edge& last = finding.cycle.back();
