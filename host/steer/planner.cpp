@@ -30,11 +30,13 @@ std::string key_of(const Aim& aim) {
   return key;
 }
 
-/// A hold at a place that another hold waits for would change what that one does. And to delay a thread
-/// undoes the delay of what it has started.
+/// A hold at a place that another hold waits for would change what that one does. If one thread waits twice
+/// for the same step, the first hold uses it up. And to delay a thread undoes the delay of what it has
+/// started.
 bool fits_with(const Holds& added, const Holds& holds) {
   const auto touches = [](const Hold& one, const Hold& other) {
     return one.at == other.at || one.until == other.at || other.until == one.at ||
+           (one.until && one.until == other.until && one.at.who == other.at.who) ||
            one.holds_what_starts != other.holds_what_starts;
   };
   return holds.size() + added.size() <= most_holds &&
@@ -90,6 +92,8 @@ Aim Planner::take_from(Reason reason, std::uint64_t tries) {
   ++used_[reason];
   auto& queue = waiting_[reason];
   std::size_t wanted = std::min<std::size_t>((queue.size() + tries - 1) / tries, most_aims);
+  // The likeliest near miss gets a try of its own, where nothing can undo it.
+  if (reason == Reason::near_miss && used_[reason] == 1 && tries > 1) wanted = 1;
   Aim taken{reason, std::move(queue.front())};
   queue.pop_front();
   // Neighbours in the queue are often the two sides of one race, and would undo each other.
