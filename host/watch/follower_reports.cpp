@@ -116,8 +116,8 @@ Finding Follower::describe_end(const Ending& ending) {
   if (signal != 0 && !ending.status && !ending.has_command_failed && was_stopped_quietly()) return {};
   if (is_fault(signal) && ended_during_look_)
     return {.verdict = Verdict::inconclusive,
-            .reason = text("it {} while cuda-gdb was looking at it; to rule that out as the cause, give "
-                           "'--debugger none'",
+            .reason = text("it {} during or just after a look by cuda-gdb; to rule that out as the cause, "
+                           "give '--debugger none'",
                            end_in_words(signal))};
   if (is_fault(signal)) return {.verdict = Verdict::error, .failure = Failure{"crash", end_in_words(signal)}};
   if (signal != 0) return {.verdict = Verdict::inconclusive, .reason = "it " + end_in_words(signal)};

@@ -57,10 +57,10 @@ bool Lookout::is_looking() {
 }
 
 bool Lookout::has_just_attached() const {
-  // A debugger that has passed its deadline is still being ended.
-  const Duration moment =
-      latest_.view.obstacle.empty() ? Duration(std::chrono::milliseconds(100)) : DebuggerLook::longest_ending;
-  return !tools_.model && (under_way_ || (ended_ != 0 && stamp_now() < ended_ + moment.count()));
+  // A debugger that has passed its deadline is still being ended. And on a busy GPU, a process that crashed
+  // as the debugger left can take seconds to go.
+  const Stamp moment = DebuggerLook::longest_ending.count();
+  return !tools_.model && (under_way_ || (ended_ != 0 && stamp_now() < ended_ + moment));
 }
 
 void Lookout::look_early(Stamp since) {

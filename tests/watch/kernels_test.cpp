@@ -13,7 +13,8 @@ using ::testing::Not;
 class FakeKernels : public Watching {
  protected:
   /// `prelude` runs first, with the process in $process and this run's number in $look. It may set $grid.
-  [[nodiscard]] Exit watch(std::string_view prelude, std::string_view arguments) const {
+  [[nodiscard]] Exit watch(std::string_view prelude, std::string_view arguments,
+                           std::string_view timeout = "300ms") const {
     write("gdb", text(R"x(#!/bin/bash
 while [ "$1" != -p ]; do shift; done
 process=$2; echo >> looks; look=$(wc -l < looks); grid=1
@@ -24,7 +25,7 @@ echo '^done,stack=[frame={{func="consume",file="/src/spin.cu",line="7"}}]'
 )x",
                       prelude));
     return with_programs(
-        text("chmod +x gdb; streamjam watch --debugger ./gdb --timeout 300ms {}", arguments));
+        text("chmod +x gdb; streamjam watch --debugger ./gdb --timeout {} {}", timeout, arguments));
   }
 };
 
@@ -79,7 +80,12 @@ TEST_F(FakeKernels, AProgramThatEndsDuringALookExitsOnlyAfterIt) {
 
 TEST_F(FakeKernels, ACrashDuringALookIsNotLaidToTheProgram) {
   EXPECT_THAT(watch("kill -SEGV $process; sleep 1", "--kill -- fake queue").err,
-              AllOf(HasSubstr("inconclusive: "), HasSubstr("while cuda-gdb was looking at it")));
+              AllOf(HasSubstr("inconclusive: "), HasSubstr("a look by cuda-gdb")));
+}
+
+TEST_F(FakeKernels, ACrashJustAfterALookIsNotLaidToTheProgram) {
+  EXPECT_THAT(watch("(sleep 0.5; kill -SEGV $process) &", "--kill -- fake queue", "4s").err,
+              AllOf(HasSubstr("inconclusive: "), HasSubstr("a look by cuda-gdb")));
 }
 
 TEST_F(FakeKernels, AQueueThatStopsMovingIsAStall) {

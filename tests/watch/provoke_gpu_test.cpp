@@ -8,8 +8,8 @@ namespace {
 struct GpuRace {
   std::string name;
   std::string cause;
-  /// The comment on the line of the hold that causes it.
-  std::string mark;
+  /// The comments on the lines at which a hold causes it. Either side of a race may do.
+  std::vector<std::string> marks;
 };
 
 class GpuRaces : public Watching, public ::testing::WithParamInterface<GpuRace> {
@@ -27,19 +27,21 @@ class GpuRaces : public Watching, public ::testing::WithParamInterface<GpuRace> 
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(cuda, GpuRaces,
-                         ::testing::Values(GpuRace{"callback-and-free", "host-callback", "callback: lock"},
-                                           GpuRace{"free-between-launches", "implicit-sync", "pair: second"},
-                                           GpuRace{"legacy-between-launches", "legacy-stream",
-                                                   "pair: second"},
-                                           GpuRace{"slow-kernel", "lock-order", "slow: launch"}),
-                         [](const auto& test) { return as_test_name(test.param.name); });
+INSTANTIATE_TEST_SUITE_P(
+    cuda, GpuRaces,
+    ::testing::Values(GpuRace{"callback-and-free", "host-callback", {"callback: lock", "callback: free"}},
+                      GpuRace{"free-between-launches", "implicit-sync", {"pair: second"}},
+                      GpuRace{"legacy-between-launches", "legacy-stream", {"pair: second"}},
+                      GpuRace{"slow-kernel", "lock-order", {"slow: launch"}}),
+    [](const auto& test) { return as_test_name(test.param.name); });
 
 TEST_P(GpuRaces, HangWithinTenTriesAndAgainInTheReplay) {
   const json result = provoke("--tries 10 --save-replay h.replay");
   EXPECT_THAT(result["causes"], ::testing::Contains(GetParam().cause)) << result["account"];
   const auto is_marked = [](const json& hold) {
-    return hold["at"]["line"] == line_marked("programs/gpu_races.cu", GetParam().mark);
+    return std::ranges::any_of(GetParam().marks, [&](const std::string& mark) {
+      return hold["at"]["line"] == line_marked("programs/gpu_races.cu", mark);
+    });
   };
   EXPECT_TRUE(std::ranges::any_of(result["holds"], is_marked)) << result["account"];
   EXPECT_EQ(provoke("--replay h.replay")["causes"], result["causes"]);
