@@ -66,6 +66,8 @@ struct Shape {
   std::uint32_t grid = 1;
   std::uint32_t block = 32;
   std::uint32_t shared = 0;
+
+  bool operator==(const Shape&) const = default;
 };
 
 enum class Direction : std::uint8_t { to_device, to_host };

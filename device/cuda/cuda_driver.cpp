@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/plan/empty_kernels.hpp"
 #include "device/cuda/functions.hpp"
 #include "device/cuda/kernel_trace.hpp"
 #include "device/cuda/kernels.hpp"
@@ -72,7 +73,8 @@ class CudaDriver final : public Driver {
     const StreamCalls& calls = calls_of(*request.op);
     cudaStream_t stream = streams_.of(*request.op);
     Launch* launch = &kernels_.for_stream(request);
-    const std::uint32_t stride = streak.op_stride();
+    // An empty kernel takes no arguments, so one launch serves for all the steps.
+    const std::uint32_t stride = is_empty_kernel(*request.op) ? 0 : streak.op_stride();
     std::uint32_t ordinal = launch->arguments.ordinal;
     std::uint32_t position = launch->arguments.position;
     while (true) {

@@ -44,7 +44,8 @@ class Driver {
   virtual void attach(Index thread) = 0;
   /// Makes the call, and blocks whenever CUDA would.
   virtual void call(const Request& request) = 0;
-  /// Launches the kernel, and then the streak's next one for as long as the streak goes on.
+  /// Launches the kernel, and then the streak's next one for as long as the streak goes on. If the first
+  /// kernel is empty, they all are, and have its shape.
   virtual void launch_streak(Request request, Streak& streak) {
     for (call(request); streak.goes_on(); call(request)) {
       request.op += streak.op_stride();

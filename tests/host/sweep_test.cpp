@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "common/plan/empty_kernels.hpp"
+#include "host/harness/pool/shortcuts.hpp"
 #include "host/report/bench_json.hpp"
 #include "host/report/bench_report.hpp"
 #include "host/report/csv_report.hpp"
@@ -130,6 +131,19 @@ TEST(TimedRun, HasEmptyKernelsOnlyIfNoneHasWork) {
   EXPECT_EQ(empty_kernels("{launch: j, grid: 8}", false), 0);
   for (const std::string work : {"takes: 1us", "sets: f", "prints: true", "cold: function"})
     EXPECT_EQ(empty_kernels("{launch: j, " + work + "}", true), 0) << work;
+}
+
+TEST(TimedRun, LaunchesEmptyKernelsTogetherOnlyIfTheyHaveOneShape) {
+  const auto steps_together = [](bool is_timed) {
+    const Plan plan = streamjam::plan_of(
+        {.scenario = scenario_of("threads: {t: {steps: [{launch: a}, {launch: b}, {launch: c, grid: 8}]}}"),
+         .profile = h100(),
+         .engine = Engine::cuda,
+         .is_timed = is_timed});
+    return shortcuts_in(plan, plan.threads.front().routine).front().alike_steps;
+  };
+  EXPECT_EQ(steps_together(true), 2);
+  EXPECT_EQ(steps_together(false), 3);
 }
 
 TEST(Report, GivesNoCountOfSmsForFunctions) {

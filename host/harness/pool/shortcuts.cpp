@@ -1,5 +1,7 @@
 #include "host/harness/pool/shortcuts.hpp"
 
+#include "common/plan/empty_kernels.hpp"
+
 namespace streamjam {
 namespace {
 
@@ -11,7 +13,8 @@ bool is_one_simple_launch(const Op& op) {
 
 bool are_alike(const Op& op, const Op& next) {
   return is_one_simple_launch(op) && is_one_simple_launch(next) && next.id == op.id + 1 &&
-         next.lane == op.lane && next.total == op.total && next.passes_stream_zero == op.passes_stream_zero;
+         next.lane == op.lane && next.total == op.total && next.passes_stream_zero == op.passes_stream_zero &&
+         (!is_empty_kernel(op) || next.work.shape == op.work.shape);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace streamjam {
 /// however it is written.
 struct Shortcut {
   /// How many steps from this one on each launch one plain kernel in the same lane, equally often, and are
-  /// next to each other in the plan's ops.
+  /// next to each other in the plan's ops. Empty kernels must have one shape too.
   std::uint32_t alike_steps = 1;
   /// The step is a plain launch, and is all that a loop holds. The loop is the next step.
   bool is_whole_loop = false;
