@@ -91,6 +91,7 @@ class CudaDriver final : public Driver {
   }
 
   void drain() override {
+    streams_.synchronize_green();
     check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
     if (!plan_.is_traced) return;
     journal_.run->traced = take_traced_overlap();

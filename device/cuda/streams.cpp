@@ -55,4 +55,12 @@ void Streams::destroy(Index stream) {
   check(cudaStreamDestroy(handle));
 }
 
+void Streams::synchronize_green() const {
+  for (Index index = 0; index < handles_.size(); ++index) {
+    if (!plan_.streams[index].green) continue;
+    cudaStream_t handle = handles_[index];
+    check(handle != nullptr ? cudaStreamSynchronize(handle) : cudaEventSynchronize(handovers_[index].get()));
+  }
+}
+
 }  // namespace streamjam::cuda

@@ -27,6 +27,10 @@ class Streams {
   void create(Index stream);
   void destroy(Index stream);
 
+  /// Waits for the streams of the green contexts. cudaDeviceSynchronize is documented to do that too, but it
+  /// can return while a graph still runs in one.
+  void synchronize_green() const;
+
  private:
   const Plan& plan_;
   std::vector<std::atomic<cudaStream_t>> handles_;

@@ -174,6 +174,14 @@ threads:
       - {launch: fill, stream: small, grid: 256, announces: here, waits: here, count: 2}
       - {graph: [{launch: fill, grid: 768, announces: here, waits: here, count: 2}], stream: large}
 expect: {sms_used: 32, peak_concurrency: 2})"},
+      {"a run waits for a graph in a green context", R"(
+streams: {kept: {sms: 8}, destroyed: {sms: 8}}
+threads:
+  t:
+    steps:
+      - {graph: [{launch: slow, takes: 100ms}], stream: kept}
+      - {graph: [{launch: slower, takes: 200ms}], stream: destroyed}
+      - {destroy_stream: destroyed})"},
       {"a green context can be full", R"(
 streams: {small: {sms: 8}}
 threads: {t: {steps: [{launch: k, stream: small, grid: 257, announces: here, waits: here}]}}

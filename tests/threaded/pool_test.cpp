@@ -8,6 +8,7 @@
 
 #include "common/journal/shared_memory.hpp"
 #include "common/plan/compile.hpp"
+#include "common/plan/empty_kernels.hpp"
 #include "common/text/format.hpp"
 #include "host/harness/watchdog/failures.hpp"
 #include "host/harness/watchdog/take_snapshot.hpp"
@@ -118,6 +119,20 @@ TEST(Pool, BlamesTheStepWhoseCallFailed) {
   const Failure failure = outcome.finding.failure.value_or(Failure());
   EXPECT_EQ(std::tie(failure.name, failure.thread, failure.call, failure.line),
             std::tuple("cudaErrorMemoryAllocation", "t", "cudaMalloc", 5));
+}
+
+TEST(Pool, RecordsEachEmptyKernelUnderItsOwnStepWhenStreaksAreCutShort) {
+  Plan plan = plan_of("threads: {t: {steps: [{launch: a}, {launch: b}, {launch: c}, {launch: d}]}}");
+  make_idle_kernels_empty(plan);
+  std::vector<std::string> launched;
+  const auto note_and_cut_short = [&](const Request&, const Journal& journal) {
+    launched.push_back(plan.ops[load(journal.ring(0)[launched.size()].op)].name);
+    journal.tickets->take();
+    return false;
+  };
+  const Outcome outcome = run_in_process(plan, {}, {}, Intercepted::by(note_and_cut_short));
+  EXPECT_EQ(outcome.finding.verdict, Verdict::completes);
+  EXPECT_THAT(launched, ElementsAre("a", "b", "c", "d"));
 }
 
 TEST_P(Chains, RunSeparateStepsInOrderAndAsOftenAsWritten) {

@@ -23,12 +23,12 @@ void LaneWriter::rewind_if_drained() {
   store(journal_.lanes[lane_].submitted, submissions_);
 }
 
-Submission& LaneWriter::open(const Request& request, Call call, Ticket entered, Ticket record,
+Submission& LaneWriter::open(Index op, std::uint64_t ordinal, Call call, Ticket entered, Ticket record,
                              std::uint32_t op_stride) {
   Submission& entry = slot(submissions_);
-  store(entry.op, static_cast<std::uint32_t>(request.op->id));
+  store(entry.op, static_cast<std::uint32_t>(op));
   store(entry.call, static_cast<std::uint32_t>(call));
-  store(entry.ordinal, request.ordinal);
+  store(entry.ordinal, ordinal);
   store(entry.count, 1);
   store(entry.kernels_before, kernels_);
   store(entry.callbacks_before, callbacks_);

@@ -26,7 +26,7 @@ class alignas(64) LaneWriter {
   void rewind_if_drained();
 
   /// Records that the call has been entered. See Submission for `record` and `op_stride`.
-  Submission& open(const Request& request, Call call, Ticket entered, Ticket record,
+  Submission& open(Index op, std::uint64_t ordinal, Call call, Ticket entered, Ticket record,
                    std::uint32_t op_stride = 0);
   void close(Submission& submission, const Op& op, Ticket returned);
 

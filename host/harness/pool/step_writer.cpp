@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/plan/empty_kernels.hpp"
+
 namespace streamjam {
 
 std::uint64_t StepWriter::begin_host_step(const Op& op, std::uint64_t ordinal) {
@@ -9,7 +11,7 @@ std::uint64_t StepWriter::begin_host_step(const Op& op, std::uint64_t ordinal) {
   if (op.sets.flag != no_index)
     raised_to = ++std::atomic_ref(journal_.flag_words[journal_.plan().flags[op.sets.flag].host_word()]);
   store(journal_.ops[op.id].executions, ordinal);
-  enter(op, ordinal);
+  enter(op.id, ordinal);
   return raised_to;
 }
 
@@ -22,10 +24,10 @@ Request StepWriter::begin_call(const Op& op, std::uint64_t ordinal, Call call) {
     LaneWriter& lane = lanes_[op.lane];
     lane.rewind_if_drained();
     request = lane.request_for(op, ordinal);
-    submission_ = &lane.open(request, call, entered, record);
+    submission_ = &lane.open(op.id, ordinal, call, entered, record);
   }
   store(journal_.ops[op.id].executions, ordinal);
-  enter_call(request, call, entered, record);
+  enter_call(op.id, ordinal, call, entered, record);
   return request;
 }
 
@@ -46,46 +48,51 @@ void StepWriter::end_step(const Op& op) {
 
 std::uint32_t StepWriter::launch_again(Driver& driver, const Op& op, std::uint64_t ordinal,
                                        std::uint64_t most) {
-  const std::uint32_t launches = launch_streak(driver, op, ordinal, most, 0);
+  const std::uint32_t launches = launch_streak(driver, op, op.id, ordinal, most, 0);
   store(journal_.ops[op.id].executions, ordinal + launches - 1);
   return launches;
 }
 
 std::uint32_t StepWriter::launch_steps(Driver& driver, const Op& op, std::uint64_t most) {
   const std::uint64_t ordinal = load(journal_.ops[op.id].executions) + 1;
-  const std::uint32_t launches = launch_streak(driver, op, ordinal, most, 1);
-  for (OpRecord& record : journal_.ops.subspan(op.id, launches)) store(record.executions, ordinal);
-  return launches;
+  std::uint32_t done = 0;
+  // Other threads often end a streak. Empty kernels are all the same, so the first op then stands in for the
+  // next, which would miss the cache.
+  do {
+    const std::uint32_t launches = launch_streak(driver, op, op.id + done, ordinal, most - done, 1);
+    for (OpRecord& record : journal_.ops.subspan(op.id + done, launches)) store(record.executions, ordinal);
+    done += launches;
+  } while (done < most && is_empty_kernel(op) && lanes_[op.lane].has_room());
+  return done;
 }
 
-std::uint32_t StepWriter::launch_streak(Driver& driver, const Op& op, std::uint64_t ordinal,
+std::uint32_t StepWriter::launch_streak(Driver& driver, const Op& op, Index first, std::uint64_t ordinal,
                                         std::uint64_t most, std::uint32_t op_stride) {
   // Kernel numbers wrap around, so one ring must never span half of their range.
   constexpr std::uint64_t longest_streak = 1U << 12U;
   LaneWriter& lane = lanes_[op.lane];
-  const Request request = lane.request_for(op, ordinal);
   const Ticket entered = journal_.tickets->peek();
-  Submission& submission = lane.open(request, op.call, entered, 0, op_stride);
-  enter_call(request, op.call, entered, 0);
+  Submission& submission = lane.open(first, ordinal, op.call, entered, 0, op_stride);
+  enter_call(first, ordinal, op.call, entered, 0);
 
   Streak streak(*journal_.tickets, submission, record_,
                 static_cast<std::uint32_t>(std::min(most, longest_streak)));
-  driver.launch_streak(request, streak);
+  driver.launch_streak(lane.request_for(op, ordinal), streak);
 
   lane.close(submission, op, journal_.tickets->peek());
   leave();
   return streak.launches();
 }
 
-void StepWriter::enter_call(const Request& request, Call call, Ticket entered, Ticket record) {
+void StepWriter::enter_call(Index op, std::uint64_t ordinal, Call call, Ticket entered, Ticket record) {
   store(record_.call, static_cast<std::uint32_t>(call));
   store(record_.entered, entered);
   store(record_.record, record);
-  enter(*request.op, request.ordinal);
+  enter(op, ordinal);
 }
 
-void StepWriter::enter(const Op& op, std::uint64_t ordinal) {
-  store(record_.op, static_cast<std::uint32_t>(op.id));
+void StepWriter::enter(Index op, std::uint64_t ordinal) {
+  store(record_.op, static_cast<std::uint32_t>(op));
   store(record_.ordinal, ordinal);
   store(record_.turns, load(record_.turns) + 1);
 }

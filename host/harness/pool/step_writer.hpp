@@ -20,7 +20,7 @@ class StepWriter {
   /// If the op queues work, its lane must have room.
   Request begin_call(const Op& op, std::uint64_t ordinal, Call call);
   /// Shows the actor as waiting for room in the op's lane.
-  void begin_wait_for_room(const Op& op, std::uint64_t ordinal) { enter_call({&op, ordinal}, op.call, 0, 0); }
+  void begin_wait_for_room(const Op& op, std::uint64_t ordinal) { enter_call(op.id, ordinal, op.call, 0, 0); }
   void end_wait_for_room() { leave(); }
   void end_step(const Op& op);
 
@@ -31,10 +31,11 @@ class StepWriter {
   std::uint32_t launch_steps(Driver& driver, const Op& op, std::uint64_t most);
 
  private:
-  std::uint32_t launch_streak(Driver& driver, const Op& op, std::uint64_t ordinal, std::uint64_t most,
-                              std::uint32_t op_stride);
-  void enter_call(const Request& request, Call call, Ticket entered, Ticket record);
-  void enter(const Op& op, std::uint64_t ordinal);
+  /// The journal shows the streak as starting at the op `first`, for which `op` can stand in.
+  std::uint32_t launch_streak(Driver& driver, const Op& op, Index first, std::uint64_t ordinal,
+                              std::uint64_t most, std::uint32_t op_stride);
+  void enter_call(Index op, std::uint64_t ordinal, Call call, Ticket entered, Ticket record);
+  void enter(Index op, std::uint64_t ordinal);
   void leave() { store(record_.turns, load(record_.turns) + 1); }
 
   const Journal& journal_;
