@@ -4,6 +4,8 @@
 
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "tests/support/scenarios.hpp"
 
 namespace streamjam::testing {
@@ -67,6 +69,34 @@ TEST_F(Diagnosis, InfersThatWorkWhichDoesNotStartLostItsRace) {
   kernel("publish", 2, 5, 5, Progress::not_started).raises_at_end = {{0}};
   ASSERT_THAT(causes(), ElementsAre(Cause::legacy_stream));
   EXPECT_EQ(find_deadlocks(state, rules).at(0).evidence, Evidence::inferred);
+}
+
+TEST_F(Diagnosis, InfersNoOrderOfCallsThatContradictsItself) {
+  kernel("slow call", legacy, 10, 50, Progress::not_started);
+  kernel("early", legacy, 15, 20, Progress::not_started);
+  kernel("late", legacy, 30, 40, Progress::not_started);
+  EXPECT_THAT(causes(), IsEmpty());
+}
+
+// A GPU that is busy with another process can leave all of this work unstarted for any length of time.
+TEST_F(Diagnosis, FindsNoDeadlockAmongWorkThatWaitsOnlyForItsTurn) {
+  state.streams.resize(14, state.streams[side]);
+  for (std::uint64_t seed = 0; seed < 3000; ++seed) {
+    std::mt19937_64 random(seed);
+    state.work.clear();
+    const Index streams = 1 + (random() % state.streams.size());
+    // The driver takes the calls in this order, each at some time between its entry and its return.
+    for (Ticket taken = 100, last = 120 + (random() % 300); taken < last; taken += 10) {
+      const Ticket slack = random() % 3 == 0 ? 90 : 5;
+      const Index stream = random() % streams;
+      const Ticket entered = taken - (random() % slack);
+      const Ticket returned = taken + (random() % slack);
+      const bool runs = state.work.empty() && seed % 2 == 0;
+      kernel("k", stream, entered, returned, runs ? Progress::started : Progress::not_started);
+    }
+    std::ranges::shuffle(state.work, random);
+    ASSERT_TRUE(find_deadlocks(state, rules).empty()) << "seed " << seed;
+  }
 }
 
 TEST_F(Diagnosis, CountsOnAThreadThatCanStillRaiseTheFlag) {
