@@ -23,9 +23,10 @@ bool has_same_outcome(const Result& one, const Result& other) {
 
 Agreement agreement_of(const Comparison& comparison) {
   const Exploration exploration = comparison.checked.exploration.value_or(Exploration());
-  // A run cannot see this error, and so goes on past it. There is nothing to replay either.
+  // A run goes on past this error, unless the GPU faults on the memory. There is nothing to replay.
   if (comparison.checked.outcome.finding.error_name() == unordered_lifetime &&
-      outcome_of(comparison.ran) == Verdict::completes)
+      (outcome_of(comparison.ran) == Verdict::completes ||
+       exploration.outcomes.contains(outcome_of(comparison.ran))))
     return Agreement::agrees;
   if (!exploration.outcomes.contains(outcome_of(comparison.ran)))
     return exploration.covered_all ? Agreement::unpredicted : Agreement::undecided;

@@ -141,6 +141,18 @@ TEST(Findings, ThatARunCannotSeeAreNoDisagreement) {
   EXPECT_EQ(comparison.agreement, Agreement::agrees);
 }
 
+TEST(Findings, WithNothingToReplayAgreeWithARunThatFails) {
+  const Comparison comparison =
+      Validator({.engine = Engine::model}, launcher())
+          .compare(with_two_streams(
+              "a: {steps: [{alloc: x, memory: stream-ordered, stream: s}, {launch: "
+              "use, stream: t, writes: x, waits: f}, "
+              "{free: x, stream: s}, {sync: s}, {set: f}, {sync: t}, {free: x, stream: s}]}"));
+  EXPECT_EQ(comparison.checked.outcome.finding.error_name(), "unordered-lifetime");
+  EXPECT_EQ(comparison.ran.outcome.finding.verdict, Verdict::error);
+  EXPECT_EQ(comparison.agreement, Agreement::agrees);
+}
+
 std::vector<std::string> warnings_for_mutexes(std::string_view one, std::string_view other) {
   return likely_misspellings(
       plan_of(text("threads: {{a: {{count: 2, steps: [{{lock: {0}}}, {{unlock: {0}}}, {{callback: [{{lock: "

@@ -230,6 +230,23 @@ threads:
   EXPECT_EQ(journal.flag_value(0), raises);
 }
 
+// The watchdog would call that a deadlock if the thread lost its core just then.
+TEST(Journal, NeverShowsAThreadWaitingForTheMutexThatItHasJustTaken) {
+  const Plan plan = plan_of("threads: {t: {repeat: 1000000, steps: [{lock: m}, {unlock: m}]}}");
+  const SharedMemory memory = SharedMemory::create(Journal::bytes_for(plan));
+  const Journal journal(plan, memory.bytes());
+  const Job job;
+  const std::jthread pool([&] { run_pool(journal, driver_for(job, journal), {}); });
+  while (load(journal.run->phase) <= Phase::running) {
+    const Snapshot snapshot = take_snapshot(journal);
+    const Snapshot::Actor& thread = snapshot.actors.front();
+    if (thread.activity == Snapshot::Activity::lock && snapshot.mutexes.front().owner == 0) {
+      ASSERT_NE(load(journal.actors.front().turns), thread.turn);
+    }
+  }
+  EXPECT_EQ(load(journal.run->phase), Phase::completed);
+}
+
 TEST(Journal, KeepsPendingWorkWhenItsRingIsFull) {
   const Outcome outcome = run_in_process(plan_of(R"(
 threads: {t: {steps: [{launch: k, waits: f}, {repeat: 20000, steps: [{record: e}]}, {set: f}]}})"),

@@ -194,7 +194,7 @@ void Actor::perform_host_step(const Op& op, std::uint64_t ordinal) {
   const auto raised_to = writer_.begin_host_step(op, ordinal);
   // A replay's cues already put the steps in order, so it skips the waits that only serve to do that.
   switch (row_of(op.kind).waits_for) {
-    case OpWait::mutex: sync.lock(op.object, index_); break;
+    case OpWait::mutex: sync.lock(op.object); break;
     case OpWait::flag: sync.await(op.waits, ordinal * op.count); break;
     case OpWait::barrier: sync.meet(op.object, raised_to); break;
     case OpWait::time:
@@ -208,6 +208,7 @@ void Actor::perform_host_step(const Op& op, std::uint64_t ordinal) {
     case OpWait::unknown: release_waiters(sync, op); break;
   }
   writer_.end_step(op);
+  if (op.kind == OpKind::lock) sync.show_owner(op.object, index_);
 }
 
 void Actor::call_cuda(const Op& op, std::uint64_t ordinal) {

@@ -32,17 +32,18 @@ void HostSync::wait(Gate& gate, std::unique_lock<std::mutex>& lock, Condition is
   while (!gate.changed.wait_for(lock, release_check_interval, is_open)) throw_if_released();
 }
 
-void HostSync::lock(Index mutex, Index actor) {
-  Index& owner = journal_.mutex_owners[mutex];
-  std::unique_lock lock(mutexes_[mutex].mutex);
-  wait(mutexes_[mutex], lock, [&] { return load(owner) == 0; });
-  store(owner, actor + 1);
+void HostSync::lock(Index mutex) {
+  Gate& gate = mutexes_[mutex];
+  std::unique_lock lock(gate.mutex);
+  wait(gate, lock, [&] { return !gate.is_locked; });
+  gate.is_locked = true;
 }
 
 void HostSync::unlock(Index mutex) {
   {
     const std::scoped_lock lock(mutexes_[mutex].mutex);
     store(journal_.mutex_owners[mutex], 0);
+    mutexes_[mutex].is_locked = false;
   }
   mutexes_[mutex].changed.notify_one();
 }

@@ -19,7 +19,10 @@ class HostSync {
  public:
   explicit HostSync(const Journal& journal);
 
-  void lock(Index mutex, Index actor);
+  void lock(Index mutex);
+  /// Call this once the journal shows that the lock step has ended. Any sooner, the actor would seem to wait
+  /// for itself.
+  void show_owner(Index mutex, Index actor) const { store(journal_.mutex_owners[mutex], actor + 1); }
   void unlock(Index mutex);
   /// Waits until every party has arrived `generation` times.
   void meet(Index barrier, std::uint64_t generation);
@@ -43,6 +46,7 @@ class HostSync {
     std::mutex mutex;
     std::condition_variable changed;
     std::uint64_t arrivals = 0;
+    bool is_locked = false;
   };
 
   template <typename Condition>
