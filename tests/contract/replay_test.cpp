@@ -52,6 +52,14 @@ buffers: {data: device}
 threads: {t: {steps: [{launch: w, stream: a, writes: data}, {sleep: 500ms}, {launch: r, stream: b, reads: data}]}})"},
                           {"a deadlock beside a race", deadlock_beside_a_race(2)},
                           {"a deadlock beside a race that outlasts any replay", deadlock_beside_a_race(2000)},
+                          {"a wait to see a blocked call that never comes", R"(
+threads:
+  waiter: {steps: [{await: go}, {call: free-null}]}
+  watcher: {steps: [{await_blocked: waiter}, {set: go}]})"},
+                          {"threads that wait to see each other blocked", R"(
+threads:
+  one: {steps: [{launch: k}, {await_blocked: other}]}
+  other: {count: 2, steps: [{await_blocked: one}, {launch: k}]})"},
                           {"mutexes that are held for no time", R"(
 threads: {t: {count: 3, steps: [{lock: m$i}, {lock: m$next}, {unlock: m$next}, {unlock: m$i}]}})"}};
   for (const CatalogueEntry& entry : catalogue()) {

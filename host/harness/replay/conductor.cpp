@@ -89,7 +89,9 @@ class Conductor {
     ActorRecord& record = journal_.actors[op.actor];
     if (cue.event != Event::returns) {
       actor.turns += 2;
-      store(record.gate, actor.turns - 1);
+      // A thread that is held at its gate skips `await_blocked`. One that is to stay in it must really wait.
+      const bool must_wait = op.kind == OpKind::await_blocked && actor.final_block == &cue;
+      store(record.gate, must_wait ? never : actor.turns - 1);
       if (!await([&] { return load(record.turns) >= actor.turns - 1; }) || load(record.op) != op.id)
         return false;
     }
